@@ -1,0 +1,66 @@
+# make                            build what this machine can, and say what was left out
+# make MPICC=WRAPPER BUILD=DIR    build wholly inside DIR, for another MPI library
+# make test                       run every test
+# make lint                       clang-format, clang-tidy and shellcheck
+# make STRICT=1                   warnings are errors
+# make SANITIZE=1 BUILD=DIR       with AddressSanitizer and UndefinedBehaviorSanitizer
+
+MPICC ?= mpicc
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+# The products stand at the root, unless the build has a directory of its own.
+OUT := $(if $(filter build,$(BUILD)),.,$(BUILD))
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes \
+	-Wmissing-prototypes -Wold-style-definition -Wcast-qual -Wwrite-strings -Wformat=2 \
+	-Wno-format-nonliteral -Wundef -Wvla -Wdouble-promotion $(if $(STRICT),-Werror)
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -Isrc
+COMPILE = $(LANGUAGE) -fno-common -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS) \
+	$(if $(SANITIZE),$(SANITIZERS))
+LINK = $(CFLAGS) $(if $(SANITIZE),$(SANITIZERS)) $(LDFLAGS)
+
+# $(call finds,COMPILER,HEADER) is "yes" if that compiler can include that header.
+finds = $(shell $(1) $(CPPFLAGS) -include $(2) -E -x c /dev/null >/dev/null 2>&1 && echo yes)
+JANSSON_CFLAGS := $(shell $(PKG_CONFIG) --cflags jansson 2>/dev/null)
+JANSSON_LIBS := $(shell $(PKG_CONFIG) --libs jansson 2>/dev/null || echo -ljansson)
+HAVE_MPI := $(call finds,$(MPICC),mpi.h)
+HAVE_JANSSON := $(call finds,$(CC) $(JANSSON_CFLAGS),jansson.h)
+SIMULATED := $(findstring smpicc,$(MPICC))
+
+CORE_SOURCES := $(wildcard src/core/*.c)
+SYSTEM_SOURCES := $(wildcard src/system/*.c)
+COMM_SOURCES := $(wildcard src/comm/*.c)
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+all:
+ifeq ($(HAVE_MPI),)
+	@echo "Left out the benchmark and the profiler: '$(MPICC)' does not find mpi.h." \
+		"Load an MPI module, or name the wrapper with MPICC=."
+endif
+ifeq ($(HAVE_JANSSON),)
+	@echo "Left out netbench-analyze (show, plot, compare and the other analysis commands):" \
+		"jansson.h was not found. It is in libjansson-dev or jansson-devel."
+endif
+ifeq ($(HAVE_MPI)$(HAVE_JANSSON),)
+	@false
+endif
+
+# Holds the compilers and flags, so that objects are rebuilt when those change.
+FLAGS_FILE := $(BUILD)/flags
+FLAGS_NOW := $(subst ',,$(CC) $(MPICC) $(shell command -v $(firstword $(MPICC))) $(COMPILE) $(LINK))
+$(FLAGS_FILE): FORCE
+	@mkdir -p $(@D)
+	@echo '$(FLAGS_NOW)' | cmp -s - $@ || echo '$(FLAGS_NOW)' >$@
+FORCE:
+
+# Each product, and the tests, have their rules beside their sources.
+include $(wildcard src/*/build.mk) $(wildcard tests/build.mk) $(wildcard scripts/*.mk)
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+
+clean:
+	rm -rf $(addprefix $(BUILD)/,obj tests generated flags)
+	rm -f $(addprefix $(OUT)/,netbench netbench-analyze libnetbench-profile.so)

@@ -1,0 +1,12 @@
+/* Statistics across ranks. */
+#ifndef NETBENCH_COMM_REDUCE_H
+#define NETBENCH_COMM_REDUCE_H
+
+#include "comm/library.h"
+#include "core/statistics.h"
+
+/* Collective. Merges each of `count` moments with its counterparts on the other ranks, in place,
+ * in one MPI_Allreduce. Returns MPI's code. */
+int allreduce_moments(struct moments *moments, size_t count, MPI_Comm comm);
+
+#endif

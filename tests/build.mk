@@ -1,0 +1,45 @@
+# Tests. Those in tests/unit are Criterion programs, always built with the sanitizers and with no
+# MPI. Those in tests/cli and tests/mpi are bats files that drive the built products.
+
+# A product's build.mk adds the sources that unit tests may call to UNIT_SUBJECTS, and the programs
+# that its launched tests need to TEST_PROGRAMS.
+UNIT_SOURCES := $(wildcard tests/unit/*.c tests/unit/*/*.c) $(CORE_SOURCES) $(SYSTEM_SOURCES) \
+	$(UNIT_SUBJECTS)
+UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/obj/unit/%.o)
+
+$(BUILD)/obj/unit/%.o: %.c $(FLAGS_FILE)
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE) -O1 $(SANITIZERS) -Wall -I$(BUILD)/generated $(JANSSON_CFLAGS) -c $< -o $@
+
+$(BUILD)/tests/unit: $(UNIT_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(LINK) $(SANITIZERS) $^ -lcriterion $(JANSSON_LIBS) -lm -o $@
+
+# Shims are preloaded into a job to plant a fault.
+SHIMS := $(patsubst tests/mpi/shims/%.c,$(BUILD)/tests/%.so,$(wildcard tests/mpi/shims/*.c))
+$(BUILD)/tests/%.so: tests/mpi/shims/%.c $(FLAGS_FILE)
+	@mkdir -p $(@D)
+	$(MPICC) $(LANGUAGE) $(CFLAGS) -Wall -fPIC -shared $< -ldl -o $@
+
+MPIRUN ?= mpirun
+BATS = NETBENCH_OUT='$(abspath $(OUT))' NETBENCH_BUILD='$(abspath $(BUILD))' MPIRUN='$(MPIRUN)' \
+	MPICC='$(MPICC)' bats --print-output-on-failure $(BATS_FLAGS)
+
+.PHONY: test test-programs test-unit test-cli test-mpi lint
+test-programs: all $(SHIMS) $(TEST_PROGRAMS)
+
+test-unit: $(BUILD)/tests/unit
+	$(BUILD)/tests/unit
+
+test-cli: all
+	$(BATS) tests/cli
+
+test-mpi: test-programs
+	$(BATS) $(or $(ONLY),tests/mpi)
+
+# One after the other, since launched jobs need the cores to themselves.
+test: test-programs $(BUILD)/tests/unit
+	$(MAKE) --no-print-directory -j1 test-unit test-cli test-mpi
+
+lint: all
+	MPICC='$(MPICC)' BUILD='$(BUILD)' scripts/lint
