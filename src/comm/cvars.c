@@ -1,0 +1,114 @@
+#include "comm/mpit.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#if SIMULATED
+
+struct named_text *cvars_read(const char *patterns, size_t *count)
+{
+    (void)patterns;
+    *count = 0;
+    return NULL;
+}
+
+#else
+
+/* Open MPI copies a whole string, whatever length it announced. */
+enum { SPARE_ELEMENTS = 16384 };
+
+static bool print_item_name(FILE *out, MPI_T_enum names, int value)
+{
+    char name[MPIT_NAME_SIZE] = "";
+    int items = 0, size = sizeof name - 1, item_value = 0;
+    if (names == MPI_T_ENUM_NULL ||
+        LIBRARY(MPI_T_enum_get_info)(names, &items, name, &size) != MPI_SUCCESS)
+        return false;
+    for (int item = 0; item < items; item++) {
+        size = sizeof name - 1;
+        if (LIBRARY(MPI_T_enum_get_item)(names, item, &item_value, name, &size) == MPI_SUCCESS &&
+            item_value == value)
+            return fputs(name, out) >= 0;
+    }
+    return false;
+}
+
+static void print_numbers(FILE *out, struct mpit_number number, MPI_T_enum names, const void *array,
+                          size_t elements)
+{
+    for (size_t i = 0; i < elements; i++) {
+        const uint64_t bits = mpit_bits(number, array, i);
+        fputs(i ? "," : "", out);
+        if (number.kind == MPIT_REAL)
+            fprintf(out, "%.12g", mpit_value(number, array, i));
+        else if (!print_item_name(out, names, (int)bits))
+            number.kind == MPIT_SIGNED ? fprintf(out, "%" PRId64, (int64_t)bits)
+                                       : fprintf(out, "%" PRIu64, bits);
+    }
+}
+
+/* Prints the name and the value, each with its terminator, if the variable matches and reads. */
+static bool print_variable(FILE *out, int index, const char *patterns)
+{
+    char name[MPIT_NAME_SIZE] = "", description[2];
+    int name_size = sizeof name - 1, description_size = sizeof description;
+    int verbosity = 0, binding = 0, scope = 0, elements = 0;
+    MPI_Datatype datatype = MPI_DATATYPE_NULL;
+    MPI_T_enum names = MPI_T_ENUM_NULL;
+    if (LIBRARY(MPI_T_cvar_get_info)(index, name, &name_size, &verbosity, &datatype, &names,
+                                     description, &description_size, &binding,
+                                     &scope) != MPI_SUCCESS ||
+        !mpit_matches(patterns, name))
+        return false;
+    const struct mpit_number number = mpit_number_of(datatype);
+    MPI_Comm world = MPI_COMM_WORLD;
+    MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
+    if ((number.kind == MPIT_NO_NUMBER && datatype != MPI_CHAR) ||
+        (binding != MPI_T_BIND_NO_OBJECT && binding != MPI_T_BIND_MPI_COMM) ||
+        LIBRARY(MPI_T_cvar_handle_alloc)(index, &world, &handle, &elements) != MPI_SUCCESS)
+        return false;
+    char *array = calloc((size_t)elements + SPARE_ELEMENTS, MPIT_ELEMENT_SIZE);
+    const bool read = array && LIBRARY(MPI_T_cvar_read)(handle, array) == MPI_SUCCESS;
+    if (read) {
+        fprintf(out, "%s%c", name, 0);
+        if (datatype == MPI_CHAR)
+            fputs(array, out);
+        else
+            print_numbers(out, number, names, array, (size_t)elements);
+        fputc(0, out);
+    }
+    free(array);
+    LIBRARY(MPI_T_cvar_handle_free)(&handle);
+    return read;
+}
+
+struct named_text *cvars_read(const char *patterns, size_t *count)
+{
+    *count = 0;
+    int variables = 0;
+    if (!mpit_start() || LIBRARY(MPI_T_cvar_get_num)(&variables) != MPI_SUCCESS)
+        return NULL;
+    char *texts = NULL;
+    size_t size = 0, found = 0;
+    FILE *out = open_memstream(&texts, &size);
+    if (!out)
+        return NULL;
+    for (int index = 0; index < variables; index++)
+        found += print_variable(out, index, patterns);
+    struct named_text *pairs =
+        fclose(out) == 0 && found ? malloc(found * sizeof *pairs + size) : NULL;
+    if (pairs) {
+        const char *next = memcpy(pairs + found, texts, size);
+        for (; *count < found; ++*count) {
+            const char *value = next + strlen(next) + 1;
+            pairs[*count] = (struct named_text){next, value};
+            next = value + strlen(value) + 1;
+        }
+    }
+    free(texts);
+    return pairs;
+}
+
+#endif
