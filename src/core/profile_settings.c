@@ -28,7 +28,7 @@ static const struct option_spec options[] = {
      .help = "record the MPI library's control variables that match"},
     {"report", OPTION_CHOICE, FIELD(report), "stderr|stdout|none",
      .help = "where the report is printed", .initial = "stderr"},
-    {"top", OPTION_COUNT, FIELD(top), "N", .help = "rows in the report's tables of calls and sites",
+    {"top", OPTION_COUNT, FIELD(top), "N", .help = "the most rows in each of the report's rankings",
      .initial = "10", .least = 1, .most = 1000},
     {"cutoff", OPTION_PERCENT, FIELD(cutoff), "PERCENT",
      .help = "leave regions below this share of the costliest out of the report", .initial = "1%",
