@@ -15,7 +15,8 @@ OUT := $(if $(filter build,$(BUILD)),.,$(BUILD))
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wold-style-definition -Wcast-qual -Wwrite-strings -Wformat=2 \
-	-Wno-format-nonliteral -Wundef -Wvla -Wdouble-promotion $(if $(STRICT),-Werror)
+	-Wundef -Wvla -Wdouble-promotion -Wno-format-nonliteral -Wno-missing-field-initializers \
+	$(if $(STRICT),-Werror)
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -Isrc
 COMPILE = $(LANGUAGE) -fno-common -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS) \
