@@ -1,0 +1,35 @@
+/* Cores and caches. A core is named by its lowest CPU, so its hardware threads count as one. */
+#ifndef NETBENCH_SYSTEM_CPU_H
+#define NETBENCH_SYSTEM_CPU_H
+
+#include "core/base.h"
+
+enum { MOST_CPUS = 4096 };
+
+struct binding {
+    char cpus[128]; /* as the kernel lists them: "0-3,8" */
+    int core_count;
+    bool cores[MOST_CPUS];
+    bool whole_host; /* may run on every CPU there is */
+};
+
+/* Where this process may run. */
+bool cpu_binding(struct binding *binding, const char *root);
+
+/* How many ranks of one host may use each core, and how many may use only that one. */
+struct core_use {
+    int possible[MOST_CPUS], exclusive[MOST_CPUS];
+};
+
+void core_use_add(struct core_use *use, const struct binding *binding);
+
+enum binding_fault { BINDING_FINE, BINDING_UNBOUND, BINDING_SHARED_CORE, BINDING_OVERSUBSCRIBED };
+
+/* The verdict on one of the host's `ranks` ranks, all of which are in `use`. */
+enum binding_fault binding_judge(const struct binding *binding, const struct core_use *use,
+                                 int ranks);
+
+/* The size of the largest cache; 0 if unknown. */
+uint64_t cpu_cache_bytes(const char *root);
+
+#endif

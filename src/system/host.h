@@ -1,0 +1,27 @@
+/* What a run records about the host that it started on. */
+#ifndef NETBENCH_SYSTEM_HOST_H
+#define NETBENCH_SYSTEM_HOST_H
+
+#include "core/record.h"
+
+enum { MOST_PORTS = 32, MOST_TUNING_VARIABLES = 128 };
+
+/* It points into itself, so stays put. */
+struct host_facts {
+    char date[32], system[256], cpu[128];
+    size_t port_count, variable_count;
+    struct port_record ports[MOST_PORTS];
+    struct {
+        char name[80], kind[16], state[16];
+    } port_texts[MOST_PORTS];
+    struct named_text variables[MOST_TUNING_VARIABLES];
+    char variable_names[MOST_TUNING_VARIABLES][96];
+};
+
+/* Sets the record's date, system, CPU, ports and environment, pointing into `facts` and
+ * `environment`. Of that, only the tuning variables of MPI, UCX and libfabric are kept, and none
+ * whose name suggests a secret. */
+void host_describe(struct run_record *run, struct host_facts *facts, const char *root,
+                   char *const *environment);
+
+#endif
