@@ -1,0 +1,20 @@
+# netbench, the MPI program.
+
+RUN_SOURCES := $(wildcard src/run/*.c bench/*.c) $(COMM_SOURCES) $(SYSTEM_SOURCES) $(CORE_SOURCES)
+RUN_OBJECTS := $(RUN_SOURCES:%.c=$(BUILD)/obj/run/%.o)
+UNIT_SUBJECTS += bench/patterns.c
+
+# SimGrid loads the program as a library and looks up main. Its headers are not ours to warn about.
+# GCC takes MPICH's MPI_STATUSES_IGNORE, the address 1, for an array that is too short.
+RUN_FLAGS := $(if $(SIMULATED),-fvisibility=default,$(WARNINGS)) \
+	$(if $(call finds,$(MPICC) -Werror -Wstringop-overflow,stddef.h),-Wno-stringop-overflow)
+
+$(BUILD)/obj/run/%.o: %.c $(FLAGS_FILE)
+	@mkdir -p $(@D)
+	$(MPICC) $(COMPILE) $(RUN_FLAGS) -c $< -o $@
+
+ifneq ($(HAVE_MPI),)
+all: $(OUT)/netbench
+$(OUT)/netbench: $(RUN_OBJECTS)
+	$(MPICC) $(LINK) $^ -pthread -lm -o $@
+endif

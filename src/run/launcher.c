@@ -1,0 +1,55 @@
+#include "run/launcher.h"
+
+#include "comm/library.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+static int variable_number(const char *name)
+{
+    const char *value = getenv(name);
+    return value ? (int)strtol(value, NULL, 10) : -1;
+}
+
+int launcher_rank(void)
+{
+    static const char *const names[] = {
+        "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "PMI_ID", "PALS_RANKID", "SLURM_PROCID"};
+    int rank = -1;
+#if SIMULATED
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+#endif
+    for (size_t i = 0; rank < 0 && i < LENGTH(names); i++)
+        rank = variable_number(names[i]);
+    return rank < 0 ? 0 : rank;
+}
+
+bool launcher_is_first_rank(void)
+{
+    return launcher_rank() == 0;
+}
+
+bool launcher_agrees_on_one_rank(struct error *error)
+{
+    /* Innermost first. SLURM_NTASKS is set for a whole batch job, and proves nothing. */
+    static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        const int started = variable_number(names[i]);
+        if (started > 1)
+            return FAIL(error,
+                        "the launcher and the MPI library do not match: %s is %d, but this job "
+                        "has 1 rank. Use the mpirun of the library that netbench was built with",
+                        names[i], started);
+    }
+    return true;
+}
+
+int usage_failure(const struct error *error)
+{
+    if (launcher_is_first_rank())
+        fprintf(stderr, "netbench: %s\n", error->text);
+    else /* a launcher ends the job at the first failure, perhaps before the message is out */
+        nanosleep(&(struct timespec){.tv_nsec = 500000000}, NULL);
+    return EXIT_BAD_INPUT;
+}

@@ -1,0 +1,48 @@
+/* Users type only `netbench`. This hands each command to the code, or the program, that has it. */
+#include "bench/registry.h"
+#include "core/commands.h"
+#include "run/commands.h"
+#include "run/launcher.h"
+#include "run/profile_command.h"
+#include "system/program.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int hand_to_analysis(char **argv)
+{
+    char path[PATH_MAX];
+    struct error error;
+    if (!launcher_is_first_rank())
+        return EXIT_FINE;
+    if (!program_sibling(path, "netbench-analyze")) {
+        error_set(&error,
+                  "%s needs netbench-analyze, which is not beside netbench: run make where jansson "
+                  "is installed, or draw the CSV file with gnuplot and scripts/",
+                  argv[1]);
+        return usage_failure(&error);
+    }
+    execv(path, argv);
+    error_set(&error, "cannot run %s: %s", path, strerror(errno));
+    return usage_failure(&error);
+}
+
+int main(int argc, char **argv)
+{
+    const char *word = argc > 1 ? argv[1] : "";
+    const struct command *command = command_find(word);
+    if (command && command->analysis)
+        return hand_to_analysis(argv);
+    if (!strcmp(word, "profile"))
+        return profile_command(argc - 1, argv + 1);
+    if (!strcmp(word, "list"))
+        return list_command(argc - 1, argv + 1);
+    if (!strcmp(word, SPAWNED_ARGUMENT))
+        return serve_parent(argc, argv);
+    char *typed = quote_command(argv);
+    const int status = run_command(argc, argv, typed);
+    free(typed);
+    return status;
+}

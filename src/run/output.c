@@ -1,0 +1,177 @@
+#include "run/output.h"
+
+#include "comm/pvars.h"
+#include "core/write_jsonl.h"
+#include "run/placement.h"
+#include "run/progress.h"
+#include "system/host.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void pages_open(struct pages *pages)
+{
+    for (int to = 0; to < DESTINATIONS; to++) {
+        pages->streams[to] = open_memstream(&pages->texts[to], &pages->lengths[to]);
+        require_memory(pages->streams[to] != NULL);
+    }
+}
+
+void pages_seal(struct pages *pages)
+{
+    for (int to = 0; to < DESTINATIONS; to++) {
+        const bool whole = !ferror(pages->streams[to]);
+        require_memory(fclose(pages->streams[to]) == 0 && whole);
+    }
+}
+
+static void write_stream(struct output *output, FILE *stream, const char *name, const char *text)
+{
+    if ((fputs(text, stream) == EOF || fflush(stream) != 0) && !output->broken)
+        output->broken = !FAIL(&output->error, "cannot write %s: %s", name, strerror(errno));
+}
+
+void output_write(struct output *output, struct pages *pages)
+{
+    progress_clear();
+    if (!output->broken)
+        output->broken = !results_file_append(&output->file, pages->texts[TO_FILE],
+                                              pages->lengths[TO_FILE], &output->error);
+    if (output->csv)
+        write_stream(output, output->csv, "the CSV file", pages->texts[TO_CSV]);
+    write_stream(output, stdout, "standard output", pages->texts[TO_SCREEN]);
+    for (int to = 0; to < DESTINATIONS; to++)
+        free(pages->texts[to]);
+}
+
+static bool open_files(struct output *output, const struct job *job, bool with_csv,
+                       struct error *error)
+{
+    /* Under ulimit -f, a write must fail with a message rather than kill the process. */
+    signal(SIGXFSZ, SIG_IGN);
+    if (job->options->output)
+        return results_file_open(&output->file, job->options->output, error);
+    if (!results_file_create(&output->file, "results", output->run.label, error))
+        return false;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s.csv", (int)(strlen(output->file.path) - strlen(".jsonl")),
+             output->file.path);
+    return !with_csv || (output->csv = fopen(path, "wxe")) ||
+           FAIL(error, "cannot write %s: %s", path, strerror(errno));
+}
+
+static const char *thread_level_name(int level)
+{
+    return level == MPI_THREAD_MULTIPLE     ? "multiple"
+           : level == MPI_THREAD_SERIALIZED ? "serialized"
+           : level == MPI_THREAD_FUNNELED   ? "funneled"
+                                            : "single";
+}
+
+#ifdef __clang__
+#define COMPILER __VERSION__
+#else
+#define COMPILER "gcc " __VERSION__
+#endif
+
+static void write_run(struct output *output, struct job *job, const char *command,
+                      const char *binding)
+{
+    struct run_record run = output->run;
+    struct host_facts *facts = allocate(1, sizeof *facts);
+    host_describe(&run, facts, "", environ);
+    if (SIMULATED)
+        run.port_count = 0;
+    const char *patterns = job->options->controls;
+    struct named_text *controls = patterns ? cvars_read(patterns, &run.control_count) : NULL;
+    if (patterns && !controls)
+        job_warn(job, "--controls: no MPI_T control variable matches '%s'", patterns);
+    if (*output->file.waiting)
+        job_warn(job,
+                 "another job is writing %s: this run joins it when both have ended, and is "
+                 "in %s until then",
+                 output->file.path, output->file.waiting);
+    char standard[32];
+    snprintf(standard, sizeof standard, "%d.%d", MPI_VERSION, MPI_SUBVERSION);
+    run.command = command;
+    run.mpi_standard = standard;
+    run.thread_level = thread_level_name(job->thread_level);
+    run.compiler = COMPILER;
+    run.binding = binding;
+    run.controls = controls;
+    run.warnings = (const char *const *)job->warnings;
+    run.warning_count = job->warning_count;
+
+    struct pages pages;
+    pages_open(&pages);
+    write_run_jsonl(pages.streams[TO_FILE], &run);
+    write_head(pages.streams[TO_CSV], (struct output_style){.format = FORMAT_CSV}, &run, true);
+    write_head(pages.streams[TO_SCREEN], output->style, &run, true);
+    pages_seal(&pages);
+    /* A full disk is refused before anything else is said. */
+    output->broken = !results_file_append(&output->file, pages.texts[TO_FILE],
+                                          pages.lengths[TO_FILE], &output->error);
+    pages.lengths[TO_FILE] = 0;
+    if (output->broken)
+        *pages.texts[TO_SCREEN] = 0;
+    for (size_t i = 0; !output->broken && i < job->warning_count; i++)
+        fprintf(stderr, "netbench: warning: %s\n", job->warnings[i]);
+    output_write(output, &pages);
+    free(controls);
+    free(facts);
+}
+
+bool output_open(struct output *output, struct job *job, const char *command,
+                 struct output_style style, bool with_csv, struct error *error)
+{
+    *output = (struct output){.style = style, .run = run_record_blank()};
+    struct run_record *run = &output->run;
+    run->label = job->options->label ? job->options->label : job->hosts.names[0];
+    run->tool = "netbench";
+    run->version = NETBENCH_VERSION;
+    run->ranks = (uint64_t)job->ranks;
+    run->hosts = job->hosts.names;
+    run->host_count = (size_t)job->hosts.map.hosts;
+    run->mpi_library = job->library;
+    run->simulated = SIMULATED;
+    run->clock_cost = job->clock_cost;
+    run->clock_resolution = job->clock_resolution;
+
+    char binding[256];
+    placement_survey(job, binding, sizeof binding);
+    if (job->rank == 0)
+        output->broken = !open_files(output, job, with_csv, &output->error);
+    if (job->rank == 0 && !output->broken) {
+        job->results_descriptor = output->file.descriptor;
+        write_run(output, job, command, binding);
+        progress_start();
+    }
+    return output_is_fine(output, job, error);
+}
+
+bool output_is_fine(struct output *output, const struct job *job, struct error *error)
+{
+    *error = output->error;
+    return all_fine(job->comm, !output->broken, error);
+}
+
+bool output_close(struct output *output, struct job *job, double seconds, struct error *error)
+{
+    if (job->rank == 0) {
+        struct pages pages;
+        pages_open(&pages);
+        write_end_jsonl(pages.streams[TO_FILE], seconds);
+        pages_seal(&pages);
+        output_write(output, &pages);
+        job->results_descriptor = -1;
+        if (output->csv && fclose(output->csv) != 0 && !output->broken)
+            output->broken =
+                !FAIL(&output->error, "cannot write the CSV file: %s", strerror(errno));
+        if (!output->broken)
+            output->broken = !results_file_close(&output->file, &output->error);
+    }
+    return output_is_fine(output, job, error);
+}

@@ -1,0 +1,72 @@
+#include "run/relay.h"
+
+#include "run/progress.h"
+#include "run/watchdog.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TAG_PROGRESS = 1, TAG_PAGE };
+
+void relay_progress(void *context, double now, const char *activity)
+{
+    struct relay *relay = context;
+    if (SIMULATED || now - relay->last_word < fmin(0.25, relay->job->options->timeout / 4))
+        return;
+    relay->last_word = now;
+    MPI_Send(activity, (int)strlen(activity), MPI_CHAR, 0, TAG_PROGRESS, relay->job->comm);
+}
+
+/* In pieces, since the raw samples of a series can pass what an int counts. */
+static int piece_at(size_t offset, size_t length)
+{
+    return (int)min_u64(length - offset, GIB);
+}
+
+void relay_send(const struct job *job, struct pages *pages)
+{
+    MPI_Send(pages->lengths, sizeof pages->lengths, MPI_BYTE, 0, TAG_PAGE, job->comm);
+    for (int to = 0; to < DESTINATIONS; to++) {
+        for (size_t at = 0; at < pages->lengths[to]; at += GIB)
+            MPI_Send(pages->texts[to] + at, piece_at(at, pages->lengths[to]), MPI_CHAR, 0, TAG_PAGE,
+                     job->comm);
+        free(pages->texts[to]);
+    }
+}
+
+static int await_tag(const struct job *job, int leader)
+{
+    MPI_Status status;
+    int arrived = SIMULATED;
+    if (SIMULATED)
+        MPI_Probe(leader, TAG_PAGE, job->comm, &status);
+    while (!arrived && (MPI_Iprobe(leader, MPI_ANY_TAG, job->comm, &arrived, &status), !arrived))
+        nap();
+    return status.MPI_TAG;
+}
+
+void relay_receive(const struct job *job, int leader, struct pages *pages)
+{
+    char activity[128] = "a kernel";
+    for (;;) {
+        /* The team's own watchdogs come first; this one is for when all its hosts are gone. Word
+         * comes only between visits, and a visit is many samples, hence the factor. */
+        watchdog_watch(10 * job->options->timeout, EXIT_NO, "%s, led by rank %d on %s", activity,
+                       leader, host_name_of(&job->hosts, leader));
+        if (await_tag(job, leader) == TAG_PAGE)
+            break;
+        memset(activity, 0, sizeof activity);
+        MPI_Recv(activity, sizeof activity - 1, MPI_CHAR, leader, TAG_PROGRESS, job->comm,
+                 MPI_STATUS_IGNORE);
+        progress_show(MPI_Wtime() - job->started, activity);
+    }
+    MPI_Recv(pages->lengths, sizeof pages->lengths, MPI_BYTE, leader, TAG_PAGE, job->comm,
+             MPI_STATUS_IGNORE);
+    for (int to = 0; to < DESTINATIONS; to++) {
+        pages->texts[to] = allocate(pages->lengths[to] + 1, 1);
+        for (size_t at = 0; at < pages->lengths[to]; at += GIB)
+            MPI_Recv(pages->texts[to] + at, piece_at(at, pages->lengths[to]), MPI_CHAR, leader,
+                     TAG_PAGE, job->comm, MPI_STATUS_IGNORE);
+    }
+}

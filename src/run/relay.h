@@ -1,0 +1,23 @@
+/* Keeps rank 0, the writer, informed of a series that it takes no part in. */
+#ifndef NETBENCH_RUN_RELAY_H
+#define NETBENCH_RUN_RELAY_H
+
+#include "run/output.h"
+
+/* Start from {.job = JOB}. */
+struct relay {
+    const struct job *job;
+    double last_word;
+};
+
+/* On the team's first rank, as a method's `on_visit` with a relay for its context. It sends at most
+ * a few messages a second. */
+void relay_progress(void *context, double now, const char *activity);
+
+/* On the team's first rank. Sends sealed pages, and frees them. */
+void relay_send(const struct job *job, struct pages *pages);
+
+/* On rank 0. Sleeps until `leader` has sent its pages, under the watchdog. */
+void relay_receive(const struct job *job, int leader, struct pages *pages);
+
+#endif

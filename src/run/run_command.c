@@ -1,0 +1,234 @@
+/* `netbench [KERNEL...]`: measures one series after another, and writes each as it ends. */
+#include "core/commands.h"
+#include "run/commands.h"
+#include "run/defects.h"
+#include "run/driver.h"
+#include "run/launcher.h"
+#include "run/output.h"
+#include "run/progress.h"
+#include "run/relay.h"
+#include "run/review.h"
+#include "run/watchdog.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct suite {
+    struct run_options options;
+    struct selection selection;
+    struct job job;
+    struct output output;
+    int pair[2], *pairs, paired_count;
+    struct team team; /* kept from one series to the next, which mostly wants the same */
+    struct summary summary;
+    uint64_t series_count, cases_left;
+    double now;
+};
+
+static bool find_pairs(struct suite *suite, struct error *error)
+{
+    const struct job *job = &suite->job;
+    suite->pairs = allocate((size_t)job->ranks, sizeof *suite->pairs);
+    suite->paired_count = choose_pairs(&job->hosts.map, suite->options.intra_node, suite->pairs);
+    require_memory(suite->paired_count >= 0);
+    if (suite->paired_count == 0)
+        return FAIL(error, "--intra-node needs a host with 2 ranks, and each of these has 1");
+    suite->pair[0] = suite->pairs[0];
+    suite->pair[1] = suite->pairs[suite->paired_count / 2];
+    return !suite->options.pair || pair_from_text(job, suite->options.pair, suite->pair, error);
+}
+
+static void assemble_team(struct suite *suite, const struct kernel *kernel, int ranks)
+{
+    const struct job *job = &suite->job;
+    int *spread = allocate((size_t)job->ranks, sizeof *spread);
+    const int *members = spread;
+    int size = kernel->team == TEAM_ONE ? 1 : ranks ? ranks : job->ranks;
+    if (kernel->team == TEAM_PAIR || kernel->team == TEAM_PAIRS) {
+        members = kernel->team == TEAM_PAIR ? suite->pair : suite->pairs;
+        size = kernel->team == TEAM_PAIR ? 2 : suite->paired_count;
+    } else {
+        require_memory(choose_spread(&job->hosts.map, size, spread) == size);
+    }
+    struct team *team = &suite->team;
+    if (!team->members || size != team->size ||
+        memcmp(members, team->members, (size_t)size * sizeof *members) != 0) {
+        team_free(team);
+        *team = team_form(job, members, size);
+    }
+    free(spread);
+}
+
+static struct method method_for(const struct suite *suite, const struct series *series)
+{
+    const struct run_options *options = &suite->options;
+    struct method method = default_method();
+    struct sampler_limits *limits = &method.limits;
+    method.iterations = options->iterations;
+    method.raw = options->raw;
+    method.counters = options->counters;
+    method.now = suite->now;
+    limits->samples = options->samples;
+    if (series->variant.value[SETTING_TAIL]) {
+        limits->least_samples = 10000; /* ten beyond p99.9 */
+        limits->seconds = 0.25;
+    }
+    if (options->precision > 0) {
+        limits->precision = options->precision;
+        limits->seconds = 1;
+        limits->most_seconds = 20;
+    }
+    if (options->job.budget > 0) {
+        limits->seconds = fmax(options->job.budget - suite->now, 0) / (double)suite->cases_left;
+        limits->most_seconds = INFINITY;
+        method.deadline = suite->now + limits->seconds * (double)series->sizes.count;
+        method.cutoff = options->job.budget;
+    }
+    return method;
+}
+
+static void show_progress(void *context, double now, const char *activity)
+{
+    (void)context;
+    progress_show(now, activity);
+}
+
+static void render(struct suite *suite, const struct measurement *measurement, struct pages *pages)
+{
+    const struct output *output = &suite->output;
+    const struct output_style styles[DESTINATIONS] = {
+        {.format = FORMAT_JSONL}, {.format = FORMAT_CSV}, output->style};
+    pages_open(pages);
+    for (int to = 0; to < DESTINATIONS; to++)
+        write_series(pages->streams[to], styles[to], &output->run, measurement->records,
+                     measurement->count);
+    pages_seal(pages);
+    summary_add(&suite->summary, measurement->records, measurement->count);
+}
+
+/* Only the team's first rank ends up with pages. */
+static void take_part(struct suite *suite, const struct series *series, struct pages *pages)
+{
+    const struct team *team = &suite->team;
+    struct relay relay = {.job = &suite->job};
+    struct method method = method_for(suite, series);
+    bool writer_is_idle = true;
+    for (int i = 0; i < team->size; i++)
+        writer_is_idle = writer_is_idle && team->members[i] != 0;
+    method.on_visit = team->rank == 0 && writer_is_idle ? relay_progress : show_progress;
+    method.context = &relay;
+    struct measurement measurement;
+    measure_series(&suite->job, team, series, &method, &measurement);
+    if (team->rank == 0)
+        render(suite, &measurement, pages);
+    measurement_free(&measurement);
+}
+
+static void run_series(struct suite *suite, struct series *series, int ranks)
+{
+    const struct job *job = &suite->job;
+    const struct team *team = &suite->team;
+    watchdog_watch(job->options->timeout, EXIT_NO, "starting %s", series->kernel->name);
+    assemble_team(suite, series->kernel, ranks);
+    const uint64_t root = series->variant.value[SETTING_ROOT];
+    if (root != ROOT_ROTATES && root >= (uint64_t)team->size)
+        series_skip(series, "there is no root %" PRIu64 " among %d ranks", root, team->size);
+    skip_what_library_cannot(job, series, suite->options.try_defective);
+
+    const int leader = team->members[0];
+    struct pages pages;
+    if (team->rank >= 0)
+        take_part(suite, series, &pages);
+    if (leader != 0 && job->rank == leader)
+        relay_send(job, &pages);
+    if (leader != 0 && job->rank == 0)
+        relay_receive(job, leader, &pages);
+    if (job->rank == 0)
+        output_write(&suite->output, &pages);
+
+    /* An idle rank cannot tell a long series from a hung one. The team and rank 0 can. */
+    if (team->rank < 0 && job->rank != 0)
+        watchdog_rest();
+    else
+        watchdog_watch(job->options->timeout, EXIT_NO, "after %s", series->kernel->name);
+    suite->now = job_meet(job, team->size < job->ranks, team->rank < 0);
+    MPI_Bcast(&suite->summary, sizeof suite->summary, MPI_BYTE, leader, job->comm);
+    suite->cases_left -= series->sizes.count;
+}
+
+static bool run_all_series(struct suite *suite, struct error *error)
+{
+    struct series series;
+    struct series_cursor cursor = {0};
+    int ranks = 0;
+    for (; selection_next(&suite->selection, &cursor, &series, &ranks); suite->series_count++)
+        suite->cases_left += series.sizes.count;
+    suite->now = job_meet(&suite->job, false, false);
+    cursor = (struct series_cursor){0};
+    for (uint64_t done = 0; selection_next(&suite->selection, &cursor, &series, &ranks); done++) {
+        progress_step(done, suite->series_count);
+        run_series(suite, &series, ranks);
+        if (!output_is_fine(&suite->output, &suite->job, error))
+            return false;
+    }
+    return true;
+}
+
+static bool print_foot(struct suite *suite, struct error *error)
+{
+    struct output *output = &suite->output;
+    if (suite->job.rank == 0) {
+        write_foot(stdout, output->style, &suite->summary, suite->now, output->file.path);
+        if (output->style.format != FORMAT_TABLE && !suite->options.job.output)
+            fprintf(stderr, "netbench: results are in %s\n", output->file.path);
+        if (suite->summary.failed)
+            fprintf(stderr, "netbench: %" PRIu64 " of the cases failed validation\n",
+                    suite->summary.failed);
+        if (fflush(stdout) != 0)
+            output->broken = !FAIL(&output->error, "cannot write standard output");
+    }
+    return output_is_fine(output, &suite->job, error);
+}
+
+static int run_suite(struct suite *suite, const char *typed)
+{
+    struct job *job = &suite->job;
+    struct run_options *options = &suite->options;
+    const struct output_style style = {(enum format)options->format, options->wide};
+    struct error error;
+    job_start(job, &options->job, selection_takes(&suite->selection, TAKES(THREADS)));
+    const bool fine =
+        review_options(job, options, &suite->selection, &error) && find_pairs(suite, &error) &&
+        output_open(&suite->output, job, typed, style, true, &error) &&
+        run_all_series(suite, &error) && output_close(&suite->output, job, suite->now, &error) &&
+        print_foot(suite, &error);
+    team_free(&suite->team);
+    free(suite->pairs);
+    if (!fine)
+        return job_refuse(job, &error);
+    return job_finish(job, suite->summary.failed ? EXIT_NO : EXIT_FINE);
+}
+
+int run_command(int argc, char **argv, const char *typed)
+{
+    static struct suite suite;
+    struct command_line line;
+    struct error error;
+    if (!run_options_parse(argc, argv, &suite.options, &line, &error))
+        return usage_failure(&error);
+    if (line.help || suite.options.version) {
+        if (launcher_is_first_rank() && line.help)
+            options_help(stdout, &run_command_spec, line.help);
+        else if (launcher_is_first_rank())
+            puts("netbench " NETBENCH_VERSION);
+        if (launcher_is_first_rank() && line.help == HELP_TERMINAL)
+            commands_help(stdout, false);
+        return EXIT_FINE;
+    }
+    if (!selection_make(&suite.selection, &suite.options, line.operands, line.operand_count,
+                        &error))
+        return usage_failure(&error);
+    return run_suite(&suite, typed);
+}

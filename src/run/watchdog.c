@@ -1,0 +1,125 @@
+#include "run/watchdog.h"
+
+#include "comm/library.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Everything that the signal handler needs is made ready beforehand. */
+static struct {
+    int rank, ranks;
+    const char *host;
+    double seconds, slack, unfed;
+    int status, note_descriptor;
+    char whereabouts[1024], limit[64], note[2048];
+    volatile sig_atomic_t in_kernel;
+} dog = {.ranks = 1, .host = "this host"};
+
+static void pause_for(double seconds)
+{
+    const time_t whole = (time_t)seconds;
+    nanosleep(&(struct timespec){whole, (long)((seconds - (double)whole) * 1e9)}, NULL);
+}
+
+/* Ranks take turns, and the first to exit ends the job, so only a few of a thousand speak. */
+static double turn_of(int rank)
+{
+    return rank * (dog.ranks < 100 ? 0.05 : 5.0 / dog.ranks);
+}
+
+static bool put(int descriptor, const char *text)
+{
+    return write(descriptor, text, strlen(text)) >= 0;
+}
+
+static void bark(int signal_number)
+{
+    (void)signal_number;
+    if (*dog.note)
+        put(dog.note_descriptor, dog.note);
+    pause_for(turn_of(dog.rank) + (dog.in_kernel ? 0 : 1.5 + turn_of(dog.ranks)));
+    char line[sizeof dog.whereabouts + 256];
+    char *end = stpcpy(stpcpy(line, "netbench: watchdog: "), dog.whereabouts);
+    end = stpcpy(end, dog.in_kernel ? " has been stuck for " : " has been waiting for ");
+    stpcpy(stpcpy(end, dog.limit), "; ending the job (--timeout sets the limit)\n");
+    put(STDERR_FILENO, line);
+    pause_for(0.5); /* for the other ranks' timers, and the note */
+    _exit(dog.status);
+}
+
+static void set_timer(double seconds)
+{
+    const time_t whole = (time_t)seconds;
+    const struct itimerval timer = {
+        .it_value = {whole, (suseconds_t)((seconds - (double)whole) * 1e6)}};
+    if (!SIMULATED)
+        setitimer(ITIMER_REAL, &timer, NULL);
+}
+
+void watchdog_identify(int rank, int ranks, const char *host)
+{
+    dog.rank = rank;
+    dog.ranks = ranks;
+    dog.host = host;
+    sigset_t alarm;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    if (!SIMULATED) {
+        sigaction(SIGALRM, &(struct sigaction){.sa_handler = bark}, NULL);
+        sigprocmask(SIG_UNBLOCK, &alarm, NULL);
+    }
+}
+
+void watchdog_watch(double seconds, enum exit_status status, const char *format, ...)
+{
+    dog.seconds = seconds;
+    dog.slack = fmin(seconds / 16, 0.25);
+    dog.status = (int)status;
+    set_timer(seconds + dog.slack);
+    *dog.note = 0;
+    char activity[640];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(activity, sizeof activity, format, arguments);
+    va_end(arguments);
+    snprintf(dog.whereabouts, sizeof dog.whereabouts, "%s: rank %d on %.256s", activity, dog.rank,
+             dog.host);
+    snprintf(dog.limit, sizeof dog.limit, "%g s", seconds);
+}
+
+void watchdog_leave_note(int descriptor, const char *line)
+{
+    dog.note_descriptor = descriptor;
+    if (strlen(line) < sizeof dog.note)
+        stpcpy(dog.note, line);
+}
+
+void watchdog_feed(double seconds)
+{
+    dog.unfed += seconds;
+    if (dog.unfed < dog.slack / 2)
+        return;
+    dog.unfed = 0;
+    set_timer(dog.seconds + dog.slack);
+}
+
+void watchdog_in_kernel(bool inside)
+{
+    dog.in_kernel = inside;
+}
+
+void watchdog_rest(void)
+{
+    set_timer(0);
+}
+
+const char *watchdog_whereabouts(void)
+{
+    return dog.whereabouts;
+}
