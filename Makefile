@@ -63,5 +63,5 @@ include $(wildcard src/*/build.mk) $(wildcard tests/build.mk) $(wildcard scripts
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
 
 clean:
-	rm -rf $(addprefix $(BUILD)/,obj tests generated flags)
+	rm -rf $(addprefix $(BUILD)/,obj tests generated smpi flags)
 	rm -f $(addprefix $(OUT)/,netbench netbench-analyze libnetbench-profile.so)

@@ -71,7 +71,7 @@ static void open_swaps(struct work *w)
     open_epoch(w);
 }
 
-static inline void issue(const struct work *w, enum access access, size_t lane)
+static inline void issue(struct work *w, enum access access, size_t lane)
 {
     const int peer = w->shape.peer;
     char *const send = w->send + lane, *const receive = w->receive + lane;
@@ -102,7 +102,7 @@ static inline void issue(const struct work *w, enum access access, size_t lane)
     }
 }
 
-static inline void epoch(const struct work *w, enum access access, bool origin, bool target)
+static inline void epoch(struct work *w, enum access access, bool origin, bool target)
 {
     const enum rma_sync sync = sync_of(w);
     if (sync == RMA_PSCW && target)

@@ -26,7 +26,12 @@ BATS = NETBENCH_OUT='$(abspath $(OUT))' NETBENCH_BUILD='$(abspath $(BUILD))' MPI
 	MPICC='$(MPICC)' bats --print-output-on-failure $(BATS_FLAGS)
 
 .PHONY: test test-programs test-unit test-cli test-mpi lint
-test-programs: all $(SHIMS) $(TEST_PROGRAMS)
+test-programs: all $(SHIMS) $(TEST_PROGRAMS) simulated-build
+
+.PHONY: simulated-build
+simulated-build:
+	$(MAKE) --no-print-directory MPICC=smpicc BUILD=$(BUILD)/smpi SANITIZE= STRICT= \
+		all $(BUILD)/smpi/netbench-faulty
 
 test-unit: $(BUILD)/tests/unit
 	$(BUILD)/tests/unit

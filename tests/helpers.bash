@@ -31,6 +31,19 @@ launch() {
         env LD_PRELOAD="$preload" ASAN_OPTIONS="$LAUNCHED_ASAN_OPTIONS" "$@" </dev/null
 }
 
+# simulate [OPTION...] -- [ARGUMENT...]: netbench under SimGrid, with scripts/simulate's options.
+# With FAULTY set, tests/mpi/shims/fault.c is linked in.
+simulate() {
+    local options=()
+    while [ "$1" != -- ]; do
+        options+=("$1")
+        shift
+    done
+    shift
+    timeout -k 5 "${LIMIT:-120}" "$ROOT/scripts/simulate" "${options[@]}" \
+        "$BUILD/smpi/netbench${FAULTY:+-faulty}" "$@" </dev/null
+}
+
 # holds FILE FILTER [JQ-ARGUMENT...]: the jq filter is true of the array of the file's records.
 holds() {
     local file=$1 filter=$2

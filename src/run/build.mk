@@ -17,4 +17,8 @@ ifneq ($(HAVE_MPI),)
 all: $(OUT)/netbench
 $(OUT)/netbench: $(RUN_OBJECTS)
 	$(MPICC) $(LINK) $^ -pthread -lm -o $@
+
+# For tests under SimGrid, where a shim cannot be preloaded into one rank.
+$(OUT)/netbench-faulty: $(RUN_OBJECTS) tests/mpi/shims/fault.c
+	$(MPICC) $(LANGUAGE) $(LINK) -Wl,-Bsymbolic $^ -pthread -lm -o $@
 endif

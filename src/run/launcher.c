@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#if SIMULATED
+#include <simgrid/actor.h>
+#endif
 
 static int variable_number(const char *name)
 {
@@ -18,7 +21,7 @@ int launcher_rank(void)
         "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "PMI_ID", "PALS_RANKID", "SLURM_PROCID"};
     int rank = -1;
 #if SIMULATED
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    rank = (int)sg_actor_self_get_pid() - 1;
 #endif
     for (size_t i = 0; rank < 0 && i < LENGTH(names); i++)
         rank = variable_number(names[i]);

@@ -60,8 +60,9 @@ bool start_together(const struct rig *rig)
     double wait = instant - clock_to_reference(clock, MPI_Wtime());
     const bool late = wait < 0;
 #if SIMULATED
+    const struct timespec pause = {(time_t)wait, lround(fmod(wait, 1) * 1e9)};
     if (!late)
-        nanosleep(&(struct timespec){(time_t)wait, lround(fmod(wait, 1) * 1e9)}, NULL);
+        nanosleep(&pause, NULL);
 #else
     while (wait > 0)
         wait = instant - clock_to_reference(clock, MPI_Wtime());

@@ -24,7 +24,8 @@ static struct {
 static void pause_for(double seconds)
 {
     const time_t whole = (time_t)seconds;
-    nanosleep(&(struct timespec){whole, (long)((seconds - (double)whole) * 1e9)}, NULL);
+    const struct timespec pause = {whole, (long)((seconds - (double)whole) * 1e9)};
+    nanosleep(&pause, NULL);
 }
 
 /* Ranks take turns, and the first to exit ends the job, so only a few of a thousand speak. */

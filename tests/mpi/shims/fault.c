@@ -1,0 +1,164 @@
+/* Plants one fault in a job. FAULT says what, FAULT_CALL in which MPI call, FAULT_RANK on which
+ * rank (default 1), and FAULT_BYTES at which message size (default: any but 0).
+ *
+ *   FAULT=flip     flips a bit in the last byte that the call delivers
+ *   FAULT=lose     leaves the receive buffer as it was (MPI_Recv only)
+ *   FAULT=hang     never returns
+ *   FAULT=kill     dies of SIGKILL
+ *   FAULT=error    raises an MPI error
+ *   FAULT=delay    takes FAULT_SECONDS longer, every FAULT_EVERY calls (default 1)
+ *   FAULT=chatter  prints to standard output, as libraries do
+ *
+ * Calls on the datatypes of the harness's own messages are left alone. Besides, FAULT_HOSTS=a,b,...
+ * names each rank's host, and FAULT_CLOCK=OFFSET,DRIFT sets each rank's MPI_Wtime off by its rank
+ * times those. */
+#include <mpi.h>
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static double setting(const char *name, double otherwise)
+{
+    const char *value = getenv(name);
+    return value ? strtod(value, NULL) : otherwise;
+}
+
+static bool is(const char *name, const char *value)
+{
+    return getenv(name) && !strcmp(getenv(name), value);
+}
+
+static int own_rank(void)
+{
+    int rank = 0;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank;
+}
+
+static void pause_for(double seconds)
+{
+    const struct timespec pause = {(time_t)seconds,
+                                   (long)((seconds - (double)(time_t)seconds) * 1e9)};
+    nanosleep(&pause, NULL);
+}
+
+/* The payload's bytes if this call is the one to spoil, else 0. */
+static size_t target(const char *call, int count, MPI_Datatype type)
+{
+    int size = 0;
+    if (!is("FAULT_CALL", call) || (type != MPI_BYTE && type != MPI_FLOAT) ||
+        own_rank() != (int)setting("FAULT_RANK", 1))
+        return 0;
+    PMPI_Type_size(type, &size);
+    const size_t bytes = (size_t)count * (size_t)size;
+    return bytes == (size_t)setting("FAULT_BYTES", (double)bytes) ? bytes : 0;
+}
+
+static void strike(void *buffer, size_t bytes)
+{
+    static long calls;
+    if (bytes == 0)
+        return;
+    if (is("FAULT", "flip") && buffer)
+        ((unsigned char *)buffer)[bytes - 1] ^= 1;
+    while (is("FAULT", "hang"))
+        pause_for(1);
+    if (is("FAULT", "kill"))
+        raise(SIGKILL);
+    if (is("FAULT", "error"))
+        PMPI_Comm_call_errhandler(MPI_COMM_WORLD, MPI_ERR_TRUNCATE);
+    if (is("FAULT", "delay") && ++calls % (long)setting("FAULT_EVERY", 1) == 0)
+        pause_for(setting("FAULT_SECONDS", 0));
+    if (is("FAULT", "chatter"))
+        puts("the library says hello");
+}
+
+int MPI_Recv(void *buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+             MPI_Status *status)
+{
+    static char elsewhere[4096];
+    const size_t bytes = target("MPI_Recv", count, type);
+    const bool lost = bytes > 0 && bytes <= sizeof elsewhere && is("FAULT", "lose");
+    const int code = PMPI_Recv(lost ? elsewhere : buffer, count, type, source, tag, comm, status);
+    strike(buffer, bytes);
+    return code;
+}
+
+int MPI_Allreduce(const void *send, void *receive, int count, MPI_Datatype type, MPI_Op op,
+                  MPI_Comm comm)
+{
+    const int code = PMPI_Allreduce(send, receive, count, type, op, comm);
+    strike(receive, target("MPI_Allreduce", count, type));
+    return code;
+}
+
+int MPI_Ialltoall(const void *send, int send_count, MPI_Datatype send_type, void *receive,
+                  int count, MPI_Datatype type, MPI_Comm comm, MPI_Request *request)
+{
+    const int code =
+        PMPI_Ialltoall(send, send_count, send_type, receive, count, type, comm, request);
+    const size_t bytes = target("MPI_Ialltoall", count, type);
+    if (bytes)
+        PMPI_Wait(request, MPI_STATUS_IGNORE);
+    strike(receive, bytes);
+    return code;
+}
+
+int MPI_Neighbor_alltoall(const void *send, int send_count, MPI_Datatype send_type, void *receive,
+                          int count, MPI_Datatype type, MPI_Comm comm)
+{
+    const int code =
+        PMPI_Neighbor_alltoall(send, send_count, send_type, receive, count, type, comm);
+    strike(receive, target("MPI_Neighbor_alltoall", count, type));
+    return code;
+}
+
+int MPI_Put(const void *origin, int count, MPI_Datatype type, int rank, MPI_Aint at,
+            int target_count, MPI_Datatype target_type, MPI_Win win)
+{
+    static char copy[4096];
+    const size_t bytes = target("MPI_Put", count, type);
+    if (bytes > 0 && bytes <= sizeof copy) {
+        origin = memcpy(copy, origin, bytes);
+        strike(copy, bytes);
+    }
+    return PMPI_Put(origin, count, type, rank, at, target_count, target_type, win);
+}
+
+/* A persistent request that works once, and from then on only pretends to. */
+int MPI_Start(MPI_Request *request)
+{
+    static int starts;
+    return is("FAULT_CALL", "MPI_Start") && starts++ > 0 ? MPI_SUCCESS : PMPI_Start(request);
+}
+
+int MPI_Finalize(void)
+{
+    strike(NULL, target("MPI_Finalize", 1, MPI_BYTE));
+    return PMPI_Finalize();
+}
+
+int MPI_Get_processor_name(char *name, int *length)
+{
+    const char *hosts = getenv("FAULT_HOSTS");
+    if (!hosts)
+        return PMPI_Get_processor_name(name, length);
+    for (int rank = own_rank(); rank > 0 && strchr(hosts, ','); rank--)
+        hosts = strchr(hosts, ',') + 1;
+    *length = snprintf(name, MPI_MAX_PROCESSOR_NAME, "%.*s", (int)strcspn(hosts, ","), hosts);
+    return MPI_SUCCESS;
+}
+
+double MPI_Wtime(void)
+{
+    const double now = PMPI_Wtime();
+    char *clock = getenv("FAULT_CLOCK");
+    if (!clock)
+        return now;
+    const double offset = strtod(clock, &clock), drift = strtod(clock + 1, NULL);
+    return now + own_rank() * (offset + drift * now);
+}
