@@ -13,6 +13,7 @@ static const struct defect {
     {"MPICH Version: 4.0*", "allgather-persistent", 0, "delivers wrong data from the second start"},
     {"MPICH Version: 4.0*", "scatter-persistent", 0,
      "delivers wrong data from the second start, and aborts from 3 ranks"},
+    {"SMPI*", "init", 0, "takes no simulated time to start"},
     {"SMPI*", "*neighbor-*", 0, "aborts in neighbourhood collectives"},
     {"SMPI*", "@(connect*|publish|lookup|spawn*)", 0, "aborts in dynamic-process calls"},
 };

@@ -77,7 +77,8 @@ static void start_mpi(struct job *job, bool threads)
         MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &job->thread_level);
     else
         MPI_Init(NULL, NULL);
-    job->init_seconds = monotonic_seconds() - before;
+    /* SimGrid's clock only starts in MPI_Init. */
+    job->init_seconds = SIMULATED ? 0 : monotonic_seconds() - before;
     job->started = MPI_Wtime() - job->init_seconds;
     MPI_Query_thread(&job->thread_level);
 
