@@ -1,31 +1,21 @@
 #include "run/launcher.h"
 
 #include "comm/library.h"
+#include "system/launch.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <time.h>
 #if SIMULATED
 #include <simgrid/actor.h>
 #endif
 
-static int variable_number(const char *name)
-{
-    const char *value = getenv(name);
-    return value ? (int)strtol(value, NULL, 10) : -1;
-}
-
 int launcher_rank(void)
 {
-    static const char *const names[] = {
-        "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "PMI_ID", "PALS_RANKID", "SLURM_PROCID"};
-    int rank = -1;
+    int rank = launched_rank();
 #if SIMULATED
     rank = (int)sg_actor_self_get_pid() - 1;
 #endif
-    for (size_t i = 0; rank < 0 && i < LENGTH(names); i++)
-        rank = variable_number(names[i]);
-    return rank < 0 ? 0 : rank;
+    return rank;
 }
 
 bool launcher_is_first_rank(void)
