@@ -34,7 +34,7 @@ static const struct option_spec options[] = {
      .help = "leave regions below this share of the costliest out of the report", .initial = "1%",
      .least = 0, .most = 1},
     {"system-root", OPTION_TEXT, FIELD(system_root), "DIR",
-     .help = "read energy counters under DIR/sys, as where a container mounts the host's"},
+     .help = "read energy counters and processor flags under DIR/sys and DIR/proc"},
 };
 
 const struct command_spec profile_command_spec = {

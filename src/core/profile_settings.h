@@ -7,6 +7,9 @@
 
 #define PROFILE_VARIABLE_PREFIX "NETBENCH_PROFILE_"
 
+/* Not a setting: the id of the process that `netbench profile` became. */
+#define PROFILE_TARGET_VARIABLE "NETBENCH_PROFILED_PROCESS"
+
 enum profile_cost { COST_TIME, COST_ENERGY };
 enum profile_stream { REPORT_TO_STDERR, REPORT_TO_STDOUT, REPORT_NOWHERE };
 

@@ -3,12 +3,14 @@
 #include "comm/library.h"
 #include "core/profile_settings.h"
 #include "run/launcher.h"
+#include "system/executable.h"
 #include "system/program.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define LIBRARY_NAME "libnetbench-profile.so"
@@ -40,14 +42,58 @@ static bool preload_profiler(struct error *error)
     return prepend("LD_LIBRARY_PATH", path, error) && prepend("LD_PRELOAD", LIBRARY_NAME, error);
 }
 
+/* Along PATH and then, as launchers do, in the working directory. */
+static bool find_program(char path[PATH_MAX], const char *name, struct error *error)
+{
+    const char *search = getenv("PATH");
+    for (const char *rest = search && !strchr(name, '/') ? search : ""; *rest;) {
+        const size_t length = strcspn(rest, ":");
+        struct stat status;
+        if (snprintf(path, PATH_MAX, "%.*s%s%s", (int)length, rest, length ? "/" : "", name) <
+                PATH_MAX &&
+            access(path, X_OK) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+            return true;
+        rest += length + (rest[length] != 0);
+    }
+    return snprintf(path, PATH_MAX, "%s%s", strchr(name, '/') ? "" : "./", name) < PATH_MAX ||
+           FAIL(error, "the name %.60s... is too long", name);
+}
+
+/* The profiler checks its library itself, but only once it is loaded, and loading two MPI libraries
+ * can already fail, as when each brings its own UCX. */
+static bool can_be_profiled(const char *path)
+{
+#if defined OPEN_MPI
+    static const char *const foreign[] = {" libmpich", " libmpifort", " libmpi.so.12"};
+#else
+    static const char *const foreign[] = {" libmpi_mpifh", " libmpi_usempi", " libmpi.so.40"};
+#endif
+    const struct executable program = executable_inspect(path);
+    struct error reason = {""};
+    if (program.is_static)
+        error_set(&reason,
+                  "%s is linked statically and cannot load the profiler, so it runs unprofiled",
+                  path);
+    for (size_t i = 0; i < LENGTH(foreign); i++)
+        if (strstr(program.mpi_libraries, foreign[i]))
+            error_set(
+                &reason,
+                "the profiler was built for another MPI library, and %s uses%s, so it runs "
+                "unprofiled: build netbench with the program's compiler wrapper (make MPICC=...)",
+                path, program.mpi_libraries);
+    if (*reason.text && launcher_is_first_rank())
+        fprintf(stderr, "netbench: warning: %s\n", reason.text);
+    return !*reason.text;
+}
+
 static void run_program(char **words, struct error *error)
 {
-    execvp(words[0], words);
-    /* Launchers also look in the working directory, so `mpirun app` works without "./". */
-    char local[PATH_MAX];
-    if (errno == ENOENT && !strchr(words[0], '/') &&
-        snprintf(local, sizeof local, "./%s", words[0]) < (int)sizeof local)
-        execv(local, words);
+    char path[PATH_MAX], process[32];
+    if (!find_program(path, words[0], error) || (can_be_profiled(path) && !preload_profiler(error)))
+        return;
+    snprintf(process, sizeof process, "%ld", (long)getpid());
+    setenv(PROFILE_TARGET_VARIABLE, process, 1);
+    execvp(path, words);
     error_set(error, "cannot run %s: %s", words[0], strerror(errno));
 }
 
@@ -65,7 +111,7 @@ int profile_command(int argc, char **argv)
     }
     if (line.operand_count == 0)
         error_set(&error, "profile needs a program to run: mpirun -np 2 netbench profile ./app");
-    else if (profile_settings_export(&settings, &error) && preload_profiler(&error))
+    else if (profile_settings_export(&settings, &error))
         run_program(line.operands, &error);
     return usage_failure(&error);
 }
