@@ -1,0 +1,17 @@
+/* The profiled calls as numbers, from the list in calls.def. */
+#ifndef NETBENCH_PROFILE_CALLS_H
+#define NETBENCH_PROFILE_CALLS_H
+
+#include "comm/library.h"
+#include "core/profile_record.h"
+
+enum call_id {
+#define ENTRY(name, suffix, ...) ID_##name##suffix,
+#include "profile/calls.def"
+    CALL_COUNT
+};
+
+extern const char *const call_names[CALL_COUNT];
+extern const uint8_t call_categories[CALL_COUNT]; /* enum category */
+
+#endif

@@ -1,0 +1,43 @@
+/* The functions that stand in for MPI's own, made from the list in calls.def. */
+#include "profile/collectives.h"
+#include "profile/operations.h"
+#include "profile/requests.h"
+#include "profile/spawn.h"
+
+/* The size of a message that arrived is in its status, which the program may not want. */
+#define KEEP(status)                                                                               \
+    MPI_Status kept;                                                                               \
+    (status) = (status) == MPI_STATUS_IGNORE ? &kept : (status)
+
+#define CLAIM(count, requests, statuses, ignored)                                                  \
+    struct claims claims;                                                                          \
+    requests_claim(call, &claims, count, requests, statuses, ignored)
+
+/* Libraries disagree on whether MPI_Pready_list's array is const, so build.mk asks the compiler. */
+#ifdef CONST_PARTITION_LIST
+#define PARTITION const int
+#else
+#define PARTITION int
+#endif
+
+/* NOLINTBEGIN(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name):
+ * the arguments are statements and lists, and each library names its parameters differently */
+#define ENTRY(name, suffix, category, parameters, arguments, before, after)                        \
+    EXPORTED int name##suffix parameters                                                           \
+    {                                                                                              \
+        struct call storage, *const call = &storage;                                               \
+        if (!call_begin(call, ID_##name##suffix, __builtin_return_address(0),                      \
+                        __builtin_frame_address(0)))                                               \
+            return P##name##suffix arguments;                                                      \
+        before;                                                                                    \
+        call->start = clock_ticks();                                                               \
+        const int code = P##name##suffix arguments;                                                \
+        call->stop = clock_ticks();                                                                \
+        if (code == MPI_SUCCESS) {                                                                 \
+            after;                                                                                 \
+        }                                                                                          \
+        call_end(call, code);                                                                      \
+        return code;                                                                               \
+    }
+#include "profile/calls.def"
+/* NOLINTEND(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name) */
