@@ -1,0 +1,36 @@
+# Shared by the profiler's bats files.
+# shellcheck disable=SC2034 # the test files use these
+PROGRAMS=$BUILD/tests
+PROFILER=$OUT/libnetbench-profile.so
+
+# profiled RANKS [OPTION...] PROGRAM [ARGUMENT...]: saves the profile in a fresh p.jsonl.
+profiled() {
+    local ranks=$1
+    shift
+    rm -f p.jsonl
+    launch "$ranks" "$NETBENCH" profile -o p.jsonl "$@"
+}
+
+# shows FILTER [JQ-ARGUMENT...]: true of p.jsonl, in which $p is the number of ranks.
+shows() {
+    local filter=$1
+    shift
+    holds p.jsonl "
+        def named(\$type; \$name): records(\$type) | map(select(.name == \$name)) |
+            if length == 1 then .[0] else error(\"\\(length) records named \\(\$name)\") end;
+        def counted(\$name): named(\"call\"; \$name) | [.calls, .bytes];
+        def region(\$name): named(\"region\"; \$name);
+        def bins(\$name): records(\"histogram\") | map(select(.call == \$name));
+        def matrix: records(\"traffic\") | map([.from, .to, .messages, .bytes]);
+        .[0].ranks as \$p | $filter" "$@"
+}
+
+# warns_once TEXT PART
+warns_once() {
+    contains "$1" "$2"
+    [ "$(grep -c '^netbench: ' <<<"$1")" = 1 ] || { printf 'not one warning:\n%s\n' "$1" && return 1; }
+}
+
+is_open_mpi() {
+    ldd "$PROFILER" | grep -q libopen-pal
+}

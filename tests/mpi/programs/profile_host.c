@@ -1,0 +1,139 @@
+/* Programs that would notice a profiler that is not a good guest. */
+#include "scenario.h"
+
+#include <locale.h>
+#include <setjmp.h>
+#include <unistd.h>
+
+static void print_class(const char *what, int code)
+{
+    int kind = 0;
+    MPI_Error_class(code, &kind);
+    if (rank == 0)
+        printf("%s: %d\n", what, kind);
+}
+
+static jmp_buf escape;
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature */
+static void leave_by_jump(MPI_Comm *comm, int *code, ...)
+{
+    (void)comm, (void)code;
+    longjmp(escape, 1);
+}
+
+static void failing_calls(void)
+{
+    int values[4] = {0};
+    MPI_Request requests[2];
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    print_class("rank", MPI_Send(values, 1, MPI_INT, ranks, 0, WORLD));
+    print_class("count", MPI_Send(values, -1, MPI_INT, right, 0, WORLD));
+    print_class("type", MPI_Send(values, 1, MPI_DATATYPE_NULL, right, 0, WORLD));
+    print_class("communicator", MPI_Barrier(MPI_COMM_NULL));
+    print_class("root", MPI_Bcast(values, 1, MPI_INT, ranks, WORLD));
+    print_class("requests", MPI_Waitall(-1, requests, MPI_STATUSES_IGNORE));
+    MPI_Irecv(values, 1, MPI_INT, left, 0, WORLD, &requests[0]);
+    MPI_Irecv(values + 1, 1, MPI_INT, left, 1, WORLD, &requests[1]);
+    MPI_Ssend(values + 2, 1, MPI_INT, right, 1, WORLD);
+    MPI_Ssend(values + 2, 2, MPI_INT, right, 0, WORLD);
+    print_class("truncated", MPI_Waitall(2, requests, MPI_STATUSES_IGNORE));
+
+    MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+    MPI_Comm_create_errhandler(leave_by_jump, &handler);
+    MPI_Comm_set_errhandler(WORLD, handler);
+    MPI_Errhandler_free(&handler);
+    if (!setjmp(escape))
+        MPI_Bsend(values, 1, MPI_INT, ranks, 0, WORLD);
+    MPI_Exscan(values, values + 1, 1, MPI_INT, MPI_SUM, WORLD);
+}
+
+static int call_back(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)comm, (void)key, (void)value, (void)state;
+    return MPI_Barrier(MPI_COMM_SELF);
+}
+
+static void nested_call(void)
+{
+    MPI_Comm comm = MPI_COMM_NULL;
+    int key = MPI_KEYVAL_INVALID;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, call_back, &key, NULL);
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Comm_set_attr(comm, key, NULL);
+    MPI_Comm_free(&comm);
+}
+
+static void own_state(void)
+{
+    EXPECT(optind == 1 && optarg == NULL);
+    EXPECT(chdir("/") == 0);
+    MPI_Barrier(WORLD);
+}
+
+static void pcontrol(void)
+{
+    MPI_Barrier(WORLD);
+    MPI_Pcontrol(0);
+    MPI_Barrier(WORLD);
+    MPI_Pcontrol(1);
+    MPI_Barrier(WORLD);
+    if (rank == 1)
+        MPI_Pcontrol(2);
+    MPI_Barrier(WORLD);
+    if (rank == 1)
+        MPI_Pcontrol(2);
+    MPI_Pcontrol(7);
+    MPI_Barrier(WORLD);
+}
+
+static void no_finalize(void)
+{
+    exit(0);
+}
+
+static void spawned(void)
+{
+    MPI_Comm parent = MPI_COMM_NULL;
+    int value = 0;
+    MPI_Comm_get_parent(&parent);
+    EXPECT(!strcmp(arguments[2], "two words"));
+    MPI_Recv(&value, 1, MPI_INT, 0, 0, parent, MPI_STATUS_IGNORE);
+    MPI_Comm_disconnect(&parent);
+}
+
+static void spawn(void)
+{
+    char scenario[] = "spawned", word[] = "two words";
+    MPI_Comm child = MPI_COMM_NULL;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    if (MPI_Comm_spawn(arguments[0], (char *[]){scenario, word, NULL}, 1, MPI_INFO_NULL, 0, WORLD,
+                       &child, MPI_ERRCODES_IGNORE) != MPI_SUCCESS) {
+        puts("cannot spawn");
+        return;
+    }
+    MPI_Send(&rank, 1, MPI_INT, 0, 0, child);
+    MPI_Comm_disconnect(&child);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct scenario scenarios[] = {
+        {"failing-calls", failing_calls},
+        {"nested-call", nested_call},
+        {"own-state", own_state},
+        {"pcontrol", pcontrol},
+        {"no-finalize", no_finalize},
+        {"spawn", spawn},
+        {"spawned", spawned},
+        {NULL, NULL},
+    };
+    if (argc == 2 && !strcmp(argv[1], "unseen"))
+        return PMPI_Init(&argc, &argv) || PMPI_Finalize();
+    setlocale(LC_ALL, "");
+    const int code = run_scenario(argc, argv, scenarios);
+    if (rank == 0)
+        printf("%.1f\n", 0.5);
+    return code;
+}
