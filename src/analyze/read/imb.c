@@ -1,0 +1,317 @@
+/* The Intel MPI Benchmarks, 3 to 2021. */
+#include "analyze/read/reader.h"
+#include "core/peer_names.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum column {
+    OTHER,
+    GROUP,
+    BYTES,
+    REPETITIONS,
+    TIME,
+    LEAST,
+    MOST,
+    RATE,
+    MESSAGES,
+    OVERALL,
+    COMPUTE,
+    OVERLAP,
+    DEFECTS,
+    COLUMN_KINDS
+};
+
+struct banner {
+    const char *version, *date, *system, *mpi_standard, *command;
+    const char *datatype, *reduction_type, *op;
+    double release; /* 3.2, 4.1, 2019; 0 if the banner is missing */
+    bool is_ext, is_p2p, awaits_command;
+};
+
+struct table {
+    uint64_t title_line; /* 0 outside a table */
+    const char *name;
+    bool aggregate, has_rows;
+    uint64_t processes, groups;
+    enum column columns[WORD_LIMIT];
+    size_t column_count;
+    struct case_record model; /* no kernel if the table is not understood */
+    double messages;          /* moved in one iteration */
+    struct result *last;      /* which further groups of the same size are merged into */
+    double merged;
+};
+
+struct imb {
+    struct banner banner;
+    struct table table;
+};
+
+static void close_table(struct reader *reader, void *state)
+{
+    struct table *table = &((struct imb *)state)->table;
+    if (table->title_line && !table->has_rows && (table->model.kernel || !table->column_count))
+        reader_warn(reader, table->title_line, "IMB's %s has no rows", table->name);
+    *table = (struct table){0};
+}
+
+static void take_banner_line(struct reader *reader, struct banner *banner, const char *comment)
+{
+    struct arena *arena = &reader->results->arena;
+    const char *colon = strchr(comment, ':'), *value = colon ? after(colon, ":") : "";
+    if (banner->awaits_command && *comment)
+        banner->command = arena_text(arena, comment);
+    if (*comment)
+        banner->awaits_command = after(comment, "Calling sequence");
+    if (after(comment, "Date"))
+        banner->date = arena_text(arena, value);
+    else if (after(comment, "System"))
+        banner->system = arena_text(arena, value);
+    else if (after(comment, "MPI Version"))
+        banner->mpi_standard = arena_text(arena, value);
+    else if (after(comment, "MPI_Datatype for reductions"))
+        banner->reduction_type = reader_mpi_word(reader, value);
+    else if (after(comment, "MPI_Datatype"))
+        banner->datatype = reader_mpi_word(reader, value);
+    else if (after(comment, "MPI_Op"))
+        banner->op = reader_mpi_word(reader, value);
+}
+
+static void start_banner(struct reader *reader, struct banner *banner, const char *comment)
+{
+    const char *version = comment + strcspn(comment, "0123456789");
+    *banner = (struct banner){.version = arena_format(&reader->results->arena, "%.*s",
+                                                      (int)strcspn(version, ","), version),
+                              .release = strtod(version, NULL),
+                              .is_ext = strstr(comment, "MPI-2"),
+                              .is_p2p = strstr(comment, "P2P")};
+}
+
+static enum column column_named(const char *name)
+{
+    static const struct {
+        const char *name;
+        enum column column;
+    } names[] = {{"Group", GROUP},        {"#bytes", BYTES},         {"#repetitions", REPETITIONS},
+                 {"t[usec]", TIME},       {"t_avg[usec]", TIME},     {"t_pure[usec]", TIME},
+                 {"t_min[usec]", LEAST},  {"t_max[usec]", MOST},     {"Mbytes/sec", RATE},
+                 {"Msg/sec", MESSAGES},   {"t_ovrl[usec]", OVERALL}, {"t_CPU[usec]", COMPUTE},
+                 {"overlap[%]", OVERLAP}, {"defects", DEFECTS}};
+    for (size_t i = 0; i < LENGTH(names); i++)
+        if (!strcmp(name, names[i].name))
+            return names[i].column;
+    return OTHER;
+}
+
+/* Several of IMB's benchmarks are one kernel or another, by rank count or by mode. */
+static void choose_kernel(struct reader *reader, const struct banner *banner, struct table *table)
+{
+    struct case_record *model = &table->model;
+    const char *kernel = kernel_for_peer_name(table->name);
+    model->ranks = table->processes ? table->processes : reader->results->log_ranks;
+    table->messages = 1;
+    if (!kernel)
+        return;
+    const double pairs = (double)max_u64(1, model->ranks / 2);
+    if (!strcmp(kernel, "pingpong") && (table->groups > 1 || model->ranks > 2)) {
+        kernel = "multi-pingpong";
+        model->ranks *= max_u64(1, table->groups);
+    } else if (table->groups > 1) {
+        reader_set_parameter(reader, model, "groups",
+                             arena_format(&reader->results->arena, "%.0f", (double)table->groups));
+    }
+    if (!strcmp(kernel, "msgrate")) {
+        kernel = model->ranks == 2 ? "bandwidth" : kernel;
+        table->messages = pairs;
+    } else if (strstr(kernel, "bibandwidth")) {
+        table->messages = 2 * pairs;
+    } else if (!strcmp(kernel, "sendrecv") || !strcmp(kernel, "exchange")) {
+        table->messages = *kernel == 's' ? 2 : 4;
+    }
+    if (table->aggregate && (!strcmp(kernel, "put") || !strcmp(kernel, "get")))
+        kernel = *kernel == 'p' ? "put-bandwidth" : "get-bandwidth";
+    else if (table->aggregate != !strcmp(kernel, "put-bibandwidth"))
+        reader_set_parameter(reader, model, "mode", table->aggregate ? "aggregate" : "single");
+    model->kernel = kernel;
+    if (banner->is_ext && strcmp(kernel, "win-create") != 0)
+        reader_set_parameter(reader, model, "rma-sync", "fence");
+    /* IMB-P2P's patterns only resemble ours. */
+    if (banner->is_p2p && !strstr(kernel, "ping"))
+        reader_set_parameter(reader, model, "pattern", table->name);
+}
+
+static void take_header(struct reader *reader, struct imb *imb, const struct log_line *line)
+{
+    struct table *table = &imb->table;
+    const struct banner *banner = &imb->banner;
+    table->model = case_record_blank();
+    table->last = NULL;
+    table->column_count = line->count;
+    bool has_figure = false;
+    for (size_t i = 0; i < line->count; i++) {
+        table->columns[i] = column_named(line->words[i]);
+        has_figure = has_figure || table->columns[i] == TIME || table->columns[i] == MESSAGES;
+    }
+    if (has_figure)
+        choose_kernel(reader, banner, table);
+    const char *kernel = table->model.kernel;
+    if (!kernel) {
+        reader_warn(reader, table->title_line,
+                    "IMB's table of %s is left out: netbench has no kernel like it", table->name);
+        return;
+    }
+    const bool reduces = strstr(kernel, "reduce");
+    const char *type = reduces ? banner->reduction_type : banner->datatype;
+    if (type && strcmp(type, reduces ? "float" : "byte") != 0)
+        reader_set_parameter(reader, &table->model, "datatype", type);
+    if (reduces && banner->op && strcmp(banner->op, "sum") != 0)
+        reader_set_parameter(reader, &table->model, "op", banner->op);
+    if (banner->release <= 0 && strstr(kernel, "reduce-scatter"))
+        reader_warn(
+            reader, table->title_line,
+            "with no banner to give IMB's version, sizes are taken to be blocks, as from 2019");
+}
+
+static void set_figures(struct reader *reader, const struct imb *imb, struct case_record *record,
+                        const double *values)
+{
+    const double release = imb->banner.release, messages = imb->table.messages;
+    const double megabyte = release > 0 && release < 2017 ? (double)MIB : 1e6;
+    /* Elsewhere the printed rate counts other bytes than ours does, or in an unknown unit. */
+    const bool same_rate =
+        release > 0 && !imb->banner.is_p2p && strcmp(record->kernel, "put-bibandwidth") != 0;
+    const bool timed = isfinite(values[TIME]);
+    const double seconds = timed                  ? values[TIME] / 1e6
+                           : values[MESSAGES] > 0 ? messages / values[MESSAGES]
+                                                  : (double)NAN;
+    const double printed = same_rate ? values[RATE] * megabyte : (double)NAN;
+    /* Messages a second are printed whole, so with few of them the rate has more digits. */
+    const bool rate_is_finer = !timed && same_rate && values[RATE] * 100 > values[MESSAGES];
+    set_mean(record, rate_is_finer ? (double)NAN : seconds, printed, megabyte / 100);
+    record->message_rate = timed ? (double)NAN : values[MESSAGES];
+    record->time.all.min = values[LEAST] / 1e6;
+    record->time.all.max = values[MOST] / 1e6;
+    record->iterations = is_size(values[REPETITIONS]) ? (uint64_t)values[REPETITIONS] : 0;
+    const struct overlap_record overlap = {values[OVERLAP] / 100, values[COMPUTE] / 1e6,
+                                           values[OVERALL] / 1e6};
+    if (isfinite(overlap.fraction))
+        record->overlap = arena_copy(&reader->results->arena, &overlap, sizeof overlap);
+    record->validated = values[DEFECTS] <= 0;
+    if (values[DEFECTS] > 0) {
+        record->status = CASE_FAILED;
+        record->reason = "IMB found defects";
+    }
+}
+
+/* Groups run at the same time, so they are one case and not repeats. */
+static void merge_group(struct table *table, const struct case_record *group)
+{
+    struct case_record *into = &table->last->record;
+    struct spread *time = &into->time.all;
+    const struct spread *other = &group->time.all;
+    time->min = fmin(fmin(time->min, time->avg), fmin(other->min, other->avg));
+    time->max = fmax(fmax(time->max, time->avg), fmax(other->max, other->avg));
+    set_mean(into, time->avg + (other->avg - time->avg) / ++table->merged, NAN, 0);
+}
+
+static void add_case(struct reader *reader, struct imb *imb, const struct case_record *record,
+                     double group)
+{
+    struct table *table = &imb->table;
+    const struct banner *banner = &imb->banner;
+    table->has_rows = true;
+    if (group > 0 && table->last && table->last->record.bytes == record->bytes &&
+        table->last->record.status == record->status) {
+        merge_group(table, record);
+        return;
+    }
+    struct run_record *run = &reader_run_of(reader, "IMB", banner->version)->record;
+    run->date = banner->date;
+    run->system = banner->system;
+    run->command = banner->command;
+    run->mpi_standard = banner->mpi_standard;
+    table->last = reader_add_case(reader, record);
+    table->merged = 1;
+}
+
+static bool take_row(struct reader *reader, struct imb *imb, const struct log_line *line)
+{
+    const struct table *table = &imb->table;
+    struct case_record record = table->model;
+    double values[COLUMN_KINDS];
+    for (size_t i = 0; i < COLUMN_KINDS; i++)
+        values[i] = i == BYTES ? 0 : (double)NAN;
+    size_t count = 0;
+    for (; count < min_u64(line->count, table->column_count) && isfinite(line->numbers[count]);
+         count++)
+        values[table->columns[count]] = line->numbers[count];
+    const char *excuse = count < line->count ? line->words[count] : "";
+    if (after(excuse, "time-out") || after(excuse, "out-of-mem") || after(excuse, "int-overflow")) {
+        record.status = CASE_SKIPPED;
+        record.reason = arena_text(&reader->results->arena, strstr(line->text, excuse));
+    } else if (count < table->column_count) {
+        return false;
+    }
+    if (!is_size(values[BYTES]))
+        return false;
+    record.bytes = (uint64_t)values[BYTES];
+    if (strstr(record.kernel, "reduce-scatter") && !strstr(record.kernel, "block") &&
+        imb->banner.release > 0 && imb->banner.release < 2019)
+        reader_split_size(reader, &record);
+    record.moved_bytes = saturating_multiply(record.bytes, (uint64_t)table->messages);
+    if (record.status == CASE_OK)
+        set_figures(reader, imb, &record, values);
+    add_case(reader, imb, &record, values[GROUP]);
+    return true;
+}
+
+static bool take_comment(struct reader *reader, struct imb *imb, const char *comment)
+{
+    struct table *table = &imb->table;
+    const char *name = after(comment, "Benchmarking ");
+    if (name) {
+        close_table(reader, imb);
+        table->title_line = reader->line;
+        name = after(name, "Multi-") ? after(name, "Multi-") : name;
+        table->name = arena_format(&reader->results->arena, "%.*s", (int)strcspn(name, " "), name);
+    } else if (strstr(comment, "MPI Benchmark") && !after(comment, "OSU")) {
+        close_table(reader, imb);
+        start_banner(reader, &imb->banner, comment);
+    } else if (after(comment, "All processes entering")) {
+        close_table(reader, imb);
+        return false;
+    } else {
+        if (after(comment, "#processes"))
+            table->processes = count_after(comment, "=");
+        if (strstr(comment, "groups of")) {
+            table->groups = count_after(comment, "(");
+            table->processes = count_after(comment, "groups of");
+        }
+        if (after(comment, "MODE:"))
+            table->aggregate = !strstr(comment, "NON-");
+        if (imb->banner.version && !table->title_line)
+            take_banner_line(reader, &imb->banner, comment);
+        return false;
+    }
+    return true;
+}
+
+static bool take_line(struct reader *reader, void *state, const struct log_line *line)
+{
+    struct imb *imb = state;
+    struct table *table = &imb->table;
+    if (table->title_line && strstr(line->text, "#repetitions")) {
+        take_header(reader, imb, line);
+        return true;
+    }
+    if (*line->text == '#')
+        return take_comment(reader, imb, after(line->text, "#"));
+    if (!table->column_count || !isfinite(line->numbers[0]))
+        return false;
+    if (table->model.kernel && !take_row(reader, imb, line))
+        reader_warn(reader, reader->line, "a row that does not fit its table is left out");
+    return true;
+}
+
+const struct log_format imb_format = {sizeof(struct imb), take_line, close_table};

@@ -1,0 +1,109 @@
+/* Our own files: one record a line, in runs that a killed job may have left unfinished. */
+#include "analyze/read/records.h"
+
+#include <math.h>
+#include <string.h>
+
+static bool nests_too_deep(const char *text)
+{
+    /* Counting brackets is much quicker than following strings, and nearly always enough. */
+    size_t opened = 0;
+    for (const char *next = text; (next = strpbrk(next, "[{")); next++)
+        opened++;
+    int depth = 0;
+    for (bool quoted = false; opened > NESTING_LIMIT && *text && depth <= NESTING_LIMIT; text++) {
+        if (quoted && *text == '\\' && text[1])
+            text++;
+        else if (*text == '"')
+            quoted = !quoted;
+        else if (!quoted)
+            depth += (*text == '[' || *text == '{') - (*text == ']' || *text == '}');
+    }
+    return depth > NESTING_LIMIT;
+}
+
+void jsonl_close(struct reader *reader, struct jsonl_state *state)
+{
+    if (state->torn_line)
+        reader_warn(reader, state->torn_line, "the run's last line is torn, and left out");
+    else if (state->open_line)
+        reader_warn(reader, state->open_line,
+                    "this run has no end record: its job was killed, or is still running");
+    *state = (struct jsonl_state){0};
+}
+
+static struct run *current_run(struct reader *reader)
+{
+    struct results *results = reader->results;
+    if (results->run_count > reader->first_run && !results->runs[results->run_count - 1].foreign)
+        return &results->runs[results->run_count - 1];
+    reader_warn(reader, reader->line, "no run record comes before this, so its set-up is unknown");
+    return reader_add_run(reader);
+}
+
+static bool take_record(struct reader *reader, struct jsonl_state *state, json_t *json,
+                        const char *text, struct error *error)
+{
+    const char *type = json_string_value(json_object_get(json, "type"));
+    if (!type)
+        return FAIL(error, "this record has no \"type\"");
+    const bool starts = !strcmp(type, "run"), is_case = !strcmp(type, "case");
+    if (starts) {
+        jsonl_close(reader, state);
+        state->open_line = reader->line;
+    }
+    struct run *run = starts ? reader_add_run(reader) : current_run(reader);
+    struct arena *arena = &reader->results->arena;
+    if (reader->results->keep_lines || !(starts || is_case || !strcmp(type, "end")))
+        APPEND(run->lines, run->line_count,
+               (struct stored_line){arena_text(arena, type), arena_text(arena, text)});
+    if (starts)
+        return run_from_json(reader, json, &run->record, error);
+    if (is_case) {
+        struct case_record record;
+        if (!case_from_json(reader, json, &record, error))
+            return false;
+        reader_add_case(reader, &record);
+    } else if (!strcmp(type, "end")) {
+        json_t *seconds = json_object_get(json, "seconds");
+        run->seconds = json_is_number(seconds) ? json_number_value(seconds) : (double)NAN;
+        state->open_line = 0;
+    }
+    return true;
+}
+
+static bool blame_torn_line(struct reader *reader, const struct jsonl_state *state,
+                            struct error *error)
+{
+    reader->line = state->torn_line;
+    *error = state->torn;
+    return false;
+}
+
+bool jsonl_take(struct reader *reader, struct jsonl_state *state, const char *text,
+                struct error *error)
+{
+    if (nests_too_deep(text))
+        return FAIL(error, "this record nests deeper than the limit of %d", NESTING_LIMIT);
+    json_error_t problem;
+    json_t *json = json_loads(text, JSON_DECODE_INT_AS_REAL, &problem);
+    if (!json) {
+        if (state->torn_line)
+            return blame_torn_line(reader, state, error);
+        state->torn_line = reader->line;
+        error_set(&state->torn, "this record is damaged or cut short: %s", problem.text);
+        /* `cat` puts the next run straight after a torn line. */
+        const char *next = strstr(text + 1, "{\"type\":\"run\"");
+        if (next)
+            return jsonl_take(reader, state, next, error);
+        const enum json_error_code code = json_error_code(&problem);
+        const bool cut = code == json_error_premature_end_of_input || text[strlen(text) - 1] != '}';
+        return cut || blame_torn_line(reader, state, error);
+    }
+    const char *type = json_string_value(json_object_get(json, "type"));
+    const bool fine = state->torn_line && (!type || strcmp(type, "run") != 0)
+                          ? blame_torn_line(reader, state, error)
+                          : take_record(reader, state, json, text, error);
+    json_decref(json);
+    return fine;
+}

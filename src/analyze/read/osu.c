@@ -1,0 +1,361 @@
+/* The OSU micro-benchmarks, 3 to 7, and our own imitation of their layout. */
+#include "analyze/read/reader.h"
+#include "core/peer_names.h"
+#include "core/write_osu.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum column {
+    OTHER,
+    SIZE,
+    MEAN,
+    LEAST,
+    MOST,
+    ITERATIONS,
+    RATE,
+    MESSAGES,
+    OVERALL,
+    COMPUTE,
+    OVERLAP,
+    P50,
+    P90,
+    P99,
+    VALIDATION,
+    COLUMN_KINDS
+};
+
+struct osu {
+    uint64_t title_line; /* 0 outside OSU's output */
+    const char *tool, *version, *datatype;
+    struct case_record model; /* no kernel if the title is not understood */
+    bool simulated, has_rows;
+    uint64_t pairs;
+    enum column columns[WORD_LIMIT];
+    size_t column_count;
+    bool refused; /* the table has been named as not understood */
+};
+
+/* Titles vary between versions in case, hyphens and filler, so they are compared without those. */
+static void squeeze(const char *title, char *key, size_t size)
+{
+    static const char *const fillers[] = {"osu",    "onesided", "mpi",
+                                          "cuda",   "rocm",     "openacc",
+                                          "sycl",   "managed",  "personalizedexchange",
+                                          "latency"};
+    size_t length = 0;
+    for (; *title && !after(title, " Test") && length + 1 < size; title++)
+        if (isalpha((unsigned char)*title))
+            key[length++] = (char)tolower((unsigned char)*title);
+    key[length] = 0;
+    for (size_t i = 0; i < LENGTH(fillers); i++)
+        for (char *found = NULL; (found = strstr(key, fillers[i]));)
+            memmove(found, found + strlen(fillers[i]), strlen(found + strlen(fillers[i])) + 1);
+}
+
+static const char *kernel_of_title(const char *title)
+{
+    char key[128], known[128];
+    squeeze(title, key, sizeof key);
+    if (!strcmp(key, "multiprocess"))
+        return "pingpong";
+    for (size_t i = 0; i < peer_name_count; i++) {
+        if (!peer_names[i].title)
+            continue;
+        squeeze(peer_names[i].title, known, sizeof known);
+        if (!strcmp(key, known))
+            return peer_names[i].kernel;
+    }
+    return NULL;
+}
+
+static bool is_two_rank(const char *kernel)
+{
+    return !kernel_is_collective(kernel) && strcmp(kernel, "msgrate") != 0 &&
+           strcmp(kernel, "multi-pingpong") != 0;
+}
+
+static void close_table(struct reader *reader, void *state)
+{
+    struct osu *osu = state;
+    if (osu->title_line && !osu->has_rows && !osu->refused)
+        reader_warn(reader, osu->title_line, "this OSU test has no table that is understood");
+    *osu = (struct osu){0};
+}
+
+static void take_title(struct reader *reader, struct osu *osu, const char *title)
+{
+    const char *kernel = kernel_of_title(title), *version = strstr(title, " v");
+    /* Some programs print their title twice. */
+    if (osu->has_rows || osu->column_count || kernel != osu->model.kernel)
+        close_table(reader, osu);
+    *osu = (struct osu){.title_line = reader->line, .tool = "OSU", .model = case_record_blank()};
+    osu->version = version ? arena_text(&reader->results->arena, version + 2) : NULL;
+    osu->model.kernel = kernel;
+    if (kernel)
+        osu->model.ranks = is_two_rank(kernel) ? 2 : reader->results->log_ranks;
+    static const char *const devices[] = {"-cuda", "-rocm", "-openacc", "-sycl"};
+    for (size_t i = 0; i < LENGTH(devices); i++)
+        if (strcasestr(title, devices[i]))
+            reader_set_parameter(reader, &osu->model, "device", devices[i] + 1);
+    if (strcasestr(title, "Multi-process"))
+        reader_set_parameter(reader, &osu->model, "forked", "yes");
+}
+
+/* "netbench: allreduce, 4 ranks, inter-node, op=max" */
+static void take_our_mark(struct reader *reader, struct osu *osu, const char *text)
+{
+    struct arena *arena = &reader->results->arena;
+    const char *colon = strstr(text, ": ");
+    if (!colon)
+        return;
+    osu->tool = arena_format(arena, "%.*s", (int)strcspn(text, " :"), text);
+    osu->version = NULL;
+    osu->simulated = strstr(text, "(simulated)");
+    osu->model = case_record_blank();
+    char *rest = arena_copy(arena, colon + 2, strlen(colon + 2) + 1);
+    osu->model.kernel = strsep(&rest, ",");
+    while (rest && osu->model.parameter_count < PARAMETER_LIMIT) {
+        char *value = strsep(&rest, " ");
+        const char *name = strsep(&value, "=");
+        if (value)
+            reader_set_parameter(reader, &osu->model, name, value);
+        else if (isdigit((unsigned char)*name))
+            osu->model.ranks = count_after(name, "");
+        else if (strstr(name, "-node"))
+            osu->model.placement =
+                after(name, "inter") ? PLACEMENT_INTER_NODE : PLACEMENT_INTRA_NODE;
+    }
+}
+
+static void take_setting(struct reader *reader, struct osu *osu, const char *text)
+{
+    static const struct {
+        const char *heading, *words, *name, *value;
+    } settings[] = {{"Synchronization", "fence", "rma-sync", "fence"},
+                    {"Synchronization", "post", "rma-sync", "pscw"},
+                    {"Synchronization", "PSCW", "rma-sync", "pscw"},
+                    {"Synchronization", "lock", "rma-sync", "lock"},
+                    {"Synchronization", "lock_all", "rma-sync", "lock-all"},
+                    {"Synchronization", "flush_local", "rma-sync", "flush-local"},
+                    {"Window", "Win_create", "rma-window", "create"},
+                    {"Window", "dynamic", "rma-window", "dynamic"}};
+    for (size_t i = 0; i < LENGTH(settings); i++)
+        if (after(text, settings[i].heading) && strstr(text, settings[i].words))
+            reader_set_parameter(reader, &osu->model, settings[i].name, settings[i].value);
+    if (after(text, "Datatype:")) {
+        osu->datatype = reader_mpi_word(reader, after(text, "Datatype:"));
+    }
+    if (count_after(text, "pairs:")) {
+        osu->pairs = count_after(text, "pairs:");
+        osu->model.ranks = osu->model.ranks ? osu->model.ranks : 2 * osu->pairs;
+        osu->model.window = count_after(text, "window size:");
+    }
+    /* "Send Buffer on DEVICE (D) and Receive Buffer on HOST (H)" */
+    const char *from = strchr(text, '('), *to = strrchr(text, '(');
+    if ((after(text, "Send Buffer on") || after(text, "Rank 0 Memory on")) && from != to &&
+        (from[1] != 'D' || to[1] != 'D')) {
+        const char sides[] = {from[1], '-', to[1], 0};
+        reader_set_parameter(reader, &osu->model, "memory", sides);
+    }
+}
+
+static enum column column_named(const char *name)
+{
+    static const struct {
+        const char *part;
+        enum column column;
+    } parts[] = {{"Transmit", OTHER},
+                 {"Partitions", OTHER},
+                 {"Size", SIZE},
+                 {"Tail BW", OTHER},
+                 {"P50", P50},
+                 {"P90", P90},
+                 {"P99 ", P99},
+                 {"Tail", OTHER},
+                 {"Min", LEAST},
+                 {"Max", MOST},
+                 {"Latency", MEAN},
+                 {"Pure Comm", MEAN},
+                 {"MB/s", RATE},
+                 {"Messages/s", MESSAGES},
+                 {"Iterations", ITERATIONS},
+                 {"Overall", OVERALL},
+                 {"Compute", COMPUTE},
+                 {"Overlap", OVERLAP},
+                 {"Validation", VALIDATION}};
+    for (size_t i = 0; i < LENGTH(parts); i++)
+        if (strcasestr(name, parts[i].part))
+            return parts[i].column == MEAN && !strstr(name, "(us)") ? OTHER : parts[i].column;
+    return OTHER;
+}
+
+/* Names have spaces in them, and nothing but their last word tells where they end. */
+static size_t parse_header(const char *text, enum column *columns)
+{
+    static const char *const endings[] = {")",    "Size",       "Iterations", "Validation",
+                                          "MB/s", "Messages/s", "Partitions"};
+    size_t count = 0;
+    for (const char *start = text, *next = text; *next && count < WORD_LIMIT; next++)
+        for (size_t i = 0; i < LENGTH(endings); i++) {
+            const size_t length = strlen(endings[i]);
+            if (strncmp(next, endings[i], length) != 0 || next[length] == ')')
+                continue;
+            char name[64];
+            snprintf(name, sizeof name, "%.*s", (int)(next + length - start), start);
+            columns[count++] = column_named(name);
+            start = next + length;
+            next = start - 1;
+            break;
+        }
+    return count;
+}
+
+static void take_header(struct reader *reader, struct osu *osu, const char *text)
+{
+    enum column columns[WORD_LIMIT] = {OTHER};
+    const size_t count = parse_header(text, columns);
+    bool has_figure = false;
+    for (size_t i = 0; i < count; i++)
+        has_figure = has_figure || columns[i] == MEAN || columns[i] == RATE;
+    /* A second header belongs to the same test only if that has moved on to another datatype. */
+    const bool untitled = osu->has_rows && !osu->datatype;
+    osu->refused = !osu->model.kernel || !has_figure || untitled;
+    if (osu->refused)
+        reader_warn(reader, untitled ? reader->line : osu->title_line,
+                    "an OSU table that is not understood is left out: %s",
+                    untitled     ? "it has no title"
+                    : has_figure ? "netbench has no kernel like this test"
+                                 : "it has no column of latency or bandwidth");
+    memcpy(osu->columns, columns, sizeof columns);
+    osu->column_count = count;
+}
+
+static void set_size(struct reader *reader, const struct osu *osu, struct case_record *record,
+                     double size)
+{
+    const char *kernel = record->kernel;
+    record->bytes = isfinite(size) ? (uint64_t)size : 0;
+    if (strstr(kernel, "reduce-scatter"))
+        reader_split_size(reader, record);
+    const uint64_t pairs = osu->pairs ? osu->pairs : max_u64(1, record->ranks / 2);
+    const bool both_ways = strstr(kernel, "bibandwidth") || !strcmp(kernel, "sendrecv");
+    record->moved_bytes = saturating_multiply(record->bytes, !strcmp(kernel, "msgrate")    ? pairs
+                                                             : !strcmp(kernel, "exchange") ? 4
+                                                             : both_ways                   ? 2
+                                                                                           : 1);
+    const char *type = osu->datatype;
+    const bool usual =
+        !type || (strstr(kernel, "reduce") ? !strcmp(type, "float")
+                                           : !strcmp(type, "char") || !strcmp(type, "byte"));
+    if (!usual)
+        reader_set_parameter(reader, record, "datatype", type);
+}
+
+static void set_figures(struct reader *reader, const struct osu *osu, struct case_record *record,
+                        const double *values)
+{
+    struct arena *arena = &reader->results->arena;
+    const double pairs = (double)(osu->pairs ? osu->pairs : max_u64(1, record->ranks / 2));
+    set_mean(record, values[MESSAGES] > 0 ? pairs / values[MESSAGES] : values[MEAN] / 1e6,
+             values[RATE] * 1e6, 0);
+    record->message_rate = values[MESSAGES];
+    record->time.median = values[P50] / 1e6;
+    record->time.all.min = values[LEAST] / 1e6;
+    record->time.all.max = values[MOST] / 1e6;
+    record->iterations = is_size(values[ITERATIONS]) ? (uint64_t)values[ITERATIONS] : 0;
+    const struct tail_record tail = {
+        values[P50] / 1e6, values[P90] / 1e6, values[P99] / 1e6, NAN, NULL, 0};
+    if (isfinite(tail.p50) || isfinite(tail.p90) || isfinite(tail.p99))
+        record->tail = arena_copy(arena, &tail, sizeof tail);
+    const struct overlap_record overlap = {values[OVERLAP] / 100, values[COMPUTE] / 1e6,
+                                           values[OVERALL] / 1e6};
+    if (isfinite(overlap.fraction))
+        record->overlap = arena_copy(arena, &overlap, sizeof overlap);
+}
+
+static void add_case(struct reader *reader, struct osu *osu, const struct case_record *record)
+{
+    reader_run_of(reader, osu->tool, osu->version)->record.simulated = osu->simulated;
+    reader_add_case(reader, record);
+    osu->has_rows = true;
+}
+
+static bool take_row(struct reader *reader, struct osu *osu, const struct log_line *line)
+{
+    double values[COLUMN_KINDS];
+    for (size_t i = 0; i < COLUMN_KINDS; i++)
+        values[i] = NAN;
+    struct case_record record = osu->model;
+    const bool failed = !strcmp(line->words[line->count - 1], "Fail");
+    /* OSU 7.4 prints a column or two that it leaves out of the header, but always last. */
+    bool whole = line->count >= osu->column_count, has_decimals = false;
+    for (size_t i = 0; whole && i < line->count; i++) {
+        const enum column column = i < osu->column_count ? osu->columns[i] : OTHER;
+        values[column] = line->numbers[i];
+        record.validated = record.validated || !strcmp(line->words[i], "Pass");
+        has_decimals = has_decimals || strchr(line->words[i], '.');
+        if (!strcmp(line->words[i], "Fail"))
+            record.status = CASE_FAILED;
+        if (column == SIZE
+                ? !is_size(line->numbers[i])
+                : (column == MEAN || column == RATE) && !isfinite(line->numbers[i]) && !failed)
+            whole = false;
+    }
+    if (!whole || !(has_decimals || failed))
+        return false;
+    set_size(reader, osu, &record, values[SIZE]);
+    if (record.status == CASE_FAILED)
+        record.reason = "failed validation";
+    else
+        set_figures(reader, osu, &record, values);
+    add_case(reader, osu, &record);
+    return true;
+}
+
+/* "# 1024 skipped: REASON" */
+static void take_our_skip(struct reader *reader, struct osu *osu, const struct log_line *line)
+{
+    struct case_record record = osu->model;
+    set_size(reader, osu, &record, line->numbers[1]);
+    record.status = CASE_SKIPPED;
+    record.reason = arena_text(&reader->results->arena, after(strchr(line->text, ':'), ":"));
+    add_case(reader, osu, &record);
+}
+
+static bool take_line(struct reader *reader, void *state, const struct log_line *line)
+{
+    struct osu *osu = state;
+    const char *comment = after(line->text, "#"), *text = comment ? comment : line->text;
+    if (comment && after(comment, "OSU ")) {
+        take_title(reader, osu, comment);
+        return true;
+    }
+    if (!osu->title_line)
+        return false;
+    const bool in_table = osu->column_count && !osu->refused && osu->model.kernel;
+    if (after(line->text, OSU_SERIES_MARK))
+        take_our_mark(reader, osu, after(line->text, OSU_SERIES_MARK));
+    else if ((comment && after(text, "Size ")) || after(text, "Avg Latency") ||
+             after(text, "Overall(us)") || (comment && after(text, "Latency (us)")))
+        take_header(reader, osu, text);
+    else if (in_table && line->count > 2 && comment && is_size(line->numbers[1]) &&
+             !strcmp(line->words[2], "skipped:"))
+        take_our_skip(reader, osu, line);
+    else if (comment)
+        take_setting(reader, osu, comment);
+    else if (isfinite(line->numbers[0]) && osu->column_count) {
+        /* A line of three numbers after a table of two may be NetPIPE's. */
+        if (osu->has_rows && line->count > osu->column_count && line->count % 2 &&
+            line->numbers[0] <= 1)
+            return false;
+        if (in_table && !take_row(reader, osu, line))
+            reader_warn(reader, reader->line, "a row that does not fit its table is left out");
+        return true;
+    }
+    return false;
+}
+
+const struct log_format osu_format = {sizeof(struct osu), take_line, close_table};

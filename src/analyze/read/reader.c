@@ -1,0 +1,132 @@
+#include "analyze/read/reader.h"
+
+#include "core/units.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+void reader_warn(struct reader *reader, uint64_t line, const char *format, ...)
+{
+    enum { WARNING_LIMIT = 200 };
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (++reader->warning_count <= WARNING_LIMIT + 1)
+        results_warn(reader->results, "%s:%" PRIu64 ": %s", reader->path, line,
+                     reader->warning_count <= WARNING_LIMIT ? text : "and more from here on");
+}
+
+struct run *reader_add_run(struct reader *reader)
+{
+    struct results *results = reader->results;
+    APPEND(results->runs, results->run_count,
+           (struct run){.record = run_record_blank(),
+                        .path = reader->path,
+                        .seconds = NAN,
+                        .first_case = results->case_count});
+    return &results->runs[results->run_count - 1];
+}
+
+struct run *reader_run_of(struct reader *reader, const char *tool, const char *version)
+{
+    struct results *results = reader->results;
+    if (results->run_count > reader->first_run) {
+        struct run *run = &results->runs[results->run_count - 1];
+        const char *own = run->record.version;
+        if (run->foreign && !strcmp(run->record.tool, tool) &&
+            !strcmp(own ? own : "", version ? version : ""))
+            return run;
+    }
+    struct run *run = reader_add_run(reader);
+    run->foreign = true;
+    run->record.tool = tool;
+    run->record.version = version;
+    return run;
+}
+
+struct result *reader_add_case(struct reader *reader, const struct case_record *record)
+{
+    struct results *results = reader->results;
+    struct run *run = &results->runs[results->run_count - 1];
+    const bool other_tool = run->record.tool && strcmp(run->record.tool, "netbench") != 0;
+    struct result *result = arena_array(&results->arena, 1, sizeof *result);
+    *result = (struct result){*record, results->run_count - 1,
+                              run->foreign || other_tool || !isfinite(record->time.median)};
+    results->cases = grow(results->cases, results->case_count, sizeof(void *));
+    results->cases[results->case_count++] = result;
+    run->case_count++;
+    return result;
+}
+
+void reader_set_parameter(struct reader *reader, struct case_record *record, const char *name,
+                          const char *value)
+{
+    struct arena *arena = &reader->results->arena;
+    const struct named_text *old = record->parameters;
+    struct named_text *list = arena_array(arena, record->parameter_count + 1, sizeof *list);
+    size_t count = 0;
+    for (size_t i = 0; i < record->parameter_count; i++)
+        if (strcmp(old[i].name, name) < 0)
+            list[count++] = old[i];
+    list[count++] = (struct named_text){arena_text(arena, name), arena_text(arena, value)};
+    for (size_t i = 0; i < record->parameter_count; i++)
+        if (strcmp(old[i].name, name) > 0)
+            list[count++] = old[i];
+    record->parameters = list;
+    record->parameter_count = count;
+}
+
+void reader_split_size(struct reader *reader, struct case_record *record)
+{
+    if (record->ranks && record->bytes % record->ranks == 0)
+        record->bytes /= record->ranks;
+    else
+        reader_set_parameter(reader, record, "size", "total");
+}
+
+void set_mean(struct case_record *record, double seconds, double printed_rate, double step)
+{
+    const double moved = (double)record->moved_bytes;
+    if (!isfinite(seconds) && printed_rate > 0 && moved > 0)
+        seconds = moved / printed_rate;
+    const double rate = seconds > 0 ? moved / seconds : (double)NAN;
+    record->time.all.avg = seconds;
+    record->rate.all.avg =
+        isfinite(printed_rate) && !(fabs(rate - printed_rate) <= step / 2) ? printed_rate : rate;
+}
+
+bool is_size(double number)
+{
+    return number >= 0 && number <= (double)SIZE_LIMIT && number <= floor(number);
+}
+
+const char *after(const char *text, const char *prefix)
+{
+    const size_t length = strlen(prefix);
+    if (strncasecmp(text, prefix, length) != 0)
+        return NULL;
+    return text + length + strspn(text + length, " ");
+}
+
+uint64_t count_after(const char *text, const char *marker)
+{
+    const char *found = strstr(text, marker);
+    const uint64_t count = found ? strtoull(found + strlen(marker), NULL, 10) : 0;
+    return count <= INT32_MAX ? count : 0;
+}
+
+const char *reader_mpi_word(struct reader *reader, const char *text)
+{
+    text = after(text, "MPI_") ? text + strlen("MPI_") : text;
+    const size_t length = strcspn(text, ". ");
+    char *word = arena_array(&reader->results->arena, length + 1, 1);
+    for (size_t i = 0; i < length; i++)
+        word[i] = (char)tolower((unsigned char)text[i]);
+    return word;
+}
