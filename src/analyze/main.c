@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static const struct analysis_command *const analyses[] = {&show_command};
+static const struct analysis_command *const analyses[] = {&show_command, &plot_command};
 
 static enum exit_status refuse(const char *word)
 {

@@ -1,0 +1,80 @@
+# What every picture starts from: the terminal, the colours, and words for sizes, times and rates.
+#
+# Settings, given with gnuplot -e:
+#   kernel    which kernel to draw
+#   nominal   a line at the link's nominal rate, in bytes a second
+#   heading   the title, instead of the kernel's name
+#
+# Text from a file is only ever a string's value. It never passes through eval or a macro, and
+# enhanced text is off, so quotes, backticks and underscores in a label are drawn as they are.
+
+if (!exists("kernel")) { kernel = "" }
+if (!exists("nominal")) { nominal = 0 }
+# netbench sets these when it draws, from data that it has already chosen and named.
+if (!exists("generated")) { generated = 0 }
+if (!exists("hover")) { hover = 0 }
+if (!exists("across")) { across = 1; down = 1 }
+if (!exists("columns")) { columns = 100 }
+
+if (|arguments| - 1 < 2) { exit error "usage: gnuplot -c SCRIPT OUT FILE.csv..." }
+out = arguments[1]
+reference = NaN
+reference_name = ""
+passes = 1
+
+if (!exists("device")) {
+    set encoding utf8
+    device = out eq "-" ? "text" : out[strlen(out) - 2:*]
+    alone = across * down == 1 && !hover
+    width = across * (alone ? 720 : 520)
+    height = down * (alone ? 460 : 370)
+    if (device eq "svg") {
+        set terminal svg size width, height noenhanced font "Helvetica,Arial,sans-serif,13" \
+            background "white"
+    }
+    if (device eq "png") {
+        zoom = across * down > 24 ? 1 : 2
+        set terminal pngcairo size zoom * width, zoom * height noenhanced font "Helvetica,10" \
+            fontscale zoom linewidth zoom pointscale zoom
+    }
+    if (device eq "pdf") {
+        set terminal pdfcairo size width / 110.0, height / 110.0 noenhanced font "Helvetica,12" \
+            linewidth 0.7 pointscale 0.7
+    }
+    if (device eq "text") { set terminal dumb size columns, 26 noenhanced nofeed }
+    if (strstrt(" svg png pdf text ", " " . device . " ") == 0) {
+        exit error "OUT must end in .svg, .png or .pdf, or be - for the terminal"
+    }
+    if (device ne "text") { set output out }
+    if (across * down > 1) { set multiplot layout down, across }
+}
+
+# Okabe and Ito's colours, which the colour-blind can tell apart, each with a marker of its own.
+colour(style) = int(word("0x0072B2 0xD55E00 0x009E73 0xCC79A7 0xE69F00 0x56B4E9 0x000000", \
+    (style - 1) % 7 + 1) + 0)
+marker(style) = int(word("7 5 9 13 11 6 4 8", (style - 1) % 8 + 1) + 0)
+
+micro = device eq "text" ? "us" : "µs"
+size_text(b) = b < 1 ? "0 B" : b >= 2.**30 && b / 2.**30 == floor(b / 2.**30) ? \
+    sprintf("%.0f GiB", b / 2.**30) : b / 2.**20 == floor(b / 2.**20) ? \
+    sprintf("%.0f MiB", b / 2.**20) : b / 1024. == floor(b / 1024.) ? \
+    sprintf("%.0f KiB", b / 1024.) : sprintf("%.0f B", b)
+time_text(t) = t < 0.9995e-6 ? sprintf("%.3g ns", t * 1e9) : t < 0.9995e-3 ? \
+    sprintf("%.3g ", t * 1e6) . micro : t < 0.9995 ? sprintf("%.3g ms", t * 1e3) : \
+    sprintf("%.3g s", t)
+rate_text(r) = r < 0.9995e6 ? sprintf("%.3g kB/s", r / 1e3) : r < 0.9995e9 ? \
+    sprintf("%.3g MB/s", r / 1e6) : r < 0.9995e12 ? sprintf("%.3g GB/s", r / 1e9) : \
+    sprintf("%.3g TB/s", r / 1e12)
+after_comma(text) = text eq "" ? "" : ", " . text
+
+# These read the current row of a file. Files from other tools have a mean and no median.
+number(name) = strcol(name) eq "" ? NaN : column(name)
+time_of(row) = strcol("time_median") ne "" ? number("time_median") : number("time_avg")
+series_of(row) = (strcol("ranks") eq "" ? "?" : strcol("ranks")) . " ranks" . \
+    after_comma(strcol("placement")) . after_comma(strcol("parameters"))
+
+set datafile separator comma
+set datafile columnheaders
+unset logscale
+unset arrow
+set autoscale
