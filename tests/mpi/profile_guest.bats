@@ -14,7 +14,7 @@ load profile
 @test "failing calls return what they would without it" {
     run -0 --separate-stderr launch 2 "$PROGRAMS/profile_host" failing-calls
     plain=$output
-    contains "$plain" "truncated"
+    lacks "$plain" ": 0"
     run -0 --separate-stderr profiled 2 "$PROGRAMS/profile_host" failing-calls
     [ "$output" = "$plain" ]
     shows 'counted("MPI_Send") == [6, 0] and counted("MPI_Exscan") == [2, 8]'
@@ -70,7 +70,7 @@ load profile
     [ ! -e p.jsonl ]
     run -0 --separate-stderr profiled 2 "$PROGRAMS/profile_host" unseen
     warns_once "$stderr" "started MPI where the profiler cannot see it"
-    run -0 --separate-stderr "$NETBENCH" profile true
+    ASAN_OPTIONS=$LAUNCHED_ASAN_OPTIONS run -0 --separate-stderr "$NETBENCH" profile true
     warns_once "$stderr" "made no MPI call"
 }
 

@@ -38,7 +38,11 @@ static void failing_calls(void)
     MPI_Irecv(values + 1, 1, MPI_INT, left, 1, WORLD, &requests[1]);
     MPI_Ssend(values + 2, 1, MPI_INT, right, 1, WORLD);
     MPI_Ssend(values + 2, 2, MPI_INT, right, 0, WORLD);
-    print_class("truncated", MPI_Waitall(2, requests, MPI_STATUSES_IGNORE));
+    /* Not MPI_Waitall, which in Open MPI 5 loses this error when the statuses are ignored. */
+    int code = MPI_SUCCESS;
+    for (int done = 0; !done && code == MPI_SUCCESS;)
+        code = MPI_Testall(2, requests, &done, MPI_STATUSES_IGNORE);
+    print_class("truncated", code);
 
     MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
     MPI_Comm_create_errhandler(leave_by_jump, &handler);
