@@ -128,9 +128,10 @@ static bool begin_kernel(struct rig *rig)
     if (!rig->kernel->begin)
         return true;
     watchdog_in_kernel(true);
-    tolerate_mpi_errors(true);
+    set_error_handler(rig->team->comm, MPI_ERRORS_RETURN);
     const int code = rig->kernel->begin(&rig->work);
-    tolerate_mpi_errors(false);
+    set_error_handler(rig->team->comm, rig->job->fatal_errors);
+    set_error_handler(rig->work.made_comm, rig->job->fatal_errors);
     watchdog_in_kernel(false);
     struct error error;
     if (code != MPI_SUCCESS)

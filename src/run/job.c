@@ -12,11 +12,14 @@
 #include <string.h>
 #include <time.h>
 
-static bool errors_tolerated;
-
-void tolerate_mpi_errors(bool tolerate)
+void set_error_handler(MPI_Comm comm, MPI_Errhandler handler)
 {
-    errors_tolerated = tolerate;
+    /* A call that has no communicator raises its errors on one of these two. */
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+    if (!SIMULATED)
+        MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
+    if (comm != MPI_COMM_NULL)
+        MPI_Comm_set_errhandler(comm, handler);
 }
 
 struct error mpi_error_text(int code)
@@ -42,8 +45,7 @@ static _Noreturn void abandon_job(const char *cause)
 static void on_mpi_error(MPI_Comm *comm, int *code, ...)
 {
     (void)comm;
-    if (!errors_tolerated)
-        abandon_job(mpi_error_text(*code).text);
+    abandon_job(mpi_error_text(*code).text);
 }
 
 void require_memory(bool enough)
@@ -82,12 +84,8 @@ static void start_mpi(struct job *job, bool threads)
     job->started = MPI_Wtime() - job->init_seconds;
     MPI_Query_thread(&job->thread_level);
 
-    MPI_Errhandler handler;
-    MPI_Comm_create_errhandler(on_mpi_error, &handler);
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
-    if (!SIMULATED)
-        MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
-    MPI_Errhandler_free(&handler);
+    MPI_Comm_create_errhandler(on_mpi_error, &job->fatal_errors);
+    set_error_handler(MPI_COMM_NULL, job->fatal_errors);
     MPI_Comm_dup(MPI_COMM_WORLD, &job->comm);
     MPI_Comm_rank(job->comm, &job->rank);
     MPI_Comm_size(job->comm, &job->ranks);
@@ -141,6 +139,7 @@ int job_finish(struct job *job, int status)
     watchdog_watch(fmin(job->options->timeout, 10 + job->init_seconds), (enum exit_status)status,
                    "MPI_Finalize (the results are complete)");
     MPI_Comm_free(&job->comm);
+    MPI_Errhandler_free(&job->fatal_errors);
     MPI_Finalize();
     watchdog_rest();
     hosts_free(&job->hosts);

@@ -11,7 +11,8 @@ enum { MOST_WARNINGS = 32 };
 
 struct job {
     const struct job_options *options;
-    MPI_Comm comm; /* every rank, for the harness's own messages */
+    MPI_Comm comm;               /* every rank, for the harness's own messages */
+    MPI_Errhandler fatal_errors; /* says what failed where, and ends the job */
     int rank, ranks;
     struct hosts hosts;
     char library[256], program[PATH_MAX];
@@ -52,8 +53,8 @@ bool all_fine(MPI_Comm comm, bool fine, struct error *error);
 /* Sleeps long enough to leave the core to the ranks that measure. */
 void nap(void);
 
-/* While true, MPI calls return their errors instead of ending the job. */
-void tolerate_mpi_errors(bool tolerate);
+/* For `comm`, unless it is MPI_COMM_NULL, and for calls that have no communicator. */
+void set_error_handler(MPI_Comm comm, MPI_Errhandler handler);
 
 /* One line that says what an MPI error code means. */
 struct error mpi_error_text(int code);

@@ -19,14 +19,11 @@ struct team team_form(const struct job *job, const int *members, int size)
     }
     if (team.rank >= 0) {
         MPI_Group everyone = MPI_GROUP_NULL, chosen = MPI_GROUP_NULL;
-        MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
         MPI_Comm_group(job->comm, &everyone);
         MPI_Group_incl(everyone, size, members, &chosen);
         MPI_Comm_create_group(job->comm, chosen, 0, &team.comm);
         /* Not every library passes the handler on through this call. */
-        MPI_Comm_get_errhandler(job->comm, &handler);
-        MPI_Comm_set_errhandler(team.comm, handler);
-        MPI_Errhandler_free(&handler);
+        MPI_Comm_set_errhandler(team.comm, job->fatal_errors);
         MPI_Group_free(&chosen);
         MPI_Group_free(&everyone);
     }
