@@ -73,7 +73,7 @@ tip(i) = legend(Curve[i]) . ": " . y_text(Y[i]) . " at " . (x_is eq "share" ? "p
 
 # Ticks at round values, as many as there is room for.
 set logscale xy
-set xrange [x_least / (lone ? 2 : 1.25):x_most * (lone ? 2 : 1.25)]
+set xrange [x_least / (lone ? 1.9 : 1.25):x_most * (lone ? 1.9 : 1.25)]
 set xtics nomirror out scale 0.6, 0.3 ()
 set xtics (x_text(x_least) x_least / 16.)
 octaves = log(1.0 * x_most / x_least) / log(2)

@@ -189,9 +189,8 @@ static void write_page_line(FILE *out, const char *line, size_t chart)
 
 static void write_without_form_feeds(FILE *out, char *text)
 {
-    while (text)
-        fputs(strsep(&text, "\f"), out);
-    fputc('\n', out);
+    for (text += *text == '\f'; text;)
+        fprintf(out, "%s\n", strsep(&text, "\f"));
 }
 
 static void write_picture(FILE *out, const struct panel *panels, enum device device, char *bytes,

@@ -1,0 +1,195 @@
+/* netbench compare: verdicts in four formats, and a gate against regressions. */
+#include "analyze/command.h"
+#include "analyze/compare_text.h"
+#include "core/units.h"
+#include "core/write_csv.h"
+#include "core/write_jsonl.h"
+#include "core/write_text.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { AS_TABLE, AS_MARKDOWN, AS_CSV, AS_JSONL };
+
+struct compare_options {
+    struct reading_options reading;
+    int format;
+    double threshold, slack;
+    struct gate {
+        bool set;
+        double share;
+    } gate;
+    uint64_t misses;
+};
+
+static bool parse_gate(const char *text, void *field, struct error *error)
+{
+    struct gate *gate = field;
+    gate->set = true;
+    return parse_percent(text, &gate->share, error);
+}
+
+#define FIELD(name) offsetof(struct compare_options, name)
+static const struct option_spec options[] = {
+    {"format", OPTION_CHOICE, FIELD(format), "table|markdown|csv|jsonl",
+     "how to print the comparison", .initial = "table"},
+    {"threshold", OPTION_PERCENT, FIELD(threshold), "PERCENT",
+     "smaller differences count as the same", .initial = "5%"},
+    {"fail-slower", OPTION_CUSTOM, FIELD(gate), "PERCENT",
+     "exit with 1 if a case is slower by more than this, or has failed", .parse = parse_gate},
+    {"slack", OPTION_DURATION, FIELD(slack), "TIME",
+     .help = "with --fail-slower: a case must also be slower by more than this time"},
+    {"allow-misses", OPTION_COUNT, FIELD(misses), "N",
+     .help = "with --fail-slower: let this many cases be slower"},
+    READING_OPTIONS};
+
+static const char *const judgement_names[] = {"one-run", "ranges", "rank-test"};
+
+static void write_jsonl(FILE *out, const struct comparison *comparison,
+                        const struct case_record *series, const struct compared *one)
+{
+    struct emitter json = emit_record(out, "comparison");
+    emit_text(&json, "base", comparison->base->name);
+    emit_text(&json, "system", comparison->other->name);
+    emit_text(&json, "kernel", series->kernel);
+    emit_count(&json, "bytes", one->bytes);
+    emit_rank(&json, "ranks", series->ranks ? (int64_t)series->ranks : -1);
+    emit_text(&json, "placement", placement_name(series->placement));
+    if (series->parameter_count)
+        emit_named_texts(&json, "parameters", series->parameters, series->parameter_count);
+    emit_real(&json, "ratio", one->ratio);
+    emit_real(&json, "low", one->low);
+    emit_real(&json, "high", one->high);
+    emit_text(&json, "verdict", verdict_name(one->verdict));
+    emit_text(&json, "method", judgement_names[one->judgement]);
+    emit_text(&json, "statistic", one->means ? "avg" : "median");
+    emit_real(&json, "p", one->chance);
+    emit_real(&json, "base_time", one->base.time);
+    emit_real(&json, "time", one->other.time);
+    emit_count(&json, "base_repeats", one->base.count);
+    emit_count(&json, "repeats", one->other.count);
+    emit_record_end(&json);
+}
+
+static void write_csv(FILE *out, const struct comparison *comparison,
+                      const struct case_record *series, const struct compared *one)
+{
+    const double figures[] = {one->ratio,
+                              one->low,
+                              one->high,
+                              one->base.time,
+                              one->other.time,
+                              (double)one->base.count,
+                              (double)one->other.count};
+    write_csv_text(out, series->kernel);
+    fprintf(out, ",%" PRIu64 ",", one->bytes);
+    write_csv_real(out, series->ranks ? (double)series->ranks : (double)NAN);
+    fprintf(out, ",%s,", series->placement ? placement_name(series->placement) : "");
+    write_csv_text(out, describe_parameters(series).text);
+    for (size_t i = 0; i < LENGTH(figures); i++) {
+        fputc(',', out);
+        write_csv_real(out, figures[i]);
+    }
+    fprintf(out, ",%s,%s,", verdict_name(one->verdict), judgement_names[one->judgement]);
+    write_csv_for_gnuplot(out, comparison->other->name);
+    fputc(',', out);
+    write_csv_text(out, comparison->other->name);
+    fputc(',', out);
+    write_csv_text(out, comparison->base->name);
+    fputc('\n', out);
+}
+
+static void write_comparisons(FILE *out, int format, const struct comparison *list, size_t count)
+{
+    const enum markup markup = format == AS_MARKDOWN ? MARKUP_MARKDOWN : MARKUP_NONE;
+    if (format == AS_CSV)
+        fputs(CSV_SIGNATURE "parameters,ratio,low,high,base_time,time,base_repeats,repeats,verdict,"
+                            "method,legend,system,base\n",
+              out);
+    for (size_t c = 0; c < count && format < AS_CSV; c++)
+        write_comparison_tables(out, markup, &list[c]);
+    for (size_t c = 0; c < count && format < AS_CSV; c++)
+        write_comparison_summary(out, markup, &list[c]);
+    for (size_t c = 0; c < count && format >= AS_CSV; c++)
+        for (const struct series_pair *pair = list[c].pairs;
+             pair < list[c].pairs + list[c].pair_count; pair++)
+            for (size_t i = 0; i < pair->count; i++)
+                (format == AS_CSV ? write_csv : write_jsonl)(out, &list[c], pair->other->first,
+                                                             &pair->cases[i]);
+}
+
+static bool passes_gate(FILE *out, const struct compare_options *chosen,
+                        const struct comparison *comparison)
+{
+    enum { NAMED_LIMIT = 20 };
+    size_t misses = 0;
+    for (const struct series_pair *pair = comparison->pairs;
+         pair < comparison->pairs + comparison->pair_count; pair++)
+        for (const struct compared *one = pair->cases; one < pair->cases + pair->count; one++) {
+            if (one->verdict != VERDICT_SLOWER ||
+                one->ratio <= (1 + chosen->gate.share) * (1 + 1e-12) ||
+                one->other.time - one->base.time <= chosen->slack || ++misses > NAMED_LIMIT)
+                continue;
+            fputs("slower: ", out);
+            write_printable(out, pair->other->first->kernel);
+            fprintf(out, " at %s, %s against %s\n", format_size(one->bytes).text,
+                    format_time(one->other.time).text, format_time(one->base.time).text);
+        }
+    const bool passes = misses <= chosen->misses && !comparison->failed;
+    write_printable(out, comparison->other->name);
+    fprintf(out,
+            " %s: %zu of %zu cases slower by more than %g%% (%" PRIu64
+            " allowed), %zu with errors\n",
+            passes ? "passes" : "FAILS", misses, comparison->case_count, 100 * chosen->gate.share,
+            chosen->misses, comparison->failed);
+    return passes;
+}
+
+static bool prepare(void *values, struct results *results, struct error *error)
+{
+    struct compare_options *chosen = values;
+    (void)results;
+    /* Otherwise a gate below the threshold could never close. */
+    if (chosen->gate.set)
+        chosen->threshold = fmin(chosen->threshold, chosen->gate.share);
+    return chosen->gate.set || (chosen->slack <= 0 && !chosen->misses) ||
+           FAIL(error, "--slack and --allow-misses need --fail-slower");
+}
+
+static enum exit_status compare(const void *values, struct results *results, struct error *error)
+{
+    const struct compare_options *chosen = values;
+    const size_t count = results->system_count - 1;
+    if (count == 0) {
+        error_set(error, "compare needs two systems: give another file, or one with two labels");
+        return EXIT_BAD_INPUT;
+    }
+    const struct comparison *list = compare_systems(results, chosen->threshold);
+    for (size_t i = 0; i < count; i++) {
+        if (!list[i].case_count && !(chosen->gate.set && list[i].failed)) {
+            error_set(error, "%s and %s have no measured case in common", list[i].base->name,
+                      list[i].other->name);
+            return EXIT_BAD_INPUT;
+        }
+        warn_of_differences(results, &list[i]);
+    }
+    write_comparisons(stdout, chosen->format, list, count);
+    bool passes = true;
+    for (size_t i = 0; i < count && chosen->gate.set; i++)
+        passes =
+            passes_gate(chosen->format == AS_TABLE ? stdout : stderr, chosen, &list[i]) && passes;
+    return passes ? EXIT_FINE : EXIT_NO;
+}
+
+const struct analysis_command compare_command = {
+    {"compare", "BASE OTHER...",
+     "Says where each system is faster or slower than the first. A system is a file of netbench, "
+     "OSU, "
+     "IMB, NetPIPE or nccl-tests results, a directory of them, or NAME=PATH. Several runs in it "
+     "are repeats.",
+     "netbench compare ib.jsonl roce=old-osu-logs/\n"
+     "netbench compare before/ after/ --fail-slower 10% --slack 1us --allow-misses 2",
+     options, LENGTH(options), false},
+    sizeof(struct compare_options),
+    prepare,
+    compare};

@@ -1,0 +1,14 @@
+/* A comparison in words and tables, for terminals, Markdown and HTML. */
+#ifndef NETBENCH_ANALYZE_COMPARE_TEXT_H
+#define NETBENCH_ANALYZE_COMPARE_TEXT_H
+
+#include "analyze/compare.h"
+
+enum markup { MARKUP_NONE, MARKUP_MARKDOWN, MARKUP_HTML };
+
+void write_comparison_tables(FILE *out, enum markup markup, const struct comparison *comparison);
+
+/* A sentence a kernel, fit to paste into a mail, then how the verdicts were reached. */
+void write_comparison_summary(FILE *out, enum markup markup, const struct comparison *comparison);
+
+#endif

@@ -1,0 +1,13 @@
+/* How a system was set up, as named texts: what `compare` tells apart and `report` lists. */
+#ifndef NETBENCH_ANALYZE_SETTINGS_H
+#define NETBENCH_ANALYZE_SETTINGS_H
+
+#include "analyze/results.h"
+
+/* Of the system's first run. Unknown settings are left out. Kept in the results' arena. */
+size_t settings_of(struct results *results, const struct system *system,
+                   const struct named_text **settings);
+
+const struct run *first_run_of(const struct results *results, const struct system *system);
+
+#endif
