@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-enum { BLOCKS = 101, ROUNDS = 2000, WINDOW = 32 };
+enum { BLOCKS = 301, ROUNDS = 2000, WINDOW = 32 };
 
 static MPI_Comm alone;
 static MPI_Win window;
@@ -111,20 +111,25 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void compare(const struct workload *workload)
+/* Each block visits every workload, so that a noisy moment does not dent one of them. */
+static void compare(void)
 {
-    double plain[BLOCKS], added[BLOCKS];
-    for (int block = 0; block < BLOCKS; block++) {
-        double times[2];
-        for (int turn = block; turn < block + 2; turn++)
-            times[turn % 2] = nanoseconds_a_call(workload, turn % 2);
-        plain[block] = times[0];
-        added[block] = times[1] - times[0];
+    static double plain[WORKLOADS][BLOCKS], added[WORKLOADS][BLOCKS];
+    for (int block = 0; block < BLOCKS; block++)
+        for (int i = 0; i < WORKLOADS; i++) {
+            double times[2];
+            PMPI_Barrier(MPI_COMM_WORLD);
+            for (int turn = block; turn < block + 2; turn++)
+                times[turn % 2] = nanoseconds_a_call(&workloads[i], turn % 2);
+            plain[i][block] = times[0];
+            added[i][block] = times[1] - times[0];
+        }
+    for (int i = 0; rank == 0 && i < WORKLOADS; i++) {
+        qsort(plain[i], BLOCKS, sizeof **plain, ascending);
+        qsort(added[i], BLOCKS, sizeof **added, ascending);
+        printf("%-26s %8.1f %8.1f\n", workloads[i].name, plain[i][BLOCKS / 2],
+               added[i][BLOCKS / 2]);
     }
-    qsort(plain, BLOCKS, sizeof *plain, ascending);
-    qsort(added, BLOCKS, sizeof *added, ascending);
-    if (rank == 0)
-        printf("%-26s %8.1f %8.1f\n", workload->name, plain[BLOCKS / 2], added[BLOCKS / 2]);
 }
 
 int main(int argc, char **argv)
@@ -135,12 +140,11 @@ int main(int argc, char **argv)
     MPI_Comm_split(MPI_COMM_WORLD, rank, 0, &alone);
     MPI_Win_allocate(64, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &window);
     MPI_Win_lock_all(0, window);
-    for (int i = 0; i < WORKLOADS; i++)
-        if (argc == 1)
-            compare(&workloads[i]);
-        else
-            for (long left = strtol(argv[1], NULL, 10); left > 0; left--)
-                workloads[i].round(1);
+    if (argc == 1)
+        compare();
+    for (int i = 0; argc > 1 && i < WORKLOADS; i++)
+        for (long left = strtol(argv[1], NULL, 10); left > 0; left--)
+            workloads[i].round(1);
     MPI_Win_unlock_all(window);
     MPI_Win_free(&window);
     MPI_Comm_free(&alone);

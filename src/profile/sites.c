@@ -124,7 +124,8 @@ static void read_answers(struct site_record *sites, size_t count, char *answers)
             *colon = 0;
             site->file = place;
         }
-        const bool is_named = colon && strcmp(function, "??") != 0 && (site->line || has_symbols);
+        const bool is_named =
+            colon && function && strcmp(function, "??") != 0 && (site->line || has_symbols);
         site->function = is_named ? function : exported_function(site);
     }
 }

@@ -112,3 +112,13 @@ linked() {
         warns_once "$stderr" "no performance variable that matches"
     fi
 }
+
+@test "ranks with different settings and variables still agree" {
+    OMPI_MCA_pml_monitoring_enable=1 run -0 --separate-stderr profiled 2 bash -c '
+        if [ "${PMIX_RANK:-$PMI_RANK}" = 1 ]; then
+            export NETBENCH_PROFILE_COUNTERS=pml_monitoring_messages_count NETBENCH_PROFILE_LATE_RANKS=1
+        fi
+        exec "$0" every-collective' "$PROGRAMS/profile_collectives"
+    shows 'records("profile")[0].late_ranks and named("call"; "MPI_Barrier").late.max > 0'
+    ! is_open_mpi || shows 'records("counter") | map([.min_rank, .max_rank]) == [[1, 1]]'
+}

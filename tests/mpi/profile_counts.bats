@@ -6,7 +6,7 @@ load profile
 
 @test "messages count the bytes that arrived, however they are completed" {
     for ranks in 2 3; do
-        profiled $ranks "$PROGRAMS/profile_messages" point-to-point
+        profiled "$ranks" "$PROGRAMS/profile_messages" point-to-point
         shows 'counted("MPI_Send") == [12 * $p, 78 * $p] and counted("MPI_Irecv") == [13 * $p, 78 * $p]
             and counted("MPI_Send_init") == [$p, 300 * $p] and counted("MPI_Recv_init") == [$p, 300 * $p]
             and counted("MPI_Startall") == [3 * $p, 0] and counted("MPI_Issend") == [2 * $p, 70 * $p]
@@ -22,7 +22,7 @@ load profile
 
 @test "every collective counts each rank's own part once" {
     for ranks in 2 3; do
-        profiled $ranks "$PROGRAMS/profile_collectives" every-collective
+        profiled "$ranks" "$PROGRAMS/profile_collectives" every-collective
         shows '(12 * $p) as $blocks | (2 * $p * ($p + 1)) as $rising | . as $all | {
                 Barrier: 0, Bcast: $blocks, Reduce: $blocks, Allreduce: $blocks, Scan: $blocks,
                 Exscan: $blocks, Reduce_scatter: ($p * $rising), Reduce_scatter_block: ($p * $blocks),
@@ -47,7 +47,7 @@ load profile
 
 @test "ignored arguments are never touched" {
     for ranks in 2 3; do
-        profiled $ranks "$PROGRAMS/profile_collectives" ignored-arguments
+        profiled "$ranks" "$PROGRAMS/profile_collectives" ignored-arguments
         shows '([counted("MPI_Allgather", "MPI_Gather", "MPI_Scatter")] | every(. == [$p, 12 * $p]))
             and ([counted("MPI_Allgatherv", "MPI_Gatherv", "MPI_Scatterv")] | every(.[1] == 2 * $p * ($p + 1)))
             and ([counted("MPI_Alltoall", "MPI_Alltoallv")] | every(.[1] == 12 * $p * $p))
@@ -126,15 +126,15 @@ load profile
     "$compiler" --version || skip "there is no Fortran compiler"
     source=$ROOT/tests/mpi/programs/profile_fortran.F90
     "$compiler" -g -w -fallow-argument-mismatch "$source" -o header
-    programs=header
+    bindings=header
     # A module can be read only by the compiler version that wrote it.
     if echo 'use mpi_f08; end' | "$compiler" -fsyntax-only -ffree-form -x f95 -; then
         "$compiler" -g -DF08 "$source" -o f08
         "$compiler" -g -DMODULE -DREGIONS "$ROOT/src/profile/include/netbench.f90" "$source" \
             "$PROFILER" -Wl,-rpath,"$OUT" -o module
-        programs="header f08 module"
+        bindings="header f08 module"
     fi
-    for program in $programs; do
+    for program in $bindings; do
         profiled 2 "./$program"
         shows '(records("call") | map({(.name): [.calls, .bytes]}) | add) == {MPI_Allreduce: [10, 120],
             MPI_Barrier: [14, 0], MPI_Irecv: [2, 16], MPI_Send: [2, 16], MPI_Wait: [2, 0]}'
