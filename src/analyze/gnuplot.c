@@ -175,14 +175,14 @@ static void write_page_line(FILE *out, const char *line, size_t chart)
     }
     if (strstr(line, "<?xml") || strstr(line, "<desc>"))
         return;
-    for (size_t i = 0; i < LENGTH(local_names) && !strstr(line, "<text"); i++) {
-        const char *name = strstr(line, local_names[i]);
-        if (name && name < end) {
-            name += strlen(local_names[i]);
+    for (const char *next = strstr(line, "<text") ? end : line; next < end; next++)
+        for (size_t i = 0; i < LENGTH(local_names); i++) {
+            if (strncmp(next, local_names[i], strlen(local_names[i])) != 0)
+                continue;
+            const char *name = next + strlen(local_names[i]);
             fprintf(out, "%.*s%zu_", (int)(name - line), line, chart);
             line = name;
         }
-    }
     write_restored(out, line, end);
     fputc('\n', out);
 }

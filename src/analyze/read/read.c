@@ -163,11 +163,13 @@ static enum read_outcome take_line(struct reading *reading, char *text, size_t l
 static enum read_outcome take_lines(struct reading *reading, FILE *in, struct error *error)
 {
     const size_t chunk = 64 * KIB;
-    /* Pages that are never touched cost nothing. */
-    char *buffer = grow(NULL, 0, LINE_LIMIT + chunk + 1);
+    char *buffer = NULL;
+    size_t chunks = 0;
     enum read_outcome outcome = READ_FINE;
     size_t held = 0;
     for (size_t got = 1; got > 0 && outcome == READ_FINE;) {
+        while (chunks * chunk <= held + chunk)
+            buffer = grow(buffer, chunks++, chunk);
         got = fread(buffer + held, 1, chunk, in);
         char *start = buffer, *from = buffer + held, *end = from + got, *newline = NULL;
         while (outcome == READ_FINE && (newline = memchr(from, '\n', (size_t)(end - from)))) {

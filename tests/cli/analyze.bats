@@ -1,0 +1,158 @@
+#!/usr/bin/env bats
+# The analysis commands, on the files of tests/fixtures.
+# shellcheck disable=SC2154,SC2016 # bats sets stderr; the awkward label must not be expanded
+load ../helpers
+
+nb() { "$OUT/netbench-analyze" "$@"; }
+RUN=$FIXTURES/run.jsonl
+
+# slowed FACTOR: the fixture's run with every time multiplied.
+slowed() {
+    jq -c --argjson f "$1" 'if .time then .time |= map_values(. * $f) else . end' "$RUN"
+}
+
+@test "show loses nothing of our own files, and adds the model" {
+    nb show "$RUN" --format jsonl >out
+    grep -v '"type":"fit"' out | cmp - "$RUN"
+    holds out 'records("fit") | every((.latency | near(1e-6; 0.01)) and (.peak_rate | near(1e10; 0.01)))'
+    nb show out --format jsonl | cmp - out
+}
+
+@test "a table fits 100 columns and gives the reason for a skip" {
+    run -0 nb show "$RUN"
+    contains "$output" "skipped: needs 16 GiB"
+    contains "$output" "1.00 us at 8 B"
+    [ "$(wc -L <<<"$output")" -le 100 ]
+}
+
+@test "OSU's layout parses as OSU's does, and reads back" {
+    nb show "$RUN" --format osu >out
+    grep -E '^8 +1\.001 +Pass' out
+    run -1 grep ^1073741824 out
+    nb compare "$RUN" out --format jsonl >back
+    holds back 'length == 8 and every(.ratio | near(1; 0.001))'
+}
+
+@test "other tools' units and sizes become ours" {
+    nb show "$FIXTURES/imb.txt" --format jsonl >out
+    holds out 'cases | (.[0].rate.avg | near(1048576000; 1e-6)) and .[1].bytes == 16
+        and .[2].kernel == "bandwidth" and (.[2].rate.avg | near(2e9; 1e-6))
+        and .[3].status == "skipped" and .[4].ranks == 4 and (.[4].time.avg | near(2e-6; 1e-6))'
+    nb show "$FIXTURES/netpipe.txt" --format jsonl >out
+    holds out 'cases | map(.rate.avg | round) == [102400000, 1048576000, 1000000000]'
+    nb show "$FIXTURES/nccl.txt" --format jsonl >out
+    holds out 'cases | length == 2 and every(.kernel == "allgather" and .bytes == 2048)'
+    nb show "$FIXTURES/osu.txt" --log-ranks 4 --format jsonl >out
+    holds out 'cases | .[-2].bytes == 16 and .[-1].status == "failed" and .[1].time.median == null'
+}
+
+@test "line ends, byte-order marks, prefixes, blank lines and noise change nothing" {
+    for file in "$FIXTURES"/{osu.txt,imb.txt,nccl.txt,netpipe.txt,run.jsonl}; do
+        nb show "x=$file" --format csv >clean
+        for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/^/ 0: /' 's/^/[0] /' 's/^/[1,0]<stdout>:/' G \
+            'a srun: a job step was created'; do
+            sed "$edit" "$file" >variant
+            nb show x=variant --format csv | cmp - clean
+        done
+    done
+}
+
+@test "a table that is not understood is named with its line" {
+    { cat "$FIXTURES/osu.txt" && printf '# OSU OpenSHMEM Put Test v7.4\n# Size Latency (us)\n8 1.00\n'; } >log
+    run -0 --separate-stderr nb show log
+    contains "$stderr" "log:21: an OSU table that is not understood"
+}
+
+@test "bad files are refused by file and line" {
+    : >empty
+    printf 'a\0b\n' >binary
+    head -c 40 "$RUN" >short
+    sed 's/"format":1/"format":2/' "$RUN" >newer
+    sed '3s/.\{30\}$//' "$RUN" >damaged
+    { printf '{"type":"x","a":' && printf '[%.0s' {1..100} && echo; } >deep
+    head -c 70M /dev/zero | tr '\0' a >long
+    for place in empty:1 binary:1 short:1 newer:1 damaged:3 deep:1 long:1; do
+        run -2 nb show "${place%:*}"
+        contains "$output" "netbench: $place: "
+    done
+}
+
+@test "a torn line is a warning, at the end or before another run" {
+    head -c 600 "$RUN" >torn
+    cat torn "$RUN" >joined
+    head -14 "$FIXTURES/osu.txt" | head -c -6 >osu
+    for file in torn joined osu; do
+        run -0 --separate-stderr nb show "$file"
+        contains "$stderr" "torn"
+    done
+}
+
+@test "a directory's CSV and links do not count as repeats" {
+    mkdir runs
+    cp "$RUN" runs/a.jsonl
+    ln -s a.jsonl runs/latest
+    nb show "$RUN" --format csv >runs/a.csv
+    nb compare runs "$RUN" --format jsonl >out
+    holds out 'every(.base_repeats == 1 and .verdict == "same")'
+    run -2 nb show runs/a.csv
+    contains "$output" "give the .jsonl"
+}
+
+@test "the gate heeds its percentage, slack and misses" {
+    slowed 1.2 >slow
+    run -1 nb compare "$RUN" slow --fail-slower 10%
+    contains "$output" "1.2x the latency at every size"
+    contains "$output" "launch-to-launch noise is unknown"
+    nb compare "$RUN" slow --fail-slower 30%
+    run -1 nb compare "$RUN" slow --fail-slower 10% --slack 10us --allow-misses 1
+    nb compare "$RUN" slow --fail-slower 10% --slack 10us --allow-misses 2
+}
+
+@test "a different rank count or placement is compared with a warning" {
+    sed 's/"ranks":2/"ranks":4/; s/inter-node/intra-node/' "$RUN" >other
+    run -0 --separate-stderr nb compare "$RUN" other
+    contains "$stderr" "rank count 2 against 4"
+    contains "$stderr" "placement inter-node against intra-node"
+}
+
+@test "check tells met, missed and not measured apart" {
+    printf '# limits\r\npingpong@8 < 2us\r\nbandwidth@4M > 70Gbit/s\r\n' >limits
+    nb check "$RUN" --expect-file limits
+    run -1 nb check "$RUN" --expect 'bandwidth@4M > 11GB/s'
+    nb check "$RUN" --expect 'bandwidth@4M > 11GB/s' --tolerance 20%
+    for limit in 'pingpong@16 < 2us' 'alltoall@1G < 1s' 'pingpong@8 p99 < 2us' 'pingpong@8 < 2'; do
+        run -2 nb check "$RUN" --expect "$limit"
+    done
+    run -2 nb check "$RUN" --expect-file limits --junit limits
+}
+
+@test "a label stays text everywhere" {
+    label='=a_"b",`touch made`$(touch made)<i>]]>&#x|\n'
+    jq -c --arg text "$label" 'if .label then .label = $text else . end' "$RUN" >odd
+    nb show odd --format csv >odd.csv
+    contains "$(cat odd.csv)" "\"'=a_\"\"b\"\","
+    contains "$(gnuplot -c "$ROOT/scripts/bandwidth.gp" - odd.csv)" "$label"
+    nb plot odd -o odd.svg
+    contains "$(xmllint --xpath 'string(/)' odd.svg)" "$label"
+    nb check odd --expect 'pingpong@8 < 2us' --junit odd.xml
+    [ "$(xmllint --xpath 'string(//testcase/@classname)' odd.xml)" = "$label" ]
+    nb report "$RUN" odd -o odd.html
+    lacks "$(cat odd.html)" "<i>"
+    contains "$(cat odd.html)" 'class="tip"'
+    contains "$(nb compare "$RUN" odd --format markdown)" '\<i\>'
+    [ ! -e made ]
+}
+
+@test "every kind of picture is drawn" {
+    nb plot "$RUN" -o a.png
+    nb plot "$RUN" -o a.pdf
+    contains "$(head -c 4 a.png)$(head -c 4 a.pdf)" "PNG%PDF"
+    contains "$(nb plot "$RUN" --kernel bandwidth --nominal 100Gbit/s)" "nominal 100 Gbit/s"
+    contains "$(nb plot "$RUN" "$FIXTURES/osu.txt" --ratio)" "pingpong against fabric"
+    { cat "$RUN" && sed 's/"ranks":2/"ranks":8/' "$RUN"; } >scaled
+    contains "$(nb plot scaled --kind scaling)" "Ranks"
+    jq -c 'if .time then .tail = {curve: [[0.5, 1e-6], [0.99, 4e-6]]} else . end' "$RUN" >tails
+    contains "$(nb plot tails --kind tail)" "Percentile"
+    nb compare "$RUN" "osu=$FIXTURES/osu.txt" --format csv >ratios.csv
+    contains "$(gnuplot -c "$ROOT/scripts/ratio.gp" - ratios.csv)" "osu"
+}
