@@ -15,7 +15,7 @@ OUT := $(if $(filter build,$(BUILD)),.,$(BUILD))
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wold-style-definition -Wcast-qual -Wwrite-strings -Wformat=2 \
-	-Wundef -Wvla -Wdouble-promotion -Wno-format-nonliteral -Wno-missing-field-initializers \
+	-Wundef -Wvla -Wno-format-nonliteral -Wno-missing-field-initializers \
 	$(if $(STRICT),-Werror)
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -Isrc

@@ -84,7 +84,8 @@ static struct method method_for(const struct suite *suite, const struct series *
         limits->seconds = fmax(options->job.budget - suite->now, 0) / (double)suite->cases_left;
         limits->most_seconds = INFINITY;
         method.deadline = suite->now + limits->seconds * (double)series->sizes.count;
-        method.cutoff = options->job.budget;
+        /* A slow size may run over the series' share, but leaves the later series half of theirs. */
+        method.cutoff = (method.deadline + options->job.budget) / 2;
     }
     return method;
 }

@@ -1,0 +1,83 @@
+#!/usr/bin/env bats
+# Known answers, on networks that SimGrid simulates. Its time is exact, so these assert it.
+# shellcheck disable=SC2016 # jq's variables
+load ../helpers
+
+HOP='def hop: 1e-6 + (.bytes + 16) / 12.5e9;'
+
+@test "pingpong is within 0.2% of the link's true time at every size" {
+    simulate -- pingpong -o out.jsonl
+    holds out.jsonl "$HOP"'cases | length == 23 and every(hop as $true
+        | .stopped == "precision" and .placement == "inter-node"
+        and (.time | [.median, .low, .high, .min, .avg, .max] | every(near($true; 0.002))))'
+    holds out.jsonl '.[0] | .simulated and (.clock.cost | near(40e-9; 0.001))'
+}
+
+@test "each point-to-point kernel reads its own share of the link at 4 MiB" {
+    simulate --hosts 4 -- pingping bandwidth bibandwidth msgrate multi-pingpong sendrecv exchange \
+        --sizes 4M -o out.jsonl
+    holds out.jsonl '[(cases | map(.rate.median / 12.5e9)), [1, 1, 2, 2, 1, 2, 2]] | transpose
+        | every(.[1] as $want | .[0] | near($want; 0.004))'
+}
+
+@test "a slow link cuts the window, and a long one keeps it full" {
+    simulate --bandwidth 125MBps -- bandwidth --sizes 4M -o out.jsonl
+    simulate --bandwidth 1GBps --latency 1ms -- bandwidth --sizes 1M --samples 2 -o out.jsonl
+    holds out.jsonl 'cases | map(.window) == [1, 64] and (.[0].rate.median | near(125e6; 0.001))'
+}
+
+@test "a small allreduce takes log2(ranks) hops and one clock read, which null shows" {
+    simulate --place n0,n0,n1,n1,n2,n2,n3,n3,n4,n5,n6,n7 -- allreduce null --sizes 8 --ranks 2:8 \
+        --samples 6 -o out.jsonl
+    holds out.jsonl "$HOP"'cases[:3] | map(.ranks) == [2, 4, 8]
+        and every((hop * (.ranks | log2) + 40e-9) as $true | .time.median | near($true; 0.002))'
+    holds out.jsonl 'cases[3:] | every(.time.median | near(40e-9; 0.001))'
+    "$NETBENCH" plot out.jsonl --kernel allreduce -o out.svg
+    grep -qi ranks out.svg
+}
+
+@test "reduce-scatter of 4 bytes validates on 16 ranks" {
+    simulate --hosts 16 -- reduce-scatter reduce-scatter-block --sizes 4 --samples 1 -o out.jsonl
+    holds out.jsonl 'cases | every(.validated and .bytes == 4 and .ranks == 16)'
+}
+
+@test "a rank that is delayed now and then is the max_rank, and is in the tail only" {
+    FAULTY=1 FAULT=delay FAULT_CALL=MPI_Allreduce FAULT_RANK=2 FAULT_SECONDS=50e-6 FAULT_EVERY=25 \
+        simulate --hosts 4 -- allreduce --sizes 8 --tail --samples 1000 -o out.jsonl
+    holds out.jsonl 'cases[0] | .time.max_rank == 2 and .iterations == 1
+        and ([.time.median, .tail.p50, .tail.p90] | every(near(2.044e-6; 0.002)))
+        and ([.tail.p99, .tail.p999, .time.max] | every(near(52.044e-6; 0.002)))
+        and .time.min <= .time.median and .time.median <= .tail.p99 and .tail.p99 <= .time.max'
+}
+
+# The default barrier lets its root out a hop early, so a barrier start reads a hop more.
+@test "--sync clock gives the known time, under clocks that are offset and drift" {
+    FAULTY=1 FAULT_CLOCK=3.7,1e-4 simulate --hosts 8 --cfg=smpi/barrier:default -- allreduce \
+        --sizes 8 --sync barrier,clock --samples 600 -o out.jsonl
+    holds out.jsonl 'cases | .[0].time.median > 3.5e-6
+        and (.[1] | .late_samples == 0 and (.time.median | near(3.046e-6; 0.01)))'
+}
+
+@test "a transfer that needs no processor overlaps fully" {
+    simulate -- ibcast --sizes 1M -o out.jsonl
+    holds out.jsonl 'cases[0] | .time.median as $pure
+        | .overlap | .fraction > 0.99 and (.compute | near($pure; 0.01))'
+}
+
+@test "--budget is kept, and what does not fit is named" {
+    simulate --bandwidth 12.5MBps -- pingpong bandwidth bcast --budget 1s -o out.jsonl
+    holds out.jsonl 'last.seconds < 1.2 and (cases | length == 67)'
+    holds out.jsonl 'cases | map(select(.status != "ok")) | every(.reason | test("--budget"))'
+    holds out.jsonl 'cases | map(select(.status == "ok").kernel) | unique | length == 3'
+}
+
+@test "counts past an int are skipped with the reason before MPI 4" {
+    simulate --hosts 3 -- gatherv --sizes 8,1G --memory 1T --samples 1 -o out.jsonl
+    holds out.jsonl 'cases | .[0].validated and (.[1].reason | test("large-count"))'
+}
+
+@test "every kernel runs or is skipped, and none aborts" {
+    simulate --hosts 5 -- all --sizes 8,2K --samples 1 --iterations 1 --depth 4 -o out.jsonl
+    holds out.jsonl 'cases | every(.status == "skipped" or .time.median > 0)
+        and (map(select(.validated).kernel) | unique | length > 60)'
+}
