@@ -73,7 +73,7 @@ static void write_driver(FILE *out, const struct panel *panels, size_t count, en
     static const char *const scripts[] = {"latency", "bandwidth", "ratio", "scaling", "tail"};
     static const char *const outputs[] = {"-", "out.svg", "out.png", "out.pdf", "out.svg"};
     const bool apart = device == DEVICE_TEXT || device == DEVICE_PAGE;
-    size_t across = count <= 3 ? count : count == 4 ? 2 : 3;
+    size_t across = count <= 3 ? max_u64(1, count) : count == 4 ? 2 : 3;
     while (across * across * 4 < count)
         across++;
     struct winsize window = {0};
@@ -150,8 +150,8 @@ static bool run_gnuplot(struct job *job, struct error *error)
 static void write_restored(FILE *out, const char *text, const char *end)
 {
     while (text < end) {
-        const bool hidden = end - text >= 3 && !strncmp(text, stand_in, 2) &&
-                            memchr(markup, text[2] & 0x7f, strlen(markup));
+        const bool hidden = end - text >= 3 && !strncmp(text, stand_in, 2) && (text[2] & 0x7f) &&
+                            strchr(markup, text[2] & 0x7f);
         if (hidden)
             fprintf(out, "&#%d;", text[2] & 0x7f);
         else

@@ -72,7 +72,7 @@ void *grow(void *array, size_t count, size_t size)
     /* The capacity is the next power of two, so it need not be stored. */
     if (array && (count & (count - 1)) != 0)
         return array;
-    return present(realloc(array, saturating_multiply(max_u64(1, 2 * count), size)));
+    return present(realloc(array, max_u64(size, saturating_multiply(2 * count, size))));
 }
 
 FILE *open_text(char **text, size_t *length)

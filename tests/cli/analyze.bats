@@ -49,7 +49,7 @@ slowed() {
 @test "line ends, byte-order marks, prefixes, blank lines and noise change nothing" {
     for file in "$FIXTURES"/{osu.txt,imb.txt,nccl.txt,netpipe.txt,run.jsonl}; do
         nb show "x=$file" --format csv >clean
-        for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/^/ 0: /' 's/^/[0] /' 's/^/[1,0]<stdout>:/' G \
+        for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/^/ 0: /' 's/^/[0] /' 's/^/[1,0]<stdout>:/' G 's/.*/\x1b[1;32m&\x1b[0m/' \
             'a srun: a job step was created'; do
             sed "$edit" "$file" >variant
             nb show x=variant --format csv | cmp - clean

@@ -48,6 +48,9 @@ static bool take_record(struct reader *reader, struct jsonl_state *state, json_t
     if (!type)
         return FAIL(error, "this record has no \"type\"");
     const bool starts = !strcmp(type, "run"), is_case = !strcmp(type, "case");
+    if (!is_case && strcasestr(type, "case"))
+        reader_warn(reader, reader->line, "the type \"%.40s\" is not \"case\", so this is left out",
+                    type);
     if (starts) {
         jsonl_close(reader, state);
         state->open_line = reader->line;

@@ -22,9 +22,13 @@ struct reading {
     size_t decimals; /* of the last word of the previous line */
 };
 
-/* The length of the "[0] " or "[1,0]<stdout>:" that `text` starts with, or 0. */
+/* The length of the "[0] ", "[1,0]<stdout>:" or colour code that `text` starts with, or 0. */
 static size_t tag_length(const char *text)
 {
+    if (!strncmp(text, "\x1b[", 2)) {
+        const size_t codes = 2 + strspn(text + 2, "0123456789;");
+        return text[codes] == 'm' ? codes + 1 : 0;
+    }
     if (*text != '[')
         return 0;
     const size_t ranks = strspn(text + 1, "0123456789,");
@@ -133,6 +137,8 @@ static enum read_outcome take_line(struct reading *reading, char *text, size_t l
     }
     while (length > 0 && strchr(" \t\r", text[length - 1]))
         text[--length] = 0;
+    if (length > 4 && !strcmp(text + length - 4, "\x1b[0m"))
+        text[length - 4] = 0;
     text = skip_prefixes(text);
     if (!*text)
         return READ_FINE;
