@@ -4,6 +4,8 @@
 
 const struct command commands[] = {
     {"list", false, "name the kernels, or the MPI library's counters"},
+    {"scan", false, "name the slow host, link or switch"},
+    {"congestion", false, "say what a busy network costs a job"},
     {"profile", false, "run a program and say where its MPI time goes"},
     {"show", true, "print saved results, in any format"},
     {"plot", true, "draw curves, in the terminal or as SVG, PNG or PDF"},

@@ -4,6 +4,8 @@
 #define NETBENCH_RUN_COMMANDS_H
 
 int run_command(int argc, char **argv, const char *typed);
+int scan_command(int argc, char **argv, const char *typed);
+int congestion_command(int argc, char **argv, const char *typed);
 int list_command(int argc, char **argv);
 
 #endif

@@ -42,7 +42,9 @@ int main(int argc, char **argv)
     if (!strcmp(word, SPAWNED_ARGUMENT))
         return serve_parent(argc, argv);
     char *typed = quote_command(argv);
-    const int status = run_command(argc, argv, typed);
+    const int status = !strcmp(word, "scan")         ? scan_command(argc - 1, argv + 1, typed)
+                       : !strcmp(word, "congestion") ? congestion_command(argc - 1, argv + 1, typed)
+                                                     : run_command(argc, argv, typed);
     free(typed);
     return status;
 }
