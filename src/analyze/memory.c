@@ -72,7 +72,8 @@ void *grow(void *array, size_t count, size_t size)
     /* The capacity is the next power of two, so it need not be stored. */
     if (array && (count & (count - 1)) != 0)
         return array;
-    return present(realloc(array, max_u64(size, saturating_multiply(2 * count, size))));
+    const size_t bytes = max_u64(size, saturating_multiply(2 * count, size));
+    return present(realloc(array, bytes ? bytes : 1));
 }
 
 FILE *open_text(char **text, size_t *length)
