@@ -2,6 +2,7 @@
 # make MPICC=WRAPPER BUILD=DIR    build wholly inside DIR, for another MPI library
 # make test                       run every test
 # make lint                       clang-format, clang-tidy and shellcheck
+# make install PREFIX=DIR         also: uninstall, dist
 # make STRICT=1                   warnings are errors
 # make SANITIZE=1 BUILD=DIR       with AddressSanitizer and UndefinedBehaviorSanitizer
 
@@ -59,9 +60,9 @@ $(FLAGS_FILE): FORCE
 FORCE:
 
 # Each product, and the tests, have their rules beside their sources.
-include $(wildcard src/*/build.mk) $(wildcard tests/build.mk) $(wildcard scripts/*.mk)
+include $(wildcard src/*/build.mk) tests/build.mk tests/fuzz/build.mk scripts/package.mk
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
 
 clean:
-	rm -rf $(addprefix $(BUILD)/,obj tests generated smpi flags)
+	rm -rf $(addprefix $(BUILD)/,obj tests generated smpi fuzz flags)
 	rm -f $(addprefix $(OUT)/,netbench netbench-analyze libnetbench-profile.so)

@@ -26,7 +26,7 @@ BATS = NETBENCH_OUT='$(abspath $(OUT))' NETBENCH_BUILD='$(abspath $(BUILD))' MPI
 	MPICC='$(MPICC)' bats --print-output-on-failure $(BATS_FLAGS)
 
 .PHONY: test test-programs test-unit test-cli test-mpi lint
-test-programs: all $(SHIMS) $(TEST_PROGRAMS) simulated-build
+test-programs: all $(SHIMS) $(TEST_PROGRAMS) $(if $(WITHOUT_SIMGRID),,simulated-build)
 
 .PHONY: simulated-build
 simulated-build:

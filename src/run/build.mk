@@ -22,3 +22,9 @@ $(OUT)/netbench: $(RUN_OBJECTS)
 $(OUT)/netbench-faulty: $(RUN_OBJECTS) tests/mpi/shims/fault.c
 	$(MPICC) $(LANGUAGE) $(LINK) -Wl,-Bsymbolic $^ -pthread -lm -o $@
 endif
+
+# For scripts/benchmarks/harness.
+$(BUILD)/tests/bare-loop: $(BUILD)/obj/run/scripts/benchmarks/bare-loop.o \
+		$(filter-out %/main.o,$(RUN_OBJECTS))
+	@mkdir -p $(@D)
+	$(MPICC) $(LINK) $^ -pthread -lm -o $@

@@ -24,7 +24,7 @@ struct suite {
     struct team team; /* kept from one series to the next, which mostly wants the same */
     struct summary summary;
     uint64_t series_count, cases_left;
-    double now;
+    double now, deadline; /* in the job's time */
 };
 
 static bool find_pairs(struct suite *suite, struct error *error)
@@ -81,11 +81,12 @@ static struct method method_for(const struct suite *suite, const struct series *
         limits->most_seconds = 20;
     }
     if (options->job.budget > 0) {
-        limits->seconds = fmax(options->job.budget - suite->now, 0) / (double)suite->cases_left;
+        limits->seconds = fmax(suite->deadline - suite->now, 0) / (double)suite->cases_left;
         limits->most_seconds = INFINITY;
         method.deadline = suite->now + limits->seconds * (double)series->sizes.count;
-        /* A slow size may run over the series' share, but leaves the later series half of theirs. */
-        method.cutoff = (method.deadline + options->job.budget) / 2;
+        /* A slow size may run over the series' share, but leaves the later series half of theirs.
+         */
+        method.cutoff = (method.deadline + suite->deadline) / 2;
     }
     return method;
 }
@@ -159,6 +160,17 @@ static void run_series(struct suite *suite, struct series *series, int ranks)
     suite->cases_left -= series->sizes.count;
 }
 
+/* The budget includes starting up, unless that would leave less than half of it to measure in. */
+static void set_deadline(struct suite *suite)
+{
+    const double budget = suite->options.job.budget;
+    suite->now = job_meet(&suite->job, false, false);
+    suite->deadline = fmax(budget, suite->now + budget / 2);
+    if (budget > 0 && suite->deadline > budget)
+        job_warn(&suite->job, "starting up took %s, so the run may pass its --budget of %s",
+                 format_time(suite->now).text, format_time(budget).text);
+}
+
 static bool run_all_series(struct suite *suite, struct error *error)
 {
     struct series series;
@@ -200,6 +212,7 @@ static int run_suite(struct suite *suite, const char *typed)
     const struct output_style style = {(enum format)options->format, options->wide};
     struct error error;
     job_start(job, &options->job, selection_takes(&suite->selection, TAKES(THREADS)));
+    set_deadline(suite);
     const bool fine =
         review_options(job, options, &suite->selection, &error) && find_pairs(suite, &error) &&
         output_open(&suite->output, job, typed, style, true, &error) &&

@@ -1,0 +1,33 @@
+# make fuzz [FUZZ_FLAGS=-max_total_time=600] runs libFuzzer on each reader and parser in turn, and
+# make fuzz-osu on one. It needs Clang. A find is left in $(BUILD)/fuzz; keep it as a test.
+
+FUZZ_FLAGS ?= -max_total_time=600
+FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/obj/fuzz/%.o,$(CORE_SOURCES) \
+	$(filter-out src/analyze/main.c,$(ANALYZE_SOURCES)))
+
+$(BUILD)/obj/fuzz/%.o: %.c $(BUILD)/generated/embedded.inc
+	@mkdir -p $(@D)
+	clang $(LANGUAGE) -MMD -MP -O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link -I$(BUILD)/generated \
+		$(JANSSON_CFLAGS) -c $< -o $@
+
+.PRECIOUS: $(BUILD)/obj/fuzz/%.o $(BUILD)/fuzz/%
+$(BUILD)/fuzz/%: $(BUILD)/obj/fuzz/tests/fuzz/%.o $(FUZZ_OBJECTS)
+	@mkdir -p $(@D)
+	clang $(SANITIZERS) -fsanitize=fuzzer $^ $(JANSSON_LIBS) -lm -o $@
+
+# $(call fuzz_run,NAME,PROGRAM,SEEDS)
+define fuzz_run
+.PHONY: fuzz fuzz-$(1)
+fuzz: fuzz-$(1)
+fuzz-$(1): $(BUILD)/fuzz/$(2)
+	@mkdir -p $(BUILD)/fuzz/corpus-$(1) && cp $(3) $(BUILD)/fuzz/corpus-$(1)
+	@$$< -timeout=5 -max_len=4096 -artifact_prefix=$(BUILD)/fuzz/$(1)- $(FUZZ_FLAGS) \
+		$(BUILD)/fuzz/corpus-$(1) >$(BUILD)/fuzz/$(1).log 2>&1 || \
+		{ tail -n 40 $(BUILD)/fuzz/$(1).log; false; }
+	@echo "$(1): $$$$(tail -n 1 $(BUILD)/fuzz/$(1).log)"
+endef
+
+$(foreach tool,osu imb nccl netpipe,$(eval $(call fuzz_run,$(tool),results,tests/fixtures/$(tool).txt)))
+$(eval $(call fuzz_run,jsonl,results,tests/fixtures/*.jsonl))
+$(eval $(call fuzz_run,sizes,units,tests/fuzz/sizes.txt))
+$(eval $(call fuzz_run,limits,units,tests/fuzz/limits.txt))

@@ -1,0 +1,61 @@
+#!/usr/bin/env bats
+# From the tarball to an installed tree that works with its source gone.
+load ../helpers
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    export MAKEFLAGS='' MAKELEVEL=0 TREE="$PWD/moved prefix"
+    make -s -C "$ROOT" dist BUILD="$PWD/dist"
+    tar -xzf dist/netbench-*.tar.gz
+    make -s -j2 -C netbench-*/ install CFLAGS=-O0 STRICT= SANITIZE= DESTDIR="$PWD/stage" PREFIX="/a prefix"
+    cp -r "stage/a prefix" "$TREE"
+    make -s -C netbench-*/ uninstall DESTDIR="$PWD/stage" PREFIX="/a prefix"
+    rm -r netbench-*/
+}
+
+@test "the moved tree measures, plots, reports and profiles" {
+    launch 2 "$TREE/bin/netbench" pingpong --sizes 8:64 --samples 1 -o run.jsonl
+    "$TREE/bin/netbench" plot run.jsonl -o run.svg
+    "$TREE/bin/netbench" report run.jsonl -o run.html
+    grep -q pingpong run.svg
+    grep -q '<svg' run.html
+    launch 2 "$TREE/bin/netbench" profile -o profile.jsonl "$TREE/bin/netbench" barrier -o /dev/null
+    holds profile.jsonl 'records("call") | any(.name == "MPI_Barrier" and .calls > 0)'
+}
+
+@test "pkg-config links a program with the profiler" {
+    printf '%s\n' '#include <mpi.h>' '#include <netbench.h>' 'int main(void) { MPI_Init(0, 0);' \
+        'netbench_region_begin("mine"); netbench_region_end("mine"); return MPI_Finalize(); }' >app.c
+    PKG_CONFIG_PATH="$TREE/lib/pkgconfig" pkg-config --cflags --libs netbench-profile |
+        xargs "${MPICC:-mpicc}" app.c -o app
+    launch 2 ./app
+    holds results/*.jsonl 'records("region")[0].name == "mine"'
+}
+
+@test "the manual page is sound roff, with every command, option and kernel" {
+    run -0 groff -man -ww -Tascii -P-cbou -rLL=200n "$TREE/share/man/man1/netbench.1"
+    lacks "$output" "warning:"
+    for word in --sizes --fail-slower --late-ranks ineighbor-alltoallw "netbench report"; do
+        contains "$output" "$word"
+    done
+}
+
+completes() {
+    COMP_WORDS=(netbench "${@:2}") COMP_CWORD=$(($# - 1))
+    _netbench
+    [ "${COMPREPLY[*]}" = "$1" ]
+}
+
+@test "completion offers commands, kernels, options and their choices" {
+    # shellcheck source=/dev/null
+    source "$TREE/share/bash-completion/completions/netbench"
+    completes "pingping" pingpi
+    completes "report" repo
+    completes "--threshold" compare --thr
+    completes "fence" put --rma-sync fe
+}
+
+@test "uninstall leaves no file behind" {
+    [ -z "$(find "$BATS_FILE_TMPDIR/stage" -type f)" ]
+    [ -s "$TREE"/share/modulefiles/netbench/"$("$TREE/bin/netbench" --version | cut -d ' ' -f 2)" ]
+}
