@@ -32,7 +32,7 @@ static FILE *open_in(struct job *job, const char *name, const char *mode)
     return fopen(arena_format(&job->arena, "%s/%s", job->directory, name), mode);
 }
 
-static void write_words(FILE *out, const char *text, enum device device)
+void write_chart_text(FILE *out, const char *text, enum device device)
 {
     char safe[3 * sizeof(struct long_text)] = "";
     for (size_t used = 0; *text && used + 4 < sizeof safe; text++) {
@@ -45,8 +45,9 @@ static void write_words(FILE *out, const char *text, enum device device)
 }
 
 /* The columns of a run's CSV and of a comparison's that the scripts read, and a few more. */
-static void write_panel(FILE *out, const struct panel *panel, enum device device)
+static void write_panel(FILE *out, const void *subject, enum device device)
 {
+    const struct panel *panel = subject;
     fputs("curve,style,bytes,ranks,fraction,moved_bytes,time_median,time_low,time_high,ratio,low,"
           "high,legend,heading\n",
           out);
@@ -60,17 +61,22 @@ static void write_panel(FILE *out, const struct panel *panel, enum device device
                 write_csv_real(out, values[i]);
                 fputc(',', out);
             }
-            write_words(out, curve->name, device);
+            write_chart_text(out, curve->name, device);
             fputc(',', out);
-            write_words(out, panel->heading, device);
+            write_chart_text(out, panel->heading, device);
             fputc('\n', out);
         }
     }
 }
 
-static void write_driver(FILE *out, const struct panel *panels, size_t count, enum device device)
+struct chart panel_chart(const struct panel *panel)
 {
     static const char *const scripts[] = {"latency", "bandwidth", "ratio", "scaling", "tail"};
+    return (struct chart){scripts[panel->kind], write_panel, panel, panel->nominal};
+}
+
+static void write_driver(FILE *out, const struct chart *charts, size_t count, enum device device)
+{
     static const char *const outputs[] = {"-", "out.svg", "out.png", "out.pdf", "out.svg"};
     const bool apart = device == DEVICE_TEXT || device == DEVICE_PAGE;
     size_t across = count <= 3 ? max_u64(1, count) : count == 4 ? 2 : 3;
@@ -82,12 +88,12 @@ static void write_driver(FILE *out, const struct panel *panels, size_t count, en
             device == DEVICE_PAGE, apart ? 1 : across, apart ? 1 : (count + across - 1) / across,
             sized && window.ws_col <= 100 ? window.ws_col - 1 : 100);
     for (size_t i = 0; i < count; i++)
-        fprintf(out, "nominal = %.9e; call '%s.gp' '%s' 'panel%zu.csv'\n", panels[i].nominal,
-                scripts[panels[i].kind], outputs[device], i);
+        fprintf(out, "nominal = %.9e; call '%s.gp' '%s' 'panel%zu.csv'\n", charts[i].nominal,
+                charts[i].script, outputs[device], i);
     fputs("unset multiplot\nunset output\n", out);
 }
 
-static bool write_inputs(struct job *job, const struct panel *panels, size_t count)
+static bool write_inputs(struct job *job, const struct chart *charts, size_t count)
 {
     for (size_t i = 0; i <= count + embedded_file_count; i++) {
         const char *name = i < count    ? arena_format(&job->arena, "panel%zu.csv", i)
@@ -97,9 +103,9 @@ static bool write_inputs(struct job *job, const struct panel *panels, size_t cou
         if (!out)
             return false;
         if (i < count)
-            write_panel(out, &panels[i], job->device);
+            charts[i].write(out, charts[i].subject, job->device);
         else if (i == count)
-            write_driver(out, panels, count, job->device);
+            write_driver(out, charts, count, job->device);
         else
             fputs((const char *)embedded_files[i - count - 1].text, out);
         const bool failed = ferror(out);
@@ -193,18 +199,19 @@ static void write_without_form_feeds(FILE *out, char *text)
         fprintf(out, "%s\n", strsep(&text, "\f"));
 }
 
-static void write_picture(FILE *out, const struct panel *panels, enum device device, char *bytes,
-                          size_t length)
+static void write_picture(FILE *out, enum device device, char *bytes, size_t length)
 {
+    /* A page holds the charts of several pictures, and their names must not meet. */
+    static size_t chart;
     if (device == DEVICE_SVG)
         write_restored(out, bytes, bytes + length);
     else if (device == DEVICE_TEXT)
         write_without_form_feeds(out, bytes);
     else if (device != DEVICE_PAGE)
         fwrite(bytes, 1, length, out);
-    for (size_t chart = 0; device == DEVICE_PAGE && bytes;) {
+    while (device == DEVICE_PAGE && bytes) {
         const char *line = strsep(&bytes, "\n");
-        write_page_line(out, line, panels->number + chart);
+        write_page_line(out, line, chart);
         chart += strstr(line, "</svg>") != NULL;
     }
 }
@@ -217,7 +224,7 @@ static int remove_entry(const char *path, const struct stat *file, int kind, str
     return remove(path);
 }
 
-bool draw_panels(const struct panel *panels, size_t count, enum device device, char **bytes,
+bool draw_charts(const struct chart *charts, size_t count, enum device device, char **bytes,
                  size_t *length, struct error *error)
 {
     static const char *const outputs[] = {"out.txt", "out.svg", "out.png", "out.pdf", "out.svg"};
@@ -227,7 +234,7 @@ bool draw_panels(const struct panel *panels, size_t count, enum device device, c
              temporary && *temporary ? temporary : "/tmp");
     if (!mkdtemp(job.directory))
         return FAIL(error, "cannot make %s: %s", job.directory, strerror(errno));
-    bool fine = write_inputs(&job, panels, count) ||
+    bool fine = write_inputs(&job, charts, count) ||
                 FAIL(error, "cannot write in %s: %s", job.directory, strerror(errno));
     fine = fine && run_gnuplot(&job, error);
     size_t size = 0;
@@ -239,10 +246,22 @@ bool draw_panels(const struct panel *panels, size_t count, enum device device, c
         fine = FAIL(error, "gnuplot did not finish the picture: is %s full?", job.directory);
     if (fine) {
         FILE *out = open_text(bytes, length);
-        write_picture(out, panels, device, picture, size);
+        write_picture(out, device, picture, size);
         fclose(out);
     }
     nftw(job.directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     arena_free(&job.arena);
+    return fine;
+}
+
+bool draw_panels(const struct panel *panels, size_t count, enum device device, char **bytes,
+                 size_t *length, struct error *error)
+{
+    struct arena scratch = {0};
+    struct chart *charts = arena_array(&scratch, count, sizeof *charts);
+    for (size_t i = 0; i < count; i++)
+        charts[i] = panel_chart(&panels[i]);
+    const bool fine = draw_charts(charts, count, device, bytes, length, error);
+    arena_free(&scratch);
     return fine;
 }

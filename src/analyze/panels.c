@@ -317,7 +317,7 @@ size_t choose_panels(struct results *results, const struct panel_request *reques
                     results_warn(results, "only the first %d panels are drawn", PANEL_LIMIT);
                     return count;
                 }
-                list[count] = (struct panel){.kind = kind, .number = count};
+                list[count] = (struct panel){.kind = kind};
                 builder.panel = &list[count];
                 build_panel(&builder, request, comparisons);
                 count += list[count].curve_count > 0;

@@ -23,7 +23,6 @@ struct curve {
 
 struct panel {
     enum panel_kind kind;
-    size_t number; /* in its list */
     const char *heading;
     double nominal; /* the link's rate, or 0 */
     struct curve curves[CURVE_LIMIT];

@@ -1,0 +1,79 @@
+# A matrix, from the file that src/analyze/heatmap.c writes. Each row has a kind, a place, a level
+# from 0 to 1 and a text:
+#
+#   heading            x by y is the size of the matrix; level 1 makes the least values the darkest
+#   xtitle, ytitle     the names of the axes
+#   xtick, ytick       a label on an axis
+#   scale              a label on the colour scale
+#   cell, mark, tip    a square, a frame around one, and its text on hover
+home = exists("home") ? home : ARG0[1:strlen(ARG0) - strlen("heatmap.gp")]
+array arguments[ARGC + 1]
+do for [i = 1:ARGC] { arguments[i] = ARGV[i] }
+load home . "setup.gp"
+
+data = arguments[2]
+is(kind) = strcol("kind") eq kind
+array Kind[64]; array Place[64]; array Words[64]
+count = 0
+note(row) = (count = count + 1, Kind[count] = strcol("kind"), Words[count] = strcol("text"), \
+    Place[count] = is("scale") ? column("level") : column("x"), 0)
+stats data using (is("cell") || is("mark") || is("tip") ? 0 : (is("heading") ? \
+    (wide = column("x"), high = column("y"), inverted = column("level") > 0) : 0, note(0))) nooutput
+
+set xtics nomirror out scale 0.4 ("" -9)
+set ytics nomirror out scale 0.4 ("" -9)
+set cbtics scale 0 ("" -9)
+longest = 0
+digits = ""
+do for [i = 1:count] {
+    if (Kind[i] eq "heading") { set title Words[i] }
+    if (Kind[i] eq "xtitle") { set xlabel Words[i] }
+    if (Kind[i] eq "ytitle") { set ylabel Words[i] }
+    if (Kind[i] eq "ytick") { set ytics add (Words[i] Place[i]) }
+    if (Kind[i] eq "xtick") {
+        set xtics add (Words[i] Place[i])
+        longest = strlen(Words[i]) > longest ? strlen(Words[i]) : longest
+    }
+    if (Kind[i] eq "scale") {
+        set cbtics add (Words[i] Place[i])
+        digits = digits . sprintf("  %.0f: ", 1 + 8 * Place[i]) . Words[i]
+    }
+}
+set xrange [-0.5:wide - 0.5]
+set yrange [high - 0.5:-0.5]
+set cbrange [0:1]
+set border 15 linecolor rgb "#555555"
+unset key
+unset grid
+unset label
+x_of(kind) = is(kind) ? column("x") : NaN
+
+if (device eq "text") {
+    unset ylabel
+    set tics scale 0
+    set label 1 digits at character 2, character 0
+    set bmargin 5
+    plot data using (x_of("cell")):"y":(sprintf("%.0f", 1 + 8 * column("level"))) with labels, \
+         data using (x_of("mark")):"y":("!") with labels offset 1, 0
+    set bmargin
+} else {
+    small = device eq "png" ? ",8" : ",10"
+    if (longest > 5) { set xtics font small; set ytics font small }
+    if (longest * (wide < 16 ? wide : 16) > 36) { set xtics rotate by 45 right }
+    if (inverted) { set palette negative } else { set palette positive }
+    set palette defined (0 "#fdf3c4", 1 "#9fd6b0", 2 "#3aa5bd", 3 "#2660a4", 4 "#141f5c")
+    half = wide > 32 || high > 32 ? 0.5 : 0.48
+    roomy = longest < 8 && wide <= 5 && high <= 12
+    ink(level) = (inverted ? 1 - level : level) > 0.5 ? 0xffffff : 0
+    plot data using (x_of("cell")):"y":(half):(half):"level" with boxxyerror \
+            fillstyle solid 1 noborder linecolor palette, \
+         data using (x_of("mark")):"y":(half):(half) with boxxyerror fillstyle empty \
+            linewidth (wide > 32 ? 1 : 2) linecolor rgb "#e02020", \
+         for [once = 1:roomy] data using (x_of("cell")):"y":(strcol("text")):(ink(column("level"))) \
+            with labels font small textcolor rgb variable, \
+         for [once = 1:hover] data using (x_of("tip")):"y":("@tip@" . strcol("text")) with labels
+    set xtics norotate font ""
+    set ytics font ""
+}
+unset label
+set yrange [0:1] noreverse
