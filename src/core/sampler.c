@@ -11,6 +11,8 @@ enum {
 };
 
 static const double longest_round_seconds = 2e-3;
+/* A rank that only lends its memory sees no progress within a round, and must not time out. */
+static const double longest_fixed_round_seconds = 0.1;
 
 static uint64_t divide_up(uint64_t a, uint64_t b)
 {
@@ -19,14 +21,15 @@ static uint64_t divide_up(uint64_t a, uint64_t b)
 
 struct sampler sampler_start(const struct sampler_limits *limits, double sample_seconds)
 {
-    const double round_seconds = fmin(limits->seconds / ROUNDS_IN_A_SHARE, longest_round_seconds);
-    const double fitting = fmin(round_seconds / fmax(sample_seconds, 1e-9), ROUND_MOST_SAMPLES);
-    const uint64_t wanted = max_u64(64, limits->least_samples / FIXED_COUNT_ROUNDS);
-    const uint64_t allowed = limits->most_samples / ROUNDS_IN_A_SHARE;
-    return (struct sampler){
-        .limits = *limits,
-        .samples_a_round = max_u64(1, min_u64((uint64_t)fitting, min_u64(wanted, allowed))),
-    };
+    const double round_seconds =
+        limits->samples ? longest_fixed_round_seconds
+                        : fmin(limits->seconds / ROUNDS_IN_A_SHARE, longest_round_seconds);
+    uint64_t count = (uint64_t)fmin(round_seconds / fmax(sample_seconds, 1e-9), ROUND_MOST_SAMPLES);
+    if (!limits->samples) {
+        count = min_u64(count, max_u64(64, limits->least_samples / FIXED_COUNT_ROUNDS));
+        count = min_u64(count, limits->most_samples / ROUNDS_IN_A_SHARE);
+    }
+    return (struct sampler){.limits = *limits, .samples_a_round = max_u64(1, count)};
 }
 
 void sampler_free(struct sampler *sampler)
@@ -44,7 +47,7 @@ uint64_t sampler_next(const struct sampler *sampler)
     if (!fixed)
         return sampler->samples_a_round;
     const uint64_t rounds =
-        max_u64(min_u64(fixed, FIXED_COUNT_ROUNDS), divide_up(fixed, ROUND_MOST_SAMPLES));
+        max_u64(min_u64(fixed, FIXED_COUNT_ROUNDS), divide_up(fixed, sampler->samples_a_round));
     return divide_up(fixed - sampler->slowest.count, rounds - sampler->rounds);
 }
 

@@ -8,8 +8,14 @@
 
 static enum placement placement_of(const struct rig *rig)
 {
+    const struct team *team = rig->team;
+    const int *host_of = rig->job->hosts.map.host_of;
+    /* Fixed pairs are all alike, and may each keep to a host although the team spans several. */
+    if (rig->kernel->team == TEAM_PAIRS && !rig->kernel->pattern->arrange &&
+        host_of[team->members[0]] == host_of[team->members[team->size / 2]])
+        return PLACEMENT_INTRA_NODE;
     if (rig->kernel->team != TEAM_ONE)
-        return rig->team->placement;
+        return team->placement;
     if (!*rig->work.child_host)
         return PLACEMENT_UNKNOWN;
     return strcmp(rig->work.child_host, host_name_of(&rig->job->hosts, rig->job->rank)) == 0

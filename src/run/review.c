@@ -1,6 +1,7 @@
 #include "run/review.h"
 
 #include "comm/pvars.h"
+#include "system/cpu.h"
 
 #include <inttypes.h>
 
@@ -64,6 +65,27 @@ static void warn_of_counters(struct job *job, const struct selection *selection)
     pvars_close(set);
 }
 
+static void warn_of_threads(struct job *job, const struct selection *selection)
+{
+    const struct size_list *asked = &selection->options->settings[SETTING_THREADS];
+    uint64_t threads = asked->count ? asked->bytes[asked->count - 1] : 0;
+    bool others = false;
+    for (size_t i = 0; i < selection->count; i++)
+        if (!(selection->kernels[i]->settings & TAKES(THREADS)))
+            others = true;
+        else if (!threads)
+            threads = default_variant(selection->kernels[i]).value[SETTING_THREADS];
+    if (others)
+        job_warn(job, "the thread- kernels need MPI_THREAD_MULTIPLE, whose locks can slow the "
+                      "others: for the best figures, run those apart");
+    struct binding binding;
+    if (cpu_binding(&binding, "") && (uint64_t)binding.core_count < threads)
+        job_warn(job,
+                 "the thread- kernels run %" PRIu64 " threads on %d core(s), so they time the "
+                 "scheduler: give each rank a core a thread, as with mpirun -bind-to core:%" PRIu64,
+                 threads, binding.core_count, threads);
+}
+
 static void warn_of_options(struct job *job, const struct selection *selection)
 {
     const struct run_options *options = selection->options;
@@ -80,13 +102,8 @@ static void warn_of_options(struct job *job, const struct selection *selection)
     if (options->counters)
         warn_of_counters(job, selection);
     warn_of_rounding(job, selection);
-    for (size_t i = 0; selection_takes(selection, TAKES(THREADS)) && i < selection->count; i++)
-        if (job->thread_level == MPI_THREAD_MULTIPLE &&
-            !(selection->kernels[i]->settings & TAKES(THREADS))) {
-            job_warn(job, "the thread- kernels need MPI_THREAD_MULTIPLE, whose locks can slow the "
-                          "others: for the best figures, run those apart");
-            break;
-        }
+    if (selection_takes(selection, TAKES(THREADS)) && !SIMULATED)
+        warn_of_threads(job, selection);
 }
 
 bool review_options(struct job *job, struct run_options *options, const struct selection *selection,

@@ -5,8 +5,9 @@
 #include "run/job.h"
 #include "run/selection.h"
 
-/* Not collective, and the same on every rank. Refuses what this job cannot do, takes rank counts
- * that it does not have out of --ranks, and warns of options that will have no effect. */
+/* Not collective, but the verdict is the same on every rank. Refuses what this job cannot do, takes
+ * rank counts that it does not have out of --ranks, and warns of options that will have no effect.
+ */
 bool review_options(struct job *job, struct run_options *options, const struct selection *selection,
                     struct error *error);
 

@@ -28,7 +28,7 @@ setup_file() {
         'netbench_region_begin("mine"); netbench_region_end("mine"); return MPI_Finalize(); }' >app.c
     PKG_CONFIG_PATH="$TREE/lib/pkgconfig" pkg-config --cflags --libs netbench-profile |
         xargs "${MPICC:-mpicc}" app.c -o app
-    launch 2 ./app
+    launch 2 LD_LIBRARY_PATH="$TREE/lib:${LD_LIBRARY_PATH:-}" ./app
     holds results/*.jsonl 'records("region")[0].name == "mine"'
 }
 

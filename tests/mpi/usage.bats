@@ -33,6 +33,11 @@ refused() {
         ["intra-node", [1, 3], "b"], ["inter-node", [1, 2], "ab1-1027.cluster"]]'
 }
 
+@test "pairs that each keep to a host are intra-node, on however many hosts" {
+    on_hosts a,b,a,b msgrate --intra-node
+    holds out.jsonl 'cases[0] | .ranks == 4 and .placement == "intra-node"'
+}
+
 @test "an idle rank sleeps" {
     SHIMS=fault launch 3 FAULT=delay FAULT_CALL=MPI_Recv FAULT_SECONDS=0.2 bash -c \
         'TIMEFORMAT="cpu ${PMI_RANK:-$OMPI_COMM_WORLD_RANK} %U %S %R"; time "$@"' - \

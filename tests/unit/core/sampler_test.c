@@ -89,11 +89,20 @@ Test(sampler, a_fixed_count_is_met_exactly)
     for (size_t i = 0; i < LENGTH(counts); i++) {
         struct sampler_limits limits = usual;
         limits.samples = counts[i];
-        struct sampler sampler = run((struct script){.median = 1}, limits);
+        struct sampler sampler = run((struct script){.median = 1e-6}, limits);
         cr_assert(sampler.stopped == STOP_SAMPLES && sampler.slowest.count == counts[i]);
         cr_assert(sampler.rounds >= min_u64(counts[i], 10));
         sampler_free(&sampler);
     }
+}
+
+Test(sampler, a_fixed_count_of_slow_samples_takes_short_rounds)
+{
+    struct sampler_limits limits = usual;
+    limits.samples = 100;
+    struct sampler sampler = run((struct script){.median = 9}, limits);
+    cr_assert(sampler.rounds == 100 && sampler.slowest.count == 100);
+    sampler_free(&sampler);
 }
 
 /* Neighbouring samples are correlated, and the sampler stops when it pleases, as in a real run. */
