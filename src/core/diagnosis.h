@@ -6,10 +6,7 @@
 #define NETBENCH_CORE_DIAGNOSIS_H
 
 #include "core/scan_record.h"
-
-struct flow {
-    int from, to;
-};
+#include "core/schedule.h"
 
 /* The network, as the diagnosis asks it for more figures. No end is in two flows of one call, and
  * nothing else runs meanwhile. Each returns false once there is no time left. */

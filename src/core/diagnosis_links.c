@@ -10,7 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { FEW_SUSPECTS = 32, THINNING = 4 };
+enum { FEW_SUSPECTS = 32, FIRST_THINNING = 4 };
 
 struct suspect {
     size_t link;
@@ -145,25 +145,54 @@ static void review(const struct inquiry *inquiry, struct docket *docket)
     qsort(docket->suspects, kept, sizeof *docket->suspects, worst_first);
 }
 
-/* Fills a batch with suspects from `first` on that are of its kind and share no host. */
-static size_t fill_batch(struct inquiry *inquiry, struct docket *docket, size_t first, size_t width,
-                         struct flow *flows)
+struct batch {
+    size_t thinning; /* one in this many of a group's hosts may use its uplink */
+    size_t count;
+    struct flow *flows;
+    size_t (*crossing)[MOST_LEVELS][2]; /* by group and level: the flows out, and in */
+};
+
+/* Counts a flow in, with `change` 1, or out again. Returns whether its uplinks have room for it. */
+static bool occupy(struct inquiry *inquiry, struct batch *batch, struct flow flow, int change)
 {
+    bool room = true;
+    inquiry->states[flow.from].suspect = inquiry->states[flow.to].suspect = change > 0;
+    for (int i = 0; i < inquiry->level_count; i++) {
+        const struct level *level = &inquiry->levels[i];
+        const int groups[] = {level->group_of[flow.from], level->group_of[flow.to]};
+        for (size_t side = 0; side < 2 && groups[0] != groups[1]; side++) {
+            size_t *flows = &batch->crossing[groups[side]][i][side];
+            *flows += (size_t)change;
+            room = room && *flows <= max_u64(1, (size_t)level->sizes[groups[side]] / batch->thinning);
+        }
+    }
+    return room;
+}
+
+/* Fills a batch with suspects from `first` on that are of its kind and keep out of each other's
+ * way. It looks only so far ahead, or thinning would take the square of their number. */
+static void fill_batch(struct inquiry *inquiry, struct docket *docket, size_t first,
+                       struct batch *batch)
+{
+    const size_t hosts = (size_t)inquiry->hosts, end = min_u64(docket->count, first + 64 * hosts);
+    const size_t width = hosts / batch->thinning / (inquiry->level_count ? 1 : 2);
     const bool latency = docket->suspects[first].metric == METRIC_LATENCY;
-    struct host_state *states = inquiry->states;
-    size_t count = 0;
-    for (size_t i = first; i < docket->count && count < width; i++) {
+    batch->count = 0;
+    for (size_t i = first; i < end && batch->count < max_u64(width, 1); i++) {
         struct suspect *suspect = &docket->suspects[i];
         const struct link *link = &inquiry->table->links[suspect->link];
+        const struct flow flow = flow_of(link->a, link->b, suspect->metric);
         if (suspect->taken || (suspect->metric == METRIC_LATENCY) != latency ||
-            states[link->a].suspect || states[link->b].suspect)
+            inquiry->states[link->a].suspect || inquiry->states[link->b].suspect)
             continue;
-        suspect->taken = states[link->a].suspect = states[link->b].suspect = true;
-        flows[count++] = flow_of(link->a, link->b, suspect->metric);
+        suspect->taken = occupy(inquiry, batch, flow, 1);
+        if (suspect->taken)
+            batch->flows[batch->count++] = flow;
+        else
+            occupy(inquiry, batch, flow, -1);
     }
-    for (size_t i = 0; i < count; i++)
-        states[flows[i].from].suspect = states[flows[i].to].suspect = false;
-    return count;
+    for (size_t i = 0; i < batch->count; i++)
+        occupy(inquiry, batch, batch->flows[i], -1);
 }
 
 /* It takes at most as long as four scans. */
@@ -171,17 +200,20 @@ static void thin_out(struct inquiry *inquiry, struct docket *docket, double *val
 {
     const size_t hosts = (size_t)inquiry->hosts, rounds = 2 * inquiry->table->count / hosts + 1;
     const uint64_t limit = inquiry->measurements + rounds * LINK_METRICS * 4;
-    struct flow *flows = inquiry_allocate(inquiry, hosts, sizeof *flows);
-    for (size_t width = hosts / 2 / THINNING; flows && width > 1 && docket->count > FEW_SUSPECTS;
-         width /= 2) {
-        for (size_t i = 0; i < docket->count && inquiry->measurements < limit; i++)
-            if (!docket->suspects[i].taken &&
-                !remeasure(inquiry, docket->suspects[i].metric, flows,
-                           fill_batch(inquiry, docket, i, width, flows), values))
-                break;
+    struct batch batch = {FIRST_THINNING, 0, inquiry_allocate(inquiry, hosts, sizeof *batch.flows),
+                          inquiry_allocate(inquiry, hosts, sizeof *batch.crossing)};
+    for (; batch.flows && batch.crossing && 2 * batch.thinning <= hosts && docket->count > FEW_SUSPECTS;
+         batch.thinning *= 2) {
+        for (size_t i = 0; i < docket->count && inquiry->measurements < limit; i++) {
+            if (docket->suspects[i].taken || inquiry->out_of_time)
+                continue;
+            fill_batch(inquiry, docket, i, &batch);
+            remeasure(inquiry, docket->suspects[i].metric, batch.flows, batch.count, values);
+        }
         review(inquiry, docket);
     }
-    free(flows);
+    free(batch.flows);
+    free(batch.crossing);
 }
 
 /* The best other link of `host` in the same tier, or failing that the tier's best anywhere. */

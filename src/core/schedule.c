@@ -12,10 +12,20 @@ static int circle_of(int hosts)
     return hosts - 1 + hosts % 2;
 }
 
-struct schedule schedule_make(int hosts, uint64_t partners, uint64_t seed)
+bool schedule_make(struct schedule *schedule, int hosts, uint64_t partners, uint64_t seed)
 {
     const bool sampled = partners > 0 && partners < (uint64_t)hosts - 1;
-    return (struct schedule){hosts, sampled ? (int)partners : circle_of(hosts), sampled, seed};
+    *schedule = (struct schedule){hosts, sampled ? (int)partners : circle_of(hosts), sampled,
+                                  calloc((size_t)hosts, sizeof(int))};
+    for (int seat = 0; schedule->seating && seat < hosts; seat++)
+        schedule->seating[seat] = (int)shuffled((uint64_t)seat, (uint64_t)hosts, seed);
+    return schedule->seating != NULL;
+}
+
+void schedule_free(struct schedule *schedule)
+{
+    free(schedule->seating);
+    schedule->seating = NULL;
 }
 
 static uint64_t turn_of(const struct schedule *schedule, uint64_t pass, int round)
@@ -24,26 +34,30 @@ static uint64_t turn_of(const struct schedule *schedule, uint64_t pass, int roun
     return pass * (uint64_t)(schedule->rounds - skipped) + (uint64_t)(round - skipped);
 }
 
-/* Seats whose numbers add up to twice the turn meet. The one that would meet itself meets the seat
- * that is left over, if there is one. */
-static int partner_on_circle(const struct schedule *schedule, uint64_t turn, int host)
+/* Seats at the same distance from the round's pivot meet. The pivot itself meets the seat that is
+ * left over, if there is one. */
+static size_t pair_on_circle(const struct schedule *schedule, uint64_t turn, struct flow *pairs)
 {
-    const uint64_t hosts = (uint64_t)schedule->hosts, circle = (uint64_t)circle_of(schedule->hosts);
-    const uint64_t seat = shuffled((uint64_t)host, hosts, schedule->seed), pivot = turn % circle;
-    const uint64_t other = seat == circle  ? pivot
-                           : seat == pivot ? circle
-                                           : (2 * pivot + circle - seat) % circle;
-    return other < hosts ? (int)unshuffled(other, hosts, schedule->seed) : NO_PARTNER;
+    const int circle = circle_of(schedule->hosts), pivot = (int)(turn % (uint64_t)circle);
+    size_t count = 0;
+    for (int step = circle < schedule->hosts ? 0 : 1; step <= circle / 2; step++) {
+        const int left = step > pivot ? pivot - step + circle : pivot - step;
+        const int right = step >= circle - pivot ? pivot - circle + step : pivot + step;
+        const int a = schedule->seating[left], b = schedule->seating[step ? right : circle];
+        if (!schedule->sampled || abs(a - b) != 1)
+            pairs[count++] = a < b ? (struct flow){a, b} : (struct flow){b, a};
+    }
+    return count;
 }
 
-int schedule_partner(const struct schedule *schedule, uint64_t pass, int round, int host)
+size_t schedule_round(const struct schedule *schedule, uint64_t pass, int round, struct flow *pairs)
 {
-    if (schedule->sampled && round < NEIGHBOR_ROUNDS) {
-        const int neighbor = host % 2 == round ? host + 1 : host - 1;
-        return neighbor >= 0 && neighbor < schedule->hosts ? neighbor : NO_PARTNER;
-    }
-    const int partner = partner_on_circle(schedule, turn_of(schedule, pass, round), host);
-    return schedule->sampled && abs(partner - host) == 1 ? NO_PARTNER : partner;
+    if (!schedule->sampled || round >= NEIGHBOR_ROUNDS)
+        return pair_on_circle(schedule, turn_of(schedule, pass, round), pairs);
+    size_t count = 0;
+    for (int host = round; host + 1 < schedule->hosts; host += 2)
+        pairs[count++] = (struct flow){host, host + 1};
+    return count;
 }
 
 bool schedule_round_is_new(const struct schedule *schedule, uint64_t pass, int round)

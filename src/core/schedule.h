@@ -1,11 +1,12 @@
-/* Who meets whom in each round of a scan. A partner is computed, never stored, so a schedule takes
- * constant memory at any size. */
+/* Who meets whom in each round of a scan. */
 #ifndef NETBENCH_CORE_SCHEDULE_H
 #define NETBENCH_CORE_SCHEDULE_H
 
 #include "core/base.h"
 
-enum { NO_PARTNER = -1 };
+struct flow {
+    int from, to;
+};
 
 /* A sampled schedule begins with two rounds of neighbours, since schedulers number hosts switch by
  * switch and a random sample would seldom show which hosts share one. */
@@ -13,16 +14,18 @@ struct schedule {
     int hosts;
     int rounds; /* in one pass */
     bool sampled;
-    uint64_t seed;
+    int *seating; /* the hosts, shuffled */
 };
 
 /* `hosts` is at least 2. `partners` is at least 3, or 0 for all pairs, which it also gives where a
- * sample would save nothing. */
-struct schedule schedule_make(int hosts, uint64_t partners, uint64_t seed);
+ * sample would save nothing. False if memory ran out. */
+bool schedule_make(struct schedule *schedule, int hosts, uint64_t partners, uint64_t seed);
+void schedule_free(struct schedule *schedule);
 
-/* NO_PARTNER for a host that sits the round out. No pair meets twice in a pass, and each pass of a
- * sampled schedule goes on to new partners until all have met. */
-int schedule_partner(const struct schedule *schedule, uint64_t pass, int round, int host);
+/* Lists a round's pairs, each from its lower host, and returns how many: at most hosts / 2. No pair
+ * meets twice in a pass, and each pass of a sampled schedule goes on to new partners until all have
+ * met. */
+size_t schedule_round(const struct schedule *schedule, uint64_t pass, int round, struct flow *pairs);
 
 /* False if the round's pairs have met in an earlier pass. */
 bool schedule_round_is_new(const struct schedule *schedule, uint64_t pass, int round);

@@ -118,17 +118,6 @@ static bool probe_load(void *context, const struct flow *flows, size_t count, do
     return true;
 }
 
-static size_t list_pairs(struct survey *survey, int round)
-{
-    size_t count = 0;
-    for (int end = 0; end < survey->schedule.hosts; end++) {
-        const int partner = schedule_partner(&survey->schedule, survey->pass, round, end);
-        if (partner > end)
-            survey->flows[count++] = (struct flow){end, partner};
-    }
-    return count;
-}
-
 static double median_of(const struct outcome *outcomes, size_t count)
 {
     double *values = allocate(count, sizeof *values);
@@ -150,7 +139,7 @@ static void choose_recipe(struct survey *survey)
     const double windows_a_figure = 8; /* to validate, calibrate and take one sample */
     const uint64_t least_bytes = 16 * KIB;
     struct recipe *recipe = &survey->crew->recipe;
-    const size_t count = list_pairs(survey, 0);
+    const size_t count = schedule_round(&survey->schedule, 0, 0, survey->flows);
     uint64_t bytes = options->size ? options->size : MIB;
     *recipe = (struct recipe){min_u64(bytes, 256 * KIB), 1, 1, INFINITY};
     measure(survey, TASK_LATENCY, survey->flows, count, survey->outcomes[0]);
@@ -202,8 +191,10 @@ static void write_round(struct survey *survey, int round, size_t count)
 static void take_round(struct survey *survey, int round)
 {
     const double before = elapsed(survey);
-    const size_t count = list_pairs(survey, round);
+    const size_t count = schedule_round(&survey->schedule, survey->pass, round, survey->flows);
     struct coverage *coverage = &survey->results->coverage;
+    if (count == 0)
+        return;
     measure(survey, TASK_LATENCY, survey->flows, count, survey->outcomes[METRIC_LATENCY]);
     measure(survey, TASK_RATE, survey->flows, count, survey->outcomes[METRIC_SEND]);
     for (size_t i = 0; i < count; i++)
@@ -267,12 +258,12 @@ bool survey_network(struct crew *crew, const struct scan_options *options, struc
                             .options = options,
                             .output = output,
                             .results = results,
-                            .schedule = schedule_make(crew->ends, partners, options->job.seed),
                             .budget = options->job.budget > 0 ? options->job.budget : HUGE_VAL,
                             .flows = allocate(most_pairs, sizeof(struct flow)),
                             .error = error};
     for (int metric = 0; metric < LINK_METRICS; metric++)
         survey.outcomes[metric] = allocate(most_pairs, sizeof(struct outcome));
+    require_memory(schedule_make(&survey.schedule, crew->ends, partners, options->job.seed));
     results->coverage.pairs = pairs_among((uint64_t)crew->ends);
     choose_recipe(&survey);
     write_opening(&survey);
@@ -283,6 +274,7 @@ bool survey_network(struct crew *crew, const struct scan_options *options, struc
     for (int metric = 0; metric < LINK_METRICS; metric++)
         free(survey.outcomes[metric]);
     free(survey.flows);
+    schedule_free(&survey.schedule);
     if (output->broken)
         *error = output->error;
     return !is_stopped(&survey) &&
