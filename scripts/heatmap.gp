@@ -6,6 +6,7 @@
 #   xtick, ytick       a label on an axis
 #   scale              a label on the colour scale
 #   cell, mark, tip    a square, a frame around one, and its text on hover
+#   rows, columns      a frame around the lines from x to y
 home = exists("home") ? home : ARG0[1:strlen(ARG0) - strlen("heatmap.gp")]
 array arguments[ARGC + 1]
 do for [i = 1:ARGC] { arguments[i] = ARGV[i] }
@@ -17,7 +18,8 @@ array Kind[64]; array Place[64]; array Words[64]
 count = 0
 note(row) = (count = count + 1, Kind[count] = strcol("kind"), Words[count] = strcol("text"), \
     Place[count] = is("scale") ? column("level") : column("x"), 0)
-stats data using (is("cell") || is("mark") || is("tip") ? 0 : (is("heading") ? \
+drawn(row) = is("cell") || is("mark") || is("tip") || is("rows") || is("columns")
+stats data using (drawn(0) ? 0 : (is("heading") ? \
     (wide = column("x"), high = column("y"), inverted = column("level") > 0) : 0, note(0))) nooutput
 
 set xtics nomirror out scale 0.4 ("" -9)
@@ -58,6 +60,8 @@ if (device eq "text") {
     set bmargin
 } else {
     small = device eq "png" ? ",8" : ",10"
+    set cbtics font small
+    set rmargin 5
     if (longest > 5) { set xtics font small; set ytics font small }
     if (longest * (wide < 16 ? wide : 16) > 36) { set xtics rotate by 45 right }
     if (inverted) { set palette negative } else { set palette positive }
@@ -69,11 +73,16 @@ if (device eq "text") {
             fillstyle solid 1 noborder linecolor palette, \
          data using (x_of("mark")):"y":(half):(half) with boxxyerror fillstyle empty \
             linewidth (wide > 32 ? 1 : 2) linecolor rgb "#e02020", \
+         data using (x_of("rows")):"y":(-0.5):(wide - 0.5):(column("x") - 0.5):(column("y") + 0.5) \
+            with boxxyerror fillstyle empty linewidth (wide > 32 ? 0.8 : 2) linecolor rgb "#e02020", \
+         data using (x_of("columns")):"y":(column("x") - 0.5):(column("y") + 0.5):(-0.5):(high - 0.5) \
+            with boxxyerror fillstyle empty linewidth (wide > 32 ? 0.8 : 2) linecolor rgb "#e02020", \
          for [once = 1:roomy] data using (x_of("cell")):"y":(strcol("text")):(ink(column("level"))) \
             with labels font small textcolor rgb variable, \
          for [once = 1:hover] data using (x_of("tip")):"y":("@tip@" . strcol("text")) with labels
     set xtics norotate font ""
     set ytics font ""
+    set rmargin
 }
 unset label
 set yrange [0:1] noreverse

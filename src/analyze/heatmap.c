@@ -108,16 +108,45 @@ static void add_label(struct long_text *text, const char *separator, const char 
     long_text_add(text, separator, "%.*s...%s", (int)(head - name), name, tail);
 }
 
-static void write_axis(FILE *out, const struct grid *grid, const char *kind,
-                       const char *const *labels, size_t squares)
+/* The first marked line of a square, or `lines` if it has none. */
+static size_t marked_line(const struct grid *grid, const bool *marked, size_t lines, size_t square)
 {
+    const size_t end = min_u64(lines, (square + 1) * grid->block);
+    for (size_t line = square * grid->block; marked && line < end; line++)
+        if (marked[line])
+            return line;
+    return lines;
+}
+
+/* Marked lines are named first, and the others fill the room that is left. */
+static void write_axis(FILE *out, const struct grid *grid, bool rows)
+{
+    const struct heatmap *map = grid->map;
+    const bool *marks = rows ? map->marked_rows : map->marked_columns;
+    const size_t squares = rows ? grid->rows : grid->columns,
+                 lines = rows ? map->rows : map->columns;
+    bool crowded[SIDE_LIMIT] = {false};
     size_t step = 1;
     while (squares > step * LABEL_LIMIT)
         step *= 2;
-    for (size_t i = 0; i < squares; i += step) {
-        struct long_text text = {""};
-        add_label(&text, "", labels, i * grid->block);
-        write_row(out, grid, kind, i, i, 0, text.text);
+    for (int marked = 1; marked >= 0; marked--)
+        for (size_t i = 0; i < squares; i += marked ? 1 : step) {
+            const size_t line = marked ? marked_line(grid, marks, lines, i) : i * grid->block;
+            if (line == lines || crowded[i])
+                continue;
+            for (size_t near = i < step ? 0 : i - step + 1; near < min_u64(i + step, squares);
+                 near++)
+                crowded[near] = true;
+            struct long_text text = {""};
+            long_text_add(&text, "", "%s", marked ? "*" : "");
+            add_label(&text, "", rows ? map->row_labels : map->column_labels, line);
+            write_row(out, grid, rows ? "ytick" : "xtick", i, i, 0, text.text);
+        }
+    for (size_t first = 0, end = 0; first < squares; first = ++end) {
+        while (marked_line(grid, marks, lines, end) < lines)
+            end++;
+        if (end > first)
+            write_row(out, grid, rows ? "rows" : "columns", first, end - 1, 0, "");
     }
 }
 
@@ -155,8 +184,8 @@ static void write_frame(FILE *out, const struct grid *grid)
               map->heading);
     write_row(out, grid, "xtitle", 0, 0, 0, title.text);
     write_row(out, grid, "ytitle", 0, 0, 0, map->row_title);
-    write_axis(out, grid, "xtick", map->column_labels, grid->columns);
-    write_axis(out, grid, "ytick", map->row_labels, grid->rows);
+    write_axis(out, grid, false);
+    write_axis(out, grid, true);
     for (int quarter = 0; quarter <= 4; quarter++) {
         const double level = quarter / 4.0;
         const double value = grid->logarithmic ? grid->least * pow(grid->most / grid->least, level)

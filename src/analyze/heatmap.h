@@ -23,6 +23,8 @@ struct heatmap {
     size_t cell_count;
     enum heatmap_unit unit;
     enum heatmap_merge merge; /* the darkest squares are the largest, or the least under LEAST */
+    /* Whole lines to frame, and to name on their axis with a star; or NULL. */
+    const bool *marked_rows, *marked_columns;
 };
 
 /* `map` must last as long as the chart. */
