@@ -1,6 +1,7 @@
 /* netbench check: results held against limits. */
 #include "analyze/command.h"
 #include "analyze/limit.h"
+#include "analyze/scans_judge.h"
 #include "core/emit.h"
 #include "core/peer_names.h"
 #include "core/units.h"
@@ -27,7 +28,8 @@ struct check_options {
 #define FIELD(name) offsetof(struct check_options, name)
 static const struct option_spec options[] = {
     {"expect", OPTION_TEXTS, FIELD(limits), "LIMIT",
-     .help = "KERNEL[@SIZES] [NAME=VALUE...] [STATISTIC] < or > FIGURE; may be repeated"},
+     .help = "KERNEL[@SIZES] [NAME=VALUE...] [STATISTIC] < or > FIGURE; may be repeated. For a "
+             "scan: 'link < 2us' or 'link > 11GB/s'"},
     {"expect-file", OPTION_TEXTS, FIELD(files), "FILE",
      .help = "limits, one a line, with comments after #"},
     {"tolerance", OPTION_PERCENT, FIELD(tolerance), "PERCENT",
@@ -49,6 +51,8 @@ struct outcome {
     const struct case_record *record;
     double value;
     bool passed, corrupt;
+    const char *const *hosts; /* that miss a limit on links */
+    size_t host_count;
 };
 
 struct checker {
@@ -111,10 +115,15 @@ static bool applies(const struct limit *limit, const struct case_record *series)
     return fits;
 }
 
+static double room_of(const struct check_options *chosen, const struct limit *limit)
+{
+    return fmax(limit->bound * chosen->tolerance,
+                limit->quantity == QUANTITY_TIME ? chosen->slack : 0);
+}
+
 static bool holds(const struct check_options *chosen, const struct limit *limit, double value)
 {
-    const double room = fmax(limit->bound * chosen->tolerance,
-                             limit->quantity == QUANTITY_TIME ? chosen->slack : 0);
+    const double room = room_of(chosen, limit);
     const double margin = room + (limit->upper ? limit->bound - value : value - limit->bound);
     /* 1.02us as typed and as read from a log may differ in the last bit. */
     return fabs(margin) <= 1e-11 * limit->bound ? limit->inclusive : margin > 0;
@@ -175,10 +184,36 @@ static bool judge(struct checker *checker, const struct limit *limit, const stru
     return true;
 }
 
+static bool check_scan(struct checker *checker, const struct limit *limit,
+                       const struct system *system, struct error *error)
+{
+    struct arena *arena = &checker->results->arena;
+    const struct scan_results *scan = scan_of_system(checker->results, system);
+    const double room = room_of(checker->options, limit);
+    struct link_outcome links;
+    if (!scan)
+        return FAIL(error, "the limit '%s' is on links, and %s has no scan", limit->text,
+                    system->name);
+    if (!check_links(arena, scan, limit, limit->bound + (limit->upper ? room : -room), &links,
+                     error))
+        return false;
+    const struct case_record record = {
+        .kernel = "link", .bytes = limit->upper ? 8 : scan->scan.bytes, .ranks = 2};
+    checker->misses += !links.passed;
+    checker->corrupt += links.corrupt;
+    APPEND(checker->outcomes, checker->count,
+           (struct outcome){limit, system->name, links.finding,
+                            arena_copy(arena, &record, sizeof record), links.worst, links.passed,
+                            links.corrupt, links.hosts, links.host_count});
+    return true;
+}
+
 /* `bytes` is NULL for every size. */
 static bool check_size(struct checker *checker, const struct limit *limit,
                        const struct system *system, const uint64_t *bytes, struct error *error)
 {
+    if (is_link_limit(limit))
+        return check_scan(checker, limit, system, error);
     const char *why = NULL;
     const size_t before = checker->count;
     for (size_t s = 0; s < system->series_count; s++) {
@@ -197,7 +232,11 @@ static bool check_size(struct checker *checker, const struct limit *limit,
     return (checker->count > before && !why) ||
            FAIL(error, "the limit '%s' is on something not measured in %s%s%s: %s", limit->text,
                 system->name, bytes ? " at " : "", bytes ? format_size(*bytes).text : "",
-                why ? why : "there is no such case");
+                why ? why
+                : scan_of_system(checker->results, system)
+                    ? "there is no such case; a limit on its scan reads like 'link < 2us' or 'link "
+                      "> 11GB/s'"
+                    : "there is no such case");
 }
 
 static void write_junit(FILE *out, const struct checker *checker)
@@ -233,6 +272,8 @@ static void write_jsonl(FILE *out, const struct outcome *outcome)
     emit_real(&json, "bound", outcome->limit->bound);
     emit_bool(&json, "passed", outcome->passed);
     emit_text(&json, "finding", outcome->finding);
+    if (is_link_limit(outcome->limit))
+        emit_texts(&json, "hosts", outcome->hosts, outcome->host_count);
     emit_record_end(&json);
 }
 

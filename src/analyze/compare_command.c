@@ -1,6 +1,7 @@
 /* netbench compare: verdicts in four formats, and a gate against regressions. */
 #include "analyze/command.h"
 #include "analyze/compare_text.h"
+#include "analyze/scans_judge.h"
 #include "core/units.h"
 #include "core/write_csv.h"
 #include "core/write_jsonl.h"
@@ -145,6 +146,43 @@ static bool passes_gate(FILE *out, const struct compare_options *chosen,
     return passes;
 }
 
+static bool scan_passes_gate(FILE *out, const struct compare_options *chosen,
+                             const struct scan_comparison *comparison)
+{
+    size_t misses = 0;
+    for (size_t i = 0; i < comparison->count; i++) {
+        const struct shortfall *one = &comparison->worse[i];
+        misses += shortfall_ratio(one) > 1 + chosen->gate.share &&
+                  (one->metric != METRIC_LATENCY || one->value - one->wanted > chosen->slack);
+    }
+    write_printable(out, comparison->other->name);
+    fprintf(out,
+            " %s: %zu figures of hosts and links slower by more than %g%% (%" PRIu64 " allowed)\n",
+            misses <= chosen->misses ? "passes" : "FAILS", misses,
+            100 * fmax(chosen->gate.share, comparison->threshold), chosen->misses);
+    return misses <= chosen->misses;
+}
+
+/* False if the gate closes. */
+static bool report_scans(const struct compare_options *chosen, const struct scan_comparison *list,
+                         size_t count)
+{
+    bool passes = true;
+    for (size_t i = 0; i < count; i++) {
+        if (chosen->format == AS_JSONL)
+            write_scan_comparison_jsonl(stdout, &list[i]);
+        else if (chosen->format == AS_CSV)
+            write_scan_comparison_csv(stdout, &list[i], i == 0 || !list[i - 1].common);
+        else
+            write_scan_comparison(
+                stdout, chosen->format == AS_MARKDOWN ? MARKUP_MARKDOWN : MARKUP_NONE, &list[i]);
+        if (chosen->gate.set && list[i].common)
+            passes &=
+                scan_passes_gate(chosen->format == AS_TABLE ? stdout : stderr, chosen, &list[i]);
+    }
+    return passes;
+}
+
 static bool prepare(void *values, struct results *results, struct error *error)
 {
     struct compare_options *chosen = values;
@@ -165,17 +203,22 @@ static enum exit_status compare(const void *values, struct results *results, str
         return EXIT_BAD_INPUT;
     }
     const struct comparison *list = compare_systems(results, chosen->threshold);
+    const struct scan_comparison *scans = compare_scans(results, chosen->threshold);
+    bool cases = false;
     for (size_t i = 0; i < count; i++) {
-        if (!list[i].case_count && !(chosen->gate.set && list[i].failed)) {
-            error_set(error, "%s and %s have no measured case in common", list[i].base->name,
-                      list[i].other->name);
+        const bool own = list[i].case_count || (chosen->gate.set && list[i].failed);
+        cases = cases || own;
+        if (!own && !scans[i].common) {
+            error_set(error, "%s and %s have no measured %s in common", list[i].base->name,
+                      list[i].other->name, scans[i].scan ? "link" : "case");
             return EXIT_BAD_INPUT;
         }
         warn_of_differences(results, &list[i]);
     }
-    write_comparisons(stdout, chosen->format, list, count);
-    bool passes = true;
-    for (size_t i = 0; i < count && chosen->gate.set; i++)
+    if (cases)
+        write_comparisons(stdout, chosen->format, list, count);
+    bool passes = report_scans(chosen, scans, count);
+    for (size_t i = 0; i < count && cases && chosen->gate.set; i++)
         passes =
             passes_gate(chosen->format == AS_TABLE ? stdout : stderr, chosen, &list[i]) && passes;
     return passes ? EXIT_FINE : EXIT_NO;

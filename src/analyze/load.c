@@ -1,5 +1,6 @@
 /* From a command's arguments to files, and from their runs to named systems. */
 #include "analyze/read/read.h"
+#include "analyze/scans.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -166,5 +167,5 @@ bool results_load(struct results *results, char *const *arguments, size_t count,
     for (size_t i = 0; i < results->run_count; i++)
         results->runs[i].record.label = results->systems[results->runs[i].system].name;
     results_index(results);
-    return true;
+    return scans_read(results, error);
 }

@@ -2,6 +2,7 @@
 #include "analyze/command.h"
 #include "analyze/gnuplot.h"
 #include "analyze/limit.h"
+#include "analyze/scans.h"
 #include "core/peer_names.h"
 #include "core/spelling.h"
 #include "core/units.h"
@@ -98,22 +99,31 @@ static enum exit_status plot(const void *values, struct results *results, struct
     if (!make_request(chosen, results, &request, error))
         return EXIT_BAD_INPUT;
     const struct panel *panels = NULL;
-    const size_t count = choose_panels(results, &request, &panels);
+    const size_t panel_count = choose_panels(results, &request, &panels);
+    struct chart *charts = NULL;
+    size_t count = 0;
+    while (count < panel_count)
+        APPEND(charts, count, panel_chart(&panels[count]));
+    if (!request.kernel_count)
+        add_scan_charts(results, request.kinds[PANEL_TIME], request.kinds[PANEL_RATE], &charts,
+                        &count);
     char *picture = NULL;
     size_t length = 0;
     bool fine = count || FAIL(error, "the results have no measured case for such a picture");
-    fine = fine && draw_panels(panels, count, chosen->device, &picture, &length, error);
+    fine = fine && draw_charts(charts, count, chosen->device, &picture, &length, error);
     if (fine && chosen->output)
         fine = save_output(results, chosen->output, picture, length, error);
     else if (fine)
         fwrite(picture, 1, length, stdout);
     free(picture);
+    free(charts);
     return fine ? EXIT_FINE : EXIT_BAD_INPUT;
 }
 
 const struct analysis_command plot_command = {
     {"plot", "FILE...",
-     "Draws each kernel as a panel, with one curve a system and a band for its interval. A FILE "
+     "Draws each kernel as a panel, with one curve a system and a band for its interval, and "
+     "a scan as heat maps. A FILE "
      "holds results of netbench, OSU, IMB, NetPIPE or nccl-tests; it may be a directory of such "
      "files, or NAME=FILE to name its system.",
      "netbench plot ib.jsonl\n"

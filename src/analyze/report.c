@@ -5,6 +5,7 @@
 #include "analyze/fit.h"
 #include "analyze/gnuplot.h"
 #include "analyze/limit.h"
+#include "analyze/scans_judge.h"
 #include "analyze/settings.h"
 #include "core/units.h"
 #include "core/write_table.h"
@@ -76,8 +77,14 @@ static void write_card(FILE *out, const struct results *results, const struct sy
                 format_size(summary.peak_rate.bytes).text);
     if (summary.message_rate.value > 0)
         fprintf(out, "<p><b>%.3g million</b> messages a second", summary.message_rate.value / 1e6);
-    fprintf(out, "<p class=\"note\">%zu cases measured, %zu skipped, %zu failed</div>\n",
-            (size_t)summary.measured, (size_t)summary.skipped, (size_t)summary.failed);
+    const struct scan_results *scan = scan_of_system(results, system);
+    if (scan)
+        fprintf(out, "<p><b>%zu finding%s</b> in a scan of %zu links", scan->findings.count,
+                scan->findings.count == 1 ? "" : "s", scan->links.count);
+    if (system->series_count)
+        fprintf(out, "<p class=\"note\">%zu cases measured, %zu skipped, %zu failed",
+                (size_t)summary.measured, (size_t)summary.skipped, (size_t)summary.failed);
+    fputs("</div>\n", out);
 }
 
 static void write_warnings(FILE *out, const struct results *results)
@@ -221,19 +228,24 @@ static bool write_page(FILE *out, const struct report_options *chosen, struct re
     const size_t panel_count = choose_panels(results, &request, &panels);
     write_top(out, chosen->title, results);
     fputs(others ? "<h2>Comparison</h2>\n" : "", out);
+    const struct scan_comparison *scans = compare_scans(results, DEFAULT_THRESHOLD);
     for (size_t i = 0; i < others; i++) {
         warn_of_differences(results, &comparisons[i]);
-        write_comparison_summary(out, MARKUP_HTML, &comparisons[i]);
+        if (comparisons[i].case_count || !scans[i].common)
+            write_comparison_summary(out, MARKUP_HTML, &comparisons[i]);
+        write_scan_comparison(out, MARKUP_HTML, &scans[i]);
     }
     write_warnings(out, results);
-    if (!write_charts(out, panels, panel_count, error))
+    if (!write_network_sections(out, results, error) ||
+        !write_charts(out, panels, panel_count, error))
         return false;
     write_models(out, results);
-    fputs("<h2>Tables</h2>\n", out);
+    fputs(results->case_count ? "<h2>Tables</h2>\n" : "", out);
     for (size_t i = 0; i < others; i++)
         write_comparison_tables(out, MARKUP_HTML, &comparisons[i]);
     for (size_t i = 0; i < results->system_count; i++)
-        write_figures(out, &results->systems[i]);
+        if (results->systems[i].series_count)
+            write_figures(out, &results->systems[i]);
     fputs("<h2>Set-up</h2><div class=\"charts\">\n", out);
     for (size_t i = 0; i < results->system_count; i++)
         write_setup(out, results, &results->systems[i]);

@@ -1,5 +1,6 @@
 #include "analyze/results.h"
 
+#include "analyze/scans.h"
 #include "core/write_text.h"
 
 #include <math.h>
@@ -19,6 +20,7 @@ void results_warn(struct results *results, const char *format, ...)
 
 void results_free(struct results *results)
 {
+    scans_free(results);
     for (size_t i = 0; i < results->run_count; i++)
         free(results->runs[i].lines);
     free(results->runs);

@@ -25,6 +25,7 @@ struct run {
      * knows them; and under `keep_lines` all the others too. */
     struct stored_line *lines;
     size_t line_count;
+    struct network_records *network; /* a scan or congestion, or NULL */
 };
 
 struct result {

@@ -1,6 +1,7 @@
 /* netbench show: saved results in any format, with a model of each link. */
 #include "analyze/command.h"
 #include "analyze/fit.h"
+#include "analyze/scans.h"
 #include "core/units.h"
 #include "core/write_jsonl.h"
 #include "core/writers.h"
@@ -73,6 +74,12 @@ static void write_run(FILE *out, struct output_style style, const struct results
 {
     if (style.format == FORMAT_JSONL && !run->foreign) {
         write_stored(out, run);
+        return;
+    }
+    if (run->network && !run->case_count) {
+        if (style.format == FORMAT_TABLE)
+            write_head(out, style, &run->record, run == results->runs);
+        write_network(out, style.format, run, run == results->runs || !run[-1].network);
         return;
     }
     struct summary summary = {0};

@@ -163,7 +163,8 @@ static bool occupy(struct inquiry *inquiry, struct batch *batch, struct flow flo
         for (size_t side = 0; side < 2 && groups[0] != groups[1]; side++) {
             size_t *flows = &batch->crossing[groups[side]][i][side];
             *flows += (size_t)change;
-            room = room && *flows <= max_u64(1, (size_t)level->sizes[groups[side]] / batch->thinning);
+            room =
+                room && *flows <= max_u64(1, (size_t)level->sizes[groups[side]] / batch->thinning);
         }
     }
     return room;
@@ -202,7 +203,8 @@ static void thin_out(struct inquiry *inquiry, struct docket *docket, double *val
     const uint64_t limit = inquiry->measurements + rounds * LINK_METRICS * 4;
     struct batch batch = {FIRST_THINNING, 0, inquiry_allocate(inquiry, hosts, sizeof *batch.flows),
                           inquiry_allocate(inquiry, hosts, sizeof *batch.crossing)};
-    for (; batch.flows && batch.crossing && 2 * batch.thinning <= hosts && docket->count > FEW_SUSPECTS;
+    for (; batch.flows && batch.crossing && 2 * batch.thinning <= hosts &&
+           docket->count > FEW_SUSPECTS;
          batch.thinning *= 2) {
         for (size_t i = 0; i < docket->count && inquiry->measurements < limit; i++) {
             if (docket->suspects[i].taken || inquiry->out_of_time)

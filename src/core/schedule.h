@@ -25,7 +25,8 @@ void schedule_free(struct schedule *schedule);
 /* Lists a round's pairs, each from its lower host, and returns how many: at most hosts / 2. No pair
  * meets twice in a pass, and each pass of a sampled schedule goes on to new partners until all have
  * met. */
-size_t schedule_round(const struct schedule *schedule, uint64_t pass, int round, struct flow *pairs);
+size_t schedule_round(const struct schedule *schedule, uint64_t pass, int round,
+                      struct flow *pairs);
 
 /* False if the round's pairs have met in an earlier pass. */
 bool schedule_round_is_new(const struct schedule *schedule, uint64_t pass, int round);

@@ -55,7 +55,8 @@ static void share_uplinks(const struct network *net, bool pods, const struct flo
         users[switch_of(net, flows[i].to, size)][1] += crosses(net, flows[i], size);
     }
     for (size_t i = 0; i < count; i++) {
-        const int from = switch_of(net, flows[i].from, size), to = switch_of(net, flows[i].to, size);
+        const int from = switch_of(net, flows[i].from, size),
+                  to = switch_of(net, flows[i].to, size);
         const double up = or_else(pods ? net->pods[from].up : net->leaves[from].up, usual);
         const double down = or_else(pods ? net->pods[to].down : net->leaves[to].down, usual);
         if (from != to)

@@ -23,7 +23,7 @@ struct network {
     struct link bad_link;  /* its figures cap the rates and add to the latency */
     double jitter, stalls; /* the spread of every figure, and the share that are halved */
     uint64_t seed, partners;
-    uint64_t allowance;    /* calls of the prober before time runs out */
+    uint64_t allowance; /* calls of the prober before time runs out */
     uint64_t calls;
 };
 

@@ -12,7 +12,8 @@ static struct schedule make(int hosts, uint64_t partners, uint64_t seed)
 }
 
 /* Marks each pair that meets in a pass, and returns how many were new. */
-static uint64_t walk(const struct schedule *schedule, uint64_t pass, uint8_t *met, uint64_t *repeats)
+static uint64_t walk(const struct schedule *schedule, uint64_t pass, uint8_t *met,
+                     uint64_t *repeats)
 {
     const int hosts = schedule->hosts;
     struct flow *pairs = calloc((size_t)hosts / 2, sizeof *pairs);
@@ -79,7 +80,7 @@ Test(schedule, samples_without_repeats_and_goes_on_to_new_partners)
             seen += walk(&schedule, pass, met, &repeats);
         cr_assert_eq(seen, pairs_among((uint64_t)hosts));
         free(met);
-    schedule_free(&schedule);
+        schedule_free(&schedule);
     }
 }
 
