@@ -64,6 +64,11 @@ static double time_any_source(struct work *w, uint64_t iterations)
                  any_source_leg(w, !w->shape.leads));
 }
 
+static double time_any_source_pingping(struct work *w, uint64_t iterations)
+{
+    RETURN_TIMED(w, iterations, cross(w, MPI_ANY_SOURCE));
+}
+
 /* Receives that stand ahead of the timed ones, with tags that no timed message has. */
 static void fill_match_queue(struct work *w)
 {
@@ -100,6 +105,8 @@ const struct kernel application_kernels[] = {
      ROUND_TRIP, .settings = TAKES_LATENCY},
     {"any-source", "pattern", "pingpong with receives from MPI_ANY_SOURCE", TEAM_PAIR,
      &swap_pattern, time_any_source, ROUND_TRIP, .settings = TAKES_LATENCY},
+    {"any-source-pingping", "pattern", "pingping with receives from MPI_ANY_SOURCE", TEAM_PAIR,
+     &swap_pattern, time_any_source_pingping, .settings = TAKES_LATENCY},
     {"match-depth", "pattern", "pingpong behind a queue of receives that do not match", TEAM_PAIR,
      &swap_pattern, time_pingpong, ROUND_TRIP, TAKES_LATENCY | TAKES(DEPTH),
      .open = fill_match_queue, .close = drain_match_queue},

@@ -18,16 +18,9 @@ double time_pingpong(struct work *w, uint64_t iterations)
     RETURN_TIMED(w, iterations, round_trip(w));
 }
 
-static inline void cross(const struct work *w)
-{
-    SIZED(w, MPI_Isend, w->send, n->count, w->type, w->shape.peer, w->tag, w->comm, w->requests);
-    receive_from(w, w->shape.peer);
-    MPI_Wait(w->requests, MPI_STATUS_IGNORE);
-}
-
 static double time_pingping(struct work *w, uint64_t iterations)
 {
-    RETURN_TIMED(w, iterations, cross(w));
+    RETURN_TIMED(w, iterations, cross(w, w->shape.peer));
 }
 
 static inline void post_sends(const struct work *w, MPI_Request *requests)

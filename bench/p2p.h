@@ -14,6 +14,14 @@ static inline void receive_from(const struct work *w, int rank)
     SIZED(w, MPI_Recv, w->receive, n->count, w->type, rank, w->tag, w->comm, MPI_STATUS_IGNORE);
 }
 
+/* Sends to the peer while it receives from `source`. */
+static inline void cross(const struct work *w, int source)
+{
+    SIZED(w, MPI_Isend, w->send, n->count, w->type, w->shape.peer, w->tag, w->comm, w->requests);
+    receive_from(w, source);
+    MPI_Wait(w->requests, MPI_STATUS_IGNORE);
+}
+
 /* An empty message from the follower to the leader, which ends a window. */
 static inline void acknowledge(const struct work *w)
 {

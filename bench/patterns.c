@@ -246,6 +246,27 @@ static int64_t own_data_first(const struct shape *shape, uint64_t block)
     return block == 0 ? 0 : -1;
 }
 
+static struct origin transposed_others(const struct shape *shape, uint64_t block)
+{
+    return (int)block == shape->rank ? untouched : transposed(shape, block);
+}
+
+static struct origin put_by_first(const struct shape *shape, uint64_t block)
+{
+    return block == 0 ? transposed_others(shape, block) : untouched;
+}
+
+static struct origin got_by_first(const struct shape *shape, uint64_t block)
+{
+    return shape->rank == 0 ? transposed_others(shape, block) : untouched;
+}
+
+const struct pattern one_puts_pattern = {
+    {PER_RANK}, {PER_RANK}, put_by_first, .messages = one_a_leaf};
+const struct pattern one_gets_pattern = {
+    {PER_RANK}, {PER_RANK}, got_by_first, .messages = one_a_leaf};
+const struct pattern all_access_pattern = {
+    {PER_RANK}, {PER_RANK}, transposed_others, .messages = one_a_leaf};
 const struct pattern put_pattern = {{PER_LANE}, {PER_LANE}, .origin = written};
 const struct pattern get_pattern = {{PER_LANE}, {PER_LANE}, .origin = fetched};
 const struct pattern accumulate_pattern = {

@@ -17,6 +17,7 @@ extern const struct pattern neighbor_allgather_pattern, neighbor_alltoall_patter
 
 extern const struct pattern put_pattern, get_pattern, accumulate_pattern;
 extern const struct pattern fetch_pattern, compare_and_swap_pattern;
+extern const struct pattern one_puts_pattern, one_gets_pattern, all_access_pattern;
 
 /* A neighbourhood collective's grid wraps only where a dimension has this many ranks. With fewer,
  * one rank is the neighbour on both sides, and MPICH 4.0 and Open MPI 5 misplace its blocks. */

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum access { PUT, TWO_WAY_PUT, GET, ACCUMULATE, GET_ACCUMULATE, FETCH_AND_OP, COMPARE_AND_SWAP };
+enum access { PUT, GET, ACCUMULATE, GET_ACCUMULATE, FETCH_AND_OP, COMPARE_AND_SWAP };
 
 static enum rma_sync sync_of(const struct work *w)
 {
@@ -35,16 +35,9 @@ static void end(struct work *w)
     MPI_Group_free(&w->peer_group);
 }
 
-/* Makes this rank's own loads and stores agree with what its window shows. */
-static void synchronise_own_memory(const struct work *w)
-{
-    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, w->shape.rank, 0, w->win);
-    MPI_Win_unlock(w->shape.rank, w->win);
-}
-
 static void open_epoch(struct work *w)
 {
-    synchronise_own_memory(w);
+    window_synchronise(w);
     MPI_Barrier(w->comm);
     if (sync_of(w) == RMA_FLUSH)
         MPI_Win_lock(MPI_LOCK_SHARED, w->shape.peer, 0, w->win);
@@ -60,7 +53,7 @@ static void close_epoch(struct work *w)
     else if (sync_of(w) == RMA_FENCE)
         MPI_Win_fence(MPI_MODE_NOSUCCEED, w->win);
     MPI_Barrier(w->comm);
-    synchronise_own_memory(w);
+    window_synchronise(w);
 }
 
 /* So that the first swap finds the value that it compares with. */
@@ -79,7 +72,6 @@ static inline void issue(struct work *w, enum access access, size_t lane)
     const MPI_Aint target = w->peer_arena + ((access == GET ? send : receive) - w->arena);
     switch (access) {
     case PUT:
-    case TWO_WAY_PUT:
         SIZED(w, MPI_Put, send, n->count, w->type, peer, target, n->count, w->type, w->win);
         break;
     case GET:
@@ -127,28 +119,30 @@ static inline void epoch(struct work *w, enum access access, bool origin, bool t
         MPI_Win_wait(w->win);
 }
 
-static inline double time_access(struct work *w, uint64_t iterations, enum access access)
+static inline double time_access(struct work *w, uint64_t iterations, enum access access,
+                                 bool two_way)
 {
-    const bool origin = w->shape.leads || access == TWO_WAY_PUT;
-    const bool target = !w->shape.leads || access == TWO_WAY_PUT;
+    const bool origin = w->shape.leads || two_way;
+    const bool target = !w->shape.leads || two_way;
     if (!origin && (sync_of(w) == RMA_FLUSH || sync_of(w) == RMA_LOCK))
         return NAN;
     RETURN_TIMED(w, iterations, epoch(w, access, origin, target));
 }
 
-#define TIME_ACCESS(id, access)                                                                    \
+#define TIME_ACCESS(id, access, two_way)                                                           \
     static double time_##id(struct work *w, uint64_t iterations)                                   \
     {                                                                                              \
-        return time_access(w, iterations, access);                                                 \
+        return time_access(w, iterations, access, two_way);                                        \
     }
 
-TIME_ACCESS(put, PUT)
-TIME_ACCESS(two_way_put, TWO_WAY_PUT)
-TIME_ACCESS(get, GET)
-TIME_ACCESS(accumulate, ACCUMULATE)
-TIME_ACCESS(get_accumulate, GET_ACCUMULATE)
-TIME_ACCESS(fetch_and_op, FETCH_AND_OP)
-TIME_ACCESS(compare_and_swap, COMPARE_AND_SWAP)
+TIME_ACCESS(put, PUT, false)
+TIME_ACCESS(two_way_put, PUT, true)
+TIME_ACCESS(two_way_get, GET, true)
+TIME_ACCESS(get, GET, false)
+TIME_ACCESS(accumulate, ACCUMULATE, false)
+TIME_ACCESS(get_accumulate, GET_ACCUMULATE, false)
+TIME_ACCESS(fetch_and_op, FETCH_AND_OP, false)
+TIME_ACCESS(compare_and_swap, COMPARE_AND_SWAP, false)
 
 // clang-format off
 #define ROW(name, summary, pattern, time, traits, takes, open_)                                    \
@@ -177,6 +171,8 @@ const struct kernel rma_kernels[] = {
         get_pattern, time_get, WINDOWED, TAKES_STREAM, open_epoch),
     ROW("put-bibandwidth", "a window of puts each way at once",
         two_way_pattern, time_two_way_put, WINDOWED, TAKES_STREAM, open_epoch),
+    ROW("get-bibandwidth", "a window of gets each way at once",
+        two_way_pattern, time_two_way_get, WINDOWED, TAKES_STREAM, open_epoch),
     {0},
 };
 // clang-format on

@@ -15,6 +15,12 @@ int window_make(struct work *w, char **memory, size_t bytes)
     }
 }
 
+void window_synchronise(const struct work *w)
+{
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, w->shape.rank, 0, w->win);
+    MPI_Win_unlock(w->shape.rank, w->win);
+}
+
 void window_free(struct work *w, const char *memory)
 {
     if (w->win == MPI_WIN_NULL)

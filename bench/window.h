@@ -8,6 +8,9 @@
  * is returned in `*memory`; otherwise the window is over the memory given there. */
 int window_make(struct work *w, char **memory, size_t bytes);
 
+/* Makes this rank's own loads and stores agree with what its window shows. Outside any epoch. */
+void window_synchronise(const struct work *w);
+
 /* Collective. Does nothing if there is no window. */
 void window_free(struct work *w, const char *memory);
 

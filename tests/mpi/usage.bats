@@ -68,7 +68,7 @@ refused() {
     run -0 "$NETBENCH" --version
     [[ $output =~ ^netbench\ [0-9.]+$ ]]
     run -0 "$NETBENCH" list rma
-    [ "${#lines[@]}" -eq 9 ]
+    [ "${#lines[@]}" -eq 20 ]
 }
 
 @test "a misspelt option, kernel or command gets the nearest spelling" {
