@@ -35,7 +35,7 @@ static void *run_strand(void *argument)
 static double time_in_threads(struct work *w, uint64_t iterations,
                               double (*time)(struct work *, uint64_t))
 {
-    const size_t count = (size_t)w->shape.threads;
+    const size_t count = w->shape.threads > 1 ? (size_t)w->shape.threads : 1;
     struct strand *strands = calloc(count, sizeof *strands);
     pthread_barrier_t gate;
     if (!strands || pthread_barrier_init(&gate, NULL, (unsigned)count) != 0) {

@@ -95,7 +95,8 @@ if (x_is eq "share") {
 decades = log10(1.0 * y_most / y_least)
 margin = decades < 0.25 ? (0.3 - decades) / 2 : decades * 0.06
 # A ratio or a lone point can be anywhere, and long names reach far, so those leave room for the key.
-headroom = y_is eq "ratio" || lone || detailed || x_is ne "size" || decades < 1 ? \
+wide_key = detailed || (sum [c = 1:curves] (strlen(Name[c]) > 24)) > 0
+headroom = y_is eq "ratio" || lone || wide_key || x_is ne "size" || decades < 1 ? \
     (decades + 2 * margin) * 0.09 * (curves < 6 ? curves : 6) : 0
 key_low = y_is eq "rate"
 y_from = y_least / 10**(margin + (key_low ? headroom : 0))

@@ -48,17 +48,15 @@ static void on_mpi_error(MPI_Comm *comm, int *code, ...)
     abandon_job(mpi_error_text(*code).text);
 }
 
-void require_memory(bool enough)
+void out_of_memory(void)
 {
-    if (!enough)
-        abandon_job("out of memory");
+    abandon_job("out of memory");
 }
 
 void *allocate(size_t count, size_t size)
 {
     void *memory = calloc(count ? count : 1, size);
-    if (!memory)
-        abandon_job("out of memory");
+    require_memory(memory != NULL);
     return memory;
 }
 

@@ -60,7 +60,13 @@ void set_error_handler(MPI_Comm comm, MPI_Errhandler handler);
 struct error mpi_error_text(int code);
 
 /* These end the job when memory runs out, since the other ranks could not be told. */
-void require_memory(bool enough);
+_Noreturn void out_of_memory(void);
 void *allocate(size_t count, size_t size); /* zeroed; never NULL */
+
+static inline void require_memory(bool enough)
+{
+    if (!enough)
+        out_of_memory();
+}
 
 #endif

@@ -29,7 +29,8 @@ static double setting(const char *name, double otherwise)
 
 static bool is(const char *name, const char *value)
 {
-    return getenv(name) && !strcmp(getenv(name), value);
+    const char *set = getenv(name);
+    return set && !strcmp(set, value);
 }
 
 static int own_rank(void)
@@ -88,45 +89,47 @@ int MPI_Recv(void *buffer, int count, MPI_Datatype type, int source, int tag, MP
     return code;
 }
 
-int MPI_Allreduce(const void *send, void *receive, int count, MPI_Datatype type, MPI_Op op,
+int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
                   MPI_Comm comm)
 {
-    const int code = PMPI_Allreduce(send, receive, count, type, op, comm);
-    strike(receive, target("MPI_Allreduce", count, type));
+    const int code = PMPI_Allreduce(sendbuf, recvbuf, count, datatype, op, comm);
+    strike(recvbuf, target("MPI_Allreduce", count, datatype));
     return code;
 }
 
-int MPI_Ialltoall(const void *send, int send_count, MPI_Datatype send_type, void *receive,
-                  int count, MPI_Datatype type, MPI_Comm comm, MPI_Request *request)
+int MPI_Ialltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
+                  int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
     const int code =
-        PMPI_Ialltoall(send, send_count, send_type, receive, count, type, comm, request);
-    const size_t bytes = target("MPI_Ialltoall", count, type);
+        PMPI_Ialltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request);
+    const size_t bytes = target("MPI_Ialltoall", recvcount, recvtype);
     if (bytes)
         PMPI_Wait(request, MPI_STATUS_IGNORE);
-    strike(receive, bytes);
+    strike(recvbuf, bytes);
     return code;
 }
 
-int MPI_Neighbor_alltoall(const void *send, int send_count, MPI_Datatype send_type, void *receive,
-                          int count, MPI_Datatype type, MPI_Comm comm)
+int MPI_Neighbor_alltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
+                          int recvcount, MPI_Datatype recvtype, MPI_Comm comm)
 {
     const int code =
-        PMPI_Neighbor_alltoall(send, send_count, send_type, receive, count, type, comm);
-    strike(receive, target("MPI_Neighbor_alltoall", count, type));
+        PMPI_Neighbor_alltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
+    strike(recvbuf, target("MPI_Neighbor_alltoall", recvcount, recvtype));
     return code;
 }
 
-int MPI_Put(const void *origin, int count, MPI_Datatype type, int rank, MPI_Aint at,
-            int target_count, MPI_Datatype target_type, MPI_Win win)
+int MPI_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
+            int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+            MPI_Win win)
 {
     static char copy[4096];
-    const size_t bytes = target("MPI_Put", count, type);
+    const size_t bytes = target("MPI_Put", origin_count, origin_datatype);
     if (bytes > 0 && bytes <= sizeof copy) {
-        origin = memcpy(copy, origin, bytes);
+        origin_addr = memcpy(copy, origin_addr, bytes);
         strike(copy, bytes);
     }
-    return PMPI_Put(origin, count, type, rank, at, target_count, target_type, win);
+    return PMPI_Put(origin_addr, origin_count, origin_datatype, target_rank, target_disp,
+                    target_count, target_datatype, win);
 }
 
 /* A persistent request that works once, and from then on only pretends to. */
@@ -142,14 +145,14 @@ int MPI_Finalize(void)
     return PMPI_Finalize();
 }
 
-int MPI_Get_processor_name(char *name, int *length)
+int MPI_Get_processor_name(char *name, int *resultlen)
 {
     const char *hosts = getenv("FAULT_HOSTS");
     if (!hosts)
-        return PMPI_Get_processor_name(name, length);
+        return PMPI_Get_processor_name(name, resultlen);
     for (int rank = own_rank(); rank > 0 && strchr(hosts, ','); rank--)
         hosts = strchr(hosts, ',') + 1;
-    *length = snprintf(name, MPI_MAX_PROCESSOR_NAME, "%.*s", (int)strcspn(hosts, ","), hosts);
+    *resultlen = snprintf(name, MPI_MAX_PROCESSOR_NAME, "%.*s", (int)strcspn(hosts, ","), hosts);
     return MPI_SUCCESS;
 }
 
