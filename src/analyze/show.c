@@ -76,7 +76,7 @@ static void write_run(FILE *out, struct output_style style, const struct results
         write_stored(out, run);
         return;
     }
-    if (run->network && !run->case_count) {
+    if (run->network && (!run->case_count || style.format == FORMAT_CSV)) {
         if (style.format == FORMAT_TABLE)
             write_head(out, style, &run->record, run == results->runs);
         write_network(out, style.format, run, run == results->runs || !run[-1].network);
@@ -90,6 +90,8 @@ static void write_run(FILE *out, struct output_style style, const struct results
         write_end_jsonl(out, NAN);
     else
         write_foot(out, style, &summary, run->seconds, NULL);
+    if (style.format == FORMAT_TABLE)
+        write_network(out, style.format, run, true);
 }
 
 static void write_fit_jsonl(FILE *out, const struct system *system,

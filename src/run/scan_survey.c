@@ -5,12 +5,15 @@
 #include "core/schedule.h"
 #include "run/progress.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The rest of a budget is kept for measuring suspects again. */
-static const double rounds_share = 0.7;
+/* What it takes to confirm one slow host. A budget keeps room for that many figures, and this
+ * share of itself at least, for measuring suspects again. */
+enum { FIGURES_TO_CONFIRM = 32 };
+static const double reserved_share = 0.3;
 
 struct survey {
     struct crew *crew;
@@ -150,8 +153,9 @@ static void choose_recipe(struct survey *survey)
     const double byte_seconds = fmax(trial - round_trip, trial / 8) / (double)recipe->bytes;
 
     /* Hosts are told apart after a few rounds, and the budget should hold at least those. */
-    const double left = fmax(rounds_share * survey->budget - elapsed(survey), 0);
-    const double allowed = left / (LINK_METRICS * fmin(survey->schedule.rounds, 8));
+    const double left = fmax(survey->budget - elapsed(survey), 0);
+    const double allowed =
+        left / (FIGURES_TO_CONFIRM + LINK_METRICS * fmin(survey->schedule.rounds, 8));
     while (!options->size && bytes > least_bytes &&
            windows_a_figure * byte_seconds * (double)bytes > allowed)
         bytes /= 2;
@@ -160,8 +164,9 @@ static void choose_recipe(struct survey *survey)
     while (window < FULL_WINDOW && (double)window * message < 100 * round_trip &&
            windows_a_figure * 2 * (double)window * message <= allowed)
         window *= 2;
-    *recipe = (struct recipe){bytes, options->window ? options->window : window, options->samples,
-                              left / (2 * LINK_METRICS * survey->schedule.rounds)};
+    *recipe =
+        (struct recipe){bytes, options->window ? options->window : window, options->samples,
+                        left / 2 / (FIGURES_TO_CONFIRM + LINK_METRICS * survey->schedule.rounds)};
     survey->longest_figure = fmin(windows_a_figure * message * (double)recipe->window, left);
     survey->longest_round = windows_a_figure * message * (double)recipe->window;
 }
@@ -211,10 +216,12 @@ static void take_round(struct survey *survey, int round)
 static void take_pass(struct survey *survey)
 {
     struct scan_results *results = survey->results;
-    const double start = survey->pass ? elapsed(survey) : 0;
-    const double limit = start + rounds_share * (survey->budget - start);
+    const double left = fmin(survey->budget - elapsed(survey), DBL_MAX);
     for (int round = 0; round < survey->schedule.rounds; round++) {
-        if (!has_time(survey, survey->longest_round, round ? limit : survey->budget))
+        const double wanted =
+            fmax(FIGURES_TO_CONFIRM * survey->longest_figure, reserved_share * left);
+        const double reserve = round ? fmin(wanted, (1 - reserved_share) * left) : 0;
+        if (!has_time(survey, survey->longest_round, survey->budget - reserve))
             break;
         progress_step((uint64_t)round, (uint64_t)survey->schedule.rounds);
         take_round(survey, round);

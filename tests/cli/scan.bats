@@ -1,0 +1,114 @@
+#!/usr/bin/env bats
+# What the analysis commands make of scans, and the options of the commands that measure them.
+# shellcheck disable=SC2016 # backticks in a name, which must stay text
+load ../helpers
+
+# made_scan LABEL HOSTS [JQ-FILTER]: links of 1 us and 10 GB/s, each passed through the filter.
+made_scan() {
+    jq --null-input --compact-output --arg name "$1" --argjson hosts "$2" "
+        def on(\$host): .host_a == \$host or .host_b == \$host;
+        {type: \"run\", format: 1, \"label\": \$name, hosts: [range(\$hosts) | \"n\\(.)\"]},
+        (range(\$hosts) as \$a | range(\$a + 1; \$hosts) as \$b
+            | select(\$hosts < 100 or (\$b - \$a) % 97 == 1)
+            | {type: \"link\", host_a: \"n\\(\$a)\", host_b: \"n\\(\$b)\", latency: 1e-6,
+               rate_ab: 1e10, rate_ba: 1e10} | ${3:-.}),
+        {type: \"end\", seconds: 1}"
+}
+
+FAULTS='if on("n2") then .rate_ab = 7e9 | .rate_ba = 7e9
+    elif on("n4") and on("n6") then .latency = 3e-6 else . end'
+
+@test "check lists the hosts that miss a limit, and the links that no host explains" {
+    made_scan a 8 "$FAULTS" >a.jsonl
+    run -1 "$NETBENCH" check a.jsonl --expect 'link > 9GB/s' --expect 'link < 2us'
+    [[ ${lines[0]} == *"7.00 GB/s"*"hosts that miss it: n2" ]]
+    [[ ${lines[1]} == *"28 links; links that miss it: n4 to n6" ]]
+    run -0 "$NETBENCH" check a.jsonl --expect 'link >= 7GB/s' --expect 'link <= 3us'
+    run -1 "$NETBENCH" check a.jsonl --expect 'link > 7GB/s'
+    run -0 "$NETBENCH" check a.jsonl --expect 'link > 9GB/s' --tolerance 25%
+}
+
+@test "check names every host of a cluster that is slow everywhere" {
+    made_scan a 4 >a.jsonl
+    run -1 "$NETBENCH" check a.jsonl --expect 'link > 100Gbit/s' --format jsonl
+    holds <(echo "$output") '.[0].hosts == ["n0", "n1", "n2", "n3"] and .[0].value == 1e10'
+}
+
+@test "a limit that does not fit a scan is refused with one that does" {
+    made_scan a 4 >a.jsonl
+    for limit in 'link > 2us' 'link@8 < 2us' 'link p99 < 2us' 'pingpong@8 < 2us'; do
+        run -2 "$NETBENCH" check a.jsonl --expect "$limit"
+        contains "$output" "'link < 2us'"
+    done
+}
+
+@test "a link counts with its best figure in a pass, and with its worst pass" {
+    made_scan a 2 '(.pass = 1 | .rate_ab = 2e9),
+        {type: "recheck", host_a: "n0", host_b: "n1", rate_ab: 9e9, pass: 1},
+        (.pass = 2 | .latency = 4e-6)' >a.jsonl
+    run -0 "$NETBENCH" show a.jsonl --format csv
+    [ "${lines[1]}" = n0,n1,,,4e-06,9000000000,10000000000 ]
+}
+
+@test "compare names the hosts and links that got worse, however the hosts are ordered" {
+    made_scan before 8 '{type, latency, rate_ab, rate_ba, host_a: .host_b, host_b: .host_a}' |
+        jq --compact-output 'if .hosts then .hosts |= reverse else . end' >before.jsonl
+    made_scan after 8 "$FAULTS" >after.jsonl
+    run -0 "$NETBENCH" compare before.jsonl after.jsonl
+    contains "$output" "Host n2: sending went from 10.0 GB/s to 7.00 GB/s"
+    "$NETBENCH" compare before.jsonl after.jsonl --format jsonl >out.jsonl
+    holds out.jsonl 'map([.hosts[], .metric]) == [["n2", "send"], ["n2", "receive"],
+        ["n4", "n6", "latency"]] and (.[2].ratio | near(3; 1e-9))'
+    run -1 "$NETBENCH" compare before.jsonl after.jsonl --fail-slower 10%
+    run -0 "$NETBENCH" compare after.jsonl before.jsonl --fail-slower 10%
+    contains "$output" "no host or link got worse"
+}
+
+@test "scans of different hosts cannot be compared" {
+    made_scan a 3 >a.jsonl
+    made_scan b 3 | sed 's/"n\([0-9]\)"/"m\1"/g' >b.jsonl
+    run -2 "$NETBENCH" compare a.jsonl b.jsonl
+    contains "$output" "no measured link in common"
+}
+
+@test "a heat map of 1,024 hosts stays small, and names the slow one" {
+    made_scan big 1024 'if on("n777") then .rate_ab = 5e9 else . end' >big.jsonl
+    echo '{"type":"finding","kind":"slow-host","hosts":["n777"],"metric":"send","ratio":0.5}' >>big.jsonl
+    "$NETBENCH" plot big.jsonl -o big.svg
+    xmllint --noout big.svg
+    contains "$(<big.svg)" "*n777"
+    contains "$(<big.svg)" "5.00 GB/s"
+    [ "$(wc -c <big.svg)" -lt 3000000 ]
+}
+
+@test "a report has the diagnosis and the heat maps, and hosts' names stay text" {
+    made_scan a 4 | sed 's/"n1"/"<b>\&`x`"/g' >a.jsonl
+    echo '{"type":"finding","kind":"slow-link","hosts":["n0","<b>&`x`"],"metric":"latency","ratio":3}' >>a.jsonl
+    "$NETBENCH" report a.jsonl -o a.html
+    contains "$(<a.html)" 'Slow link between n0 and &#60;b&#62;&#38;`x`: latency is 3.00 times normal'
+    contains "$(<a.html)" "a: latency, faults marked"
+    lacks "$(<a.html)" '<b>&'
+    [ "$(grep -c '<svg' a.html)" -eq 2 ]
+}
+
+@test "a damaged link is refused by its field" {
+    for damage in '.rate_ab = "fast"' 'del(.host_a)' '.host_b = .host_a' '.latency = -1'; do
+        made_scan a 2 "$damage" >a.jsonl
+        run -2 "$NETBENCH" show a.jsonl
+        [[ $output =~ a.jsonl:\ \"(rate_ab|host_a|host_b|latency)\"\ is\ missing\ or\ wrong ]]
+    done
+}
+
+@test "help and bad options need no launcher" {
+    run -0 "$NETBENCH" scan --help
+    contains "$output" --pairs-per-host
+    run -0 "$NETBENCH" congestion -h
+    contains "$output" --share
+    run -2 "$NETBENCH" scan --treshold 5%
+    contains "$output" --threshold
+    run -2 "$NETBENCH" scan --all-pairs --partners 8
+    run -2 "$NETBENCH" scan --partners 1
+    run -2 "$NETBENCH" scan pingpong
+    contains "$output" "takes only options"
+    run -2 "$NETBENCH" congestion --share 20% --hosts a,b
+}

@@ -1,0 +1,160 @@
+#!/usr/bin/env bats
+# Scans of simulated clusters with planted faults. Small messages keep the simulation quick.
+# shellcheck disable=SC2016 # jq's variables
+load ../helpers
+
+# scan STATUS HOSTS 'SETTING...' [ARGUMENT...], with the settings of scan-platform.
+scan() {
+    local expected=$1 hosts=$2 settings
+    read -ra settings <<<"$3"
+    shift 3
+    "$ROOT/scripts/benchmarks/scan-platform" "$hosts" "${settings[@]}" >platform.xml
+    run "-$expected" simulate --hosts "$hosts" --platform platform.xml -- \
+        scan --size 256K --window 1 --no-validate -o out.jsonl "$@"
+}
+
+# found 'KIND HOST... METRIC'...: these are the findings, and there are no others.
+found() {
+    holds out.jsonl 'records("finding") | map([.kind, .hosts[], .metric] | join(" ")) | sort
+        == ($ARGS.named.want | split(";") | sort)' --arg want "$(IFS=';' && echo "$*")"
+}
+
+@test "a healthy star gives every pair once, the true figures and no finding" {
+    run -0 simulate --hosts 17 -- scan -o out.jsonl
+    contains "$output" "136 of 136 pairs (100%) in 17 rounds"
+    contains "$output" "No host, group or link is more than 10% slower"
+    found
+    holds out.jsonl 'records("link") | length == 136 and (unique_by([.host_a, .host_b]) | length) == 136
+        and every((.latency | near(1.002e-6; 0.002))
+            and (.rate_ab | near(12.5e9; 0.01)) and (.rate_ba | near(12.5e9; 0.01)))'
+    holds out.jsonl 'records("link") | group_by(.round)
+        | every([.[].host_a, .[].host_b] | length == 16 and (unique | length) == 16)'
+}
+
+@test "a healthy tapered fat tree is described as tiers" {
+    cat >tree.xml <<'XML'
+<?xml version="1.0"?>
+<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1">
+  <cluster id="tree" prefix="n" suffix="" radical="0-23" speed="1Gf" bw="12.5GBps" lat="0.5us"
+           sharing_policy="SPLITDUPLEX" topology="FAT_TREE" topo_parameters="2;6,4;1,2;1,1"/>
+</platform>
+XML
+    run -0 simulate --hosts 23 --platform tree.xml -- scan --size 256K --window 1 -o out.jsonl
+    contains "$output" "within 4 groups of up to 6"
+    found
+    holds out.jsonl 'records("tier") | length == 2 and (.[1].latency | near(2e-6; 0.01))
+        and .[1].rate_in_scan < 0.8 * .[1].rate_alone'
+    holds out.jsonl 'records("coverage")[0].unsettled == 0'
+}
+
+@test "one host of 64 at 80% is named" {
+    scan 1 64 rate:41=0.8 --partners 12
+    found "slow-host n41 bandwidth"
+    holds out.jsonl 'records("finding")[0].ratio | near(0.8; 0.03)'
+    contains "$output" "Slow host n41: sends and receives at 81% of normal"
+}
+
+@test "hosts that are slow in one direction are named with it" {
+    scan 1 16 "send:3=0.5 receive:11=0.7"
+    found "slow-host n3 send" "slow-host n11 receive"
+    holds out.jsonl 'records("link") | map(select(.host_a == "n3" and .host_b == "n4"))
+        | every(.rate_ab < 0.6 * .rate_ba)'
+}
+
+@test "a host with three times the latency is named" {
+    scan 1 17 latency:16=3
+    found "slow-host n16 latency"
+    holds out.jsonl 'records("finding")[0].ratio | near(2; 0.01)'
+}
+
+@test "one bad link is named, and neither of its hosts" {
+    scan 1 19 link:4:15=0.5
+    found "slow-link n4 n15 bandwidth"
+    contains "$output" "Slow link between n4 and n15"
+}
+
+@test "a leaf whose uplink is slow only under load is named" {
+    scan 1 16 "leaf=4 uplink=2 uplink:2=1"
+    found "slow-group n8 n9 n10 n11 bandwidth"
+    holds out.jsonl 'records("finding")[0] | .flows == 4 and (.ratio | near(0.5; 0.05))'
+}
+
+@test "three faults at once are each named, on a tapered tree" {
+    scan 1 21 "leaf=4 uplink=2 uplink:1=0.5 rate:13=0.8 link:2:17=0.5" --format hosts
+    found "slow-group n4 n5 n6 n7 bandwidth" "slow-host n13 bandwidth" "slow-link n2 n17 bandwidth"
+    [ "${lines[0]}" = n2,n4,n5,n6,n7,n13,n17 ]
+}
+
+@test "the writer's own host can be the culprit, and show repeats what the scan said" {
+    scan 1 16 rate:0=0.8
+    found "slow-host n0 bandwidth"
+    local said=$output
+    run -0 "$NETBENCH" show out.jsonl
+    contains "$output" "Hosts to exclude: n0"
+    contains "$said" "$output"
+}
+
+@test "the threshold decides what is slow" {
+    scan 0 5 rate:2=0.93
+    rm out.jsonl
+    scan 1 5 rate:2=0.93 --threshold 5%
+    found "slow-host n2 bandwidth"
+}
+
+@test "with two hosts it cannot tell which" {
+    scan 0 2 rate:1=0.5
+    found
+    contains "$output" "cannot tell which"
+}
+
+@test "a budget holds, and the share of pairs is stated" {
+    scan 1 16 rate:7=0.5 --budget 40ms
+    found "slow-host n7 bandwidth"
+    holds out.jsonl 'last.seconds <= 40e-3 and (records("link") | length) as $links
+        | records("coverage")[0] | .cut_short and .measured == $links and .share < 1'
+    contains "$output" "cut short by --budget"
+}
+
+@test "a tight budget shrinks the messages, and an impossible one is refused" {
+    run -0 simulate --hosts 4 --bandwidth 12.5MBps -- scan --budget 2s -o out.jsonl
+    holds out.jsonl 'last.seconds <= 2 and records("scan")[0].bytes < 1048576
+        and records("coverage")[0].share == 1'
+    run -2 simulate --hosts 4 -- scan --budget 10us -o short.jsonl
+    contains "$output" "too short for one round"
+}
+
+@test "a soak repeats the scan and counts the passes that show a fault" {
+    scan 1 4 send:1=0.5 --duration 50ms
+    holds out.jsonl 'records("coverage")[0].passes as $passes | $passes > 1 and last.seconds >= 50e-3
+        and (records("link") | length) == 6 * $passes
+        and (records("finding") | map(.passes)) == [$passes]'
+}
+
+@test "one rank a host is scanned, however the ranks are placed" {
+    run -0 simulate --hosts 3 --place n0,n0,n1,n2,n1,n2 -- scan --size 256K -o out.jsonl
+    holds out.jsonl 'records("link") | length == 3 and every(.latency | near(1e-6; 0.01))'
+}
+
+@test "several pairs a host fill a link that one pair cannot" {
+    local place=n0,n1,n2,n0,n1,n2
+    simulate --place $place -- scan --size 16K --window 1 -o one.jsonl
+    simulate --place $place -- scan --size 16K --window 1 --pairs-per-host 2 -o two.jsonl
+    holds one.jsonl 'records("link") | every(.rate_ab | near(16384 / (2e-6 + 16384 / 12.5e9); 0.02))'
+    holds two.jsonl 'records("link") | every(.rate_ab | near(32768 / (2e-6 + 32768 / 12.5e9); 0.02))'
+    run -2 simulate --place n0,n0,n1 -- scan --pairs-per-host 2
+    contains "$output" "n1 has 1"
+}
+
+@test "a scan of ranks keeps shared memory apart from the network" {
+    "$ROOT/scripts/benchmarks/scan-platform" 4 send:2=0.5 >platform.xml
+    run -1 simulate --platform platform.xml --place n0,n0,n1,n1,n2,n2,n3,n3 -- \
+        scan --per-rank --size 256K -o out.jsonl
+    holds out.jsonl '(records("link") | length) == 28
+        and (records("finding") | map([.kind, .hosts, .ranks, .metric]))
+        == [["slow-host", ["n2"], [4], "send"], ["slow-host", ["n2"], [5], "send"]]'
+    contains "$output" "Slow rank n2/4"
+    local said=$output
+    run -0 "$NETBENCH" show out.jsonl
+    contains "$said" "$output"
+}

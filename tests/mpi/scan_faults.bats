@@ -1,0 +1,58 @@
+#!/usr/bin/env bats
+# Scans under the real MPI library, with ranks that pose as hosts.
+load ../helpers
+
+# posing HOSTS [NAME=VALUE...] -- ARGUMENT...
+posing() {
+    local hosts=$1 settings=()
+    shift
+    while [ "$1" != -- ]; do
+        settings+=("$1")
+        shift
+    done
+    shift
+    SHIMS=fault launch "$(tr , '\n' <<<"$hosts" | wc -l)" "FAULT_HOSTS=$hosts" "${settings[@]}" \
+        "$NETBENCH" "$@" -o out.jsonl
+}
+
+@test "fewer hosts than a command needs is refused" {
+    run -2 launch 2 "$NETBENCH" scan
+    contains "$output" "scan needs 2 hosts and this job has 1"
+    run -2 launch 1 "$NETBENCH" scan --per-rank
+    contains "$output" "needs 2 ranks"
+    run -2 posing a,b,c -- congestion
+    contains "$output" "congestion needs 4 hosts"
+    [ ! -e results ] && [ ! -e out.jsonl ]
+}
+
+@test "the watchdog names the pair of a host that hangs, and the links so far are kept" {
+    # With seed 1, b sits out the first round.
+    run ! posing a,b,c FAULT=hang FAULT_CALL=MPI_Recv FAULT_RANK=1 FAULT_BYTES=8 -- \
+        scan --size 4K --samples 1 --timeout 1s --seed 1
+    [ "$status" -ne 124 ]
+    [[ $output =~ watchdog:\ pingpong\ at\ 8\ B\ between\ (a\ and\ b|b\ and\ c) ]]
+    holds out.jsonl 'records("link") | map([.host_a, .host_b]) == [["a", "c"]] and .[0].rate_ba > 0'
+    run -0 "$NETBENCH" show out.jsonl
+    contains "$output" "the scan did not end"
+}
+
+@test "ranks that wait for longer than the timeout are not taken for hung" {
+    run posing a,b,c FAULT=delay FAULT_CALL=MPI_Recv FAULT_BYTES=8 FAULT_SECONDS=0.02 -- \
+        scan --size 4K --samples 15 --timeout 0.4s --threshold 99% --budget 3s
+    lacks "$output" watchdog
+    holds out.jsonl 'last.type == "end" and last.seconds > 1'
+}
+
+@test "a link that corrupts data is a finding" {
+    run -1 posing a,b FAULT=flip FAULT_CALL=MPI_Recv FAULT_BYTES=8 -- scan --size 4K --samples 1
+    contains "$output" "Failed link between a and b: wrong data arrived"
+    holds out.jsonl 'records("link") | every(.latency == null and (.reason | test("offset 7")))'
+    run -1 "$NETBENCH" check out.jsonl --expect 'link > 1B/s'
+}
+
+@test "congestion runs to its end under a real library" {
+    run -0 posing a,b,c,d,d -- congestion --samples 5 --hosts b,c
+    holds out.jsonl 'records("congestion") | length == 6
+        and every(.quiet.samples == 5 and .loaded.median > 0 and .load_rate > 0
+            and .slowdown.p99 == null)'
+}
