@@ -1,6 +1,7 @@
 #include "run/watchdog.h"
 
 #include "comm/library.h"
+#include "core/random.h"
 
 #include <math.h>
 #include <signal.h>
@@ -13,13 +14,14 @@
 
 /* Everything that the signal handler needs is made ready beforehand. */
 static struct {
-    int rank, ranks;
+    int rank;
+    double turn, last_turn;
     const char *host;
     double seconds, slack, unfed;
     int status, note_descriptor;
     char whereabouts[1024], limit[64], note[2048];
     volatile sig_atomic_t in_kernel;
-} dog = {.ranks = 1, .host = "this host"};
+} dog = {.host = "this host"};
 
 static void pause_for(double seconds)
 {
@@ -28,10 +30,15 @@ static void pause_for(double seconds)
     nanosleep(&pause, NULL);
 }
 
-/* Ranks take turns, and the first to exit ends the job, so only a few of a thousand speak. */
-static double turn_of(int rank)
+/* Ranks take turns, and the first to exit ends the job. In a large one the turns are shuffled and
+ * start far apart, so that only a few speak, however many are stuck and whichever they are. */
+static double turn_of(int rank, int ranks)
 {
-    return rank * (dog.ranks < 100 ? 0.05 : 5.0 / dog.ranks);
+    if (ranks < 100)
+        return rank * 0.05;
+    const uint64_t place =
+        rank < ranks ? shuffled((uint64_t)rank, (uint64_t)ranks, 0) : (uint64_t)ranks;
+    return 5 * log1p((double)place) / log1p(ranks);
 }
 
 static bool put(int descriptor, const char *text)
@@ -44,7 +51,7 @@ static void bark(int signal_number)
     (void)signal_number;
     if (*dog.note)
         put(dog.note_descriptor, dog.note);
-    pause_for(turn_of(dog.rank) + (dog.in_kernel ? 0 : 1.5 + turn_of(dog.ranks)));
+    pause_for(dog.turn + (dog.in_kernel ? 0 : 1.5 + dog.last_turn));
     char line[sizeof dog.whereabouts + 256];
     char *end = stpcpy(stpcpy(line, "netbench: watchdog: "), dog.whereabouts);
     end = stpcpy(end, dog.in_kernel ? " has been stuck for " : " has been waiting for ");
@@ -66,7 +73,8 @@ static void set_timer(double seconds)
 void watchdog_identify(int rank, int ranks, const char *host)
 {
     dog.rank = rank;
-    dog.ranks = ranks;
+    dog.turn = turn_of(rank, ranks);
+    dog.last_turn = turn_of(ranks, ranks);
     dog.host = host;
     sigset_t alarm;
     sigemptyset(&alarm);
