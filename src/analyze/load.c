@@ -1,4 +1,5 @@
 /* From a command's arguments to files, and from their runs to named systems. */
+#include "analyze/programs.h"
 #include "analyze/read/read.h"
 #include "analyze/scans.h"
 
@@ -124,6 +125,7 @@ static void assign_systems(struct results *results, size_t first, const char *na
         const char *own = several ? run->record.label : label;
         const struct system wanted = {name ? name : own ? own : path, path, name != NULL, NULL, 0};
         run->system = system_for(results, since, wanted);
+        run->own_label = run->record.label;
         run->renamed = wanted.named;
     }
 }
@@ -167,5 +169,6 @@ bool results_load(struct results *results, char *const *arguments, size_t count,
     for (size_t i = 0; i < results->run_count; i++)
         results->runs[i].record.label = results->systems[results->runs[i].system].name;
     results_index(results);
+    profiles_complete(results);
     return scans_read(results, error);
 }

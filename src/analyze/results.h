@@ -4,7 +4,7 @@
 #define NETBENCH_ANALYZE_RESULTS_H
 
 #include "analyze/memory.h"
-#include "core/record.h"
+#include "core/profile_record.h"
 
 #include <sys/stat.h>
 
@@ -21,8 +21,10 @@ struct run {
     double seconds; /* NAN unless it ended */
     size_t system;
     size_t first_case, case_count;
-    /* The records that have no struct here, such as a scan's or a profile's, for the code that
-     * knows them; and under `keep_lines` all the others too. */
+    struct profile *profile; /* NULL unless the run is a program's */
+    const char *own_label;   /* as in its file */
+    /* The records other than run, case and end, for the code that knows them; and under
+     * `keep_lines` those too. */
     struct stored_line *lines;
     size_t line_count;
     struct network_records *network; /* a scan or congestion, or NULL */

@@ -1,6 +1,7 @@
 /* netbench show: saved results in any format, with a model of each link. */
 #include "analyze/command.h"
 #include "analyze/fit.h"
+#include "analyze/profile_show.h"
 #include "analyze/scans.h"
 #include "core/units.h"
 #include "core/write_jsonl.h"
@@ -21,7 +22,7 @@ static const struct option_spec options[] = {
     {"format", OPTION_CHOICE, offsetof(struct show_options, format), FORMAT_CHOICES,
      "how to print the results", .initial = "table"},
     {"wide", OPTION_FLAG, offsetof(struct show_options, wide), NULL,
-     .help = "put every statistic in the table"},
+     .help = "put every statistic in the table, and every row of a profile"},
     READING_OPTIONS};
 
 static void write_renamed(FILE *out, const char *text, const char *label)
@@ -69,6 +70,16 @@ static void write_cases(FILE *out, struct output_style style, const struct resul
     free(series);
 }
 
+/* Profiles have no rows in a CSV of cases, so they do not bring its header. */
+static bool is_first_shown(struct output_style style, const struct results *results,
+                           const struct run *run)
+{
+    while (style.format == FORMAT_CSV && run > results->runs && run[-1].profile &&
+           !run[-1].case_count)
+        run--;
+    return run == results->runs;
+}
+
 static void write_run(FILE *out, struct output_style style, const struct results *results,
                       const struct run *run)
 {
@@ -83,9 +94,8 @@ static void write_run(FILE *out, struct output_style style, const struct results
         return;
     }
     struct summary summary = {0};
-    write_head(out, style, &run->record, run == results->runs);
+    write_head(out, style, &run->record, is_first_shown(style, results, run));
     write_cases(out, style, results, run, &summary);
-    /* Records other than cases are in run->lines, and would be printed here. */
     if (style.format == FORMAT_JSONL)
         write_end_jsonl(out, NAN);
     else
@@ -171,7 +181,10 @@ static enum exit_status show(const void *values, struct results *results, struct
     const struct output_style style = {(enum format)chosen->format, chosen->wide};
     for (size_t i = 0; i < results->run_count; i++) {
         const struct run *run = &results->runs[i];
-        write_run(stdout, style, results, run);
+        if (!run->profile || run->case_count || style.format == FORMAT_JSONL)
+            write_run(stdout, style, results, run);
+        if (run->profile)
+            show_profile(stdout, style, results, run);
         for (size_t w = 0; style.format == FORMAT_TABLE && w < run->record.warning_count; w++)
             results_warn(results, "%s: %s", run->record.label, run->record.warnings[w]);
     }

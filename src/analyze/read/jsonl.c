@@ -1,4 +1,5 @@
 /* Our own files: one record a line, in runs that a killed job may have left unfinished. */
+#include "analyze/read/profile.h"
 #include "analyze/read/records.h"
 
 #include <math.h>
@@ -72,7 +73,7 @@ static bool take_record(struct reader *reader, struct jsonl_state *state, json_t
         run->seconds = json_is_number(seconds) ? json_number_value(seconds) : (double)NAN;
         state->open_line = 0;
     }
-    return true;
+    return profile_take(arena, run, type, json, error);
 }
 
 static bool blame_torn_line(struct reader *reader, const struct jsonl_state *state,

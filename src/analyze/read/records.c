@@ -1,63 +1,10 @@
 #include "analyze/read/records.h"
 
-#include "core/units.h"
+#include "analyze/read/fields.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-struct fields {
-    struct arena *arena;
-    const char *bad, *wanted; /* a field with the wrong kind of value */
-};
-
-static json_t *field(json_t *object, const char *key)
-{
-    json_t *value = json_object_get(object, key);
-    return json_is_null(value) ? NULL : value;
-}
-
-static void refuse(struct fields *fields, const char *key, const char *wanted)
-{
-    fields->bad = key;
-    fields->wanted = wanted;
-}
-
-static double any_real(json_t *value)
-{
-    return json_is_number(value) ? json_number_value(value) : (double)NAN;
-}
-
-static double real(struct fields *fields, json_t *object, const char *key)
-{
-    json_t *value = field(object, key);
-    const double number = any_real(value);
-    if (value && !(number >= 0 && number < 1e30))
-        refuse(fields, key, "a number from 0 to 1e30");
-    return number;
-}
-
-static uint64_t count(struct fields *fields, json_t *object, const char *key)
-{
-    json_t *value = field(object, key);
-    const double number = any_real(value);
-    const bool whole = number >= 0 && number < 0x1p64 && number <= floor(number);
-    if (value && !whole)
-        refuse(fields, key, "a whole number");
-    return whole ? (uint64_t)number : 0;
-}
-
-static int64_t rank(json_t *object, const char *key)
-{
-    const double number = any_real(field(object, key));
-    return is_size(number) ? (int64_t)number : -1;
-}
-
-/* Descriptions do not enter any figure, so one in a form that is not known is just ignored. */
-static const char *text(struct fields *fields, json_t *object, const char *key)
-{
-    return arena_text(fields->arena, json_string_value(field(object, key)));
-}
 
 static const char *const *texts(struct fields *fields, json_t *array, size_t *length)
 {
@@ -94,19 +41,15 @@ static const struct named_text *named_texts(struct fields *fields, json_t *objec
     return list;
 }
 
-static bool verdict(const struct fields *fields, struct error *error)
-{
-    return !fields->bad || FAIL(error, "\"%s\" must be %s", fields->bad, fields->wanted);
-}
-
 static void read_ports(struct fields *fields, json_t *array, struct run_record *run)
 {
     run->port_count = json_array_size(array);
     struct port_record *ports = arena_array(fields->arena, run->port_count, sizeof *ports);
     for (size_t i = 0; i < run->port_count; i++) {
         json_t *port = json_array_get(array, i);
-        ports[i] = (struct port_record){text(fields, port, "name"), text(fields, port, "kind"),
-                                        text(fields, port, "state"), any_real(field(port, "rate"))};
+        ports[i] =
+            (struct port_record){field_text(fields, port, "name"), field_text(fields, port, "kind"),
+                                 field_text(fields, port, "state"), any_real(field(port, "rate"))};
     }
     run->ports = ports;
 }
@@ -114,27 +57,27 @@ static void read_ports(struct fields *fields, json_t *array, struct run_record *
 bool run_from_json(struct reader *reader, json_t *json, struct run_record *run, struct error *error)
 {
     struct fields fields = {.arena = &reader->results->arena};
-    const uint64_t format = count(&fields, json, "format");
+    const uint64_t format = field_count(&fields, json, "format");
     if (format > RECORD_FORMAT)
         return FAIL(error,
                     "the file has format %.0f and this netbench reads format %d: use a "
                     "newer netbench",
                     (double)format, RECORD_FORMAT);
-    run->label = text(&fields, json, "label");
+    run->label = field_text(&fields, json, "label");
     run->label = run->label && *run->label ? run->label : NULL;
-    run->tool = text(&fields, json, "tool");
-    run->version = text(&fields, json, "version");
-    run->command = text(&fields, json, "command");
-    run->date = text(&fields, json, "date");
-    run->ranks = count(&fields, json, "ranks");
+    run->tool = field_text(&fields, json, "tool");
+    run->version = field_text(&fields, json, "version");
+    run->command = field_text(&fields, json, "command");
+    run->date = field_text(&fields, json, "date");
+    run->ranks = field_count(&fields, json, "ranks");
     run->hosts = texts(&fields, field(json, "hosts"), &run->host_count);
-    run->mpi_library = text(&fields, json, "mpi_library");
-    run->mpi_standard = text(&fields, json, "mpi_standard");
-    run->thread_level = text(&fields, json, "thread_level");
-    run->compiler = text(&fields, json, "compiler");
-    run->system = text(&fields, json, "system");
-    run->cpu = text(&fields, json, "cpu");
-    run->binding = text(&fields, json, "binding");
+    run->mpi_library = field_text(&fields, json, "mpi_library");
+    run->mpi_standard = field_text(&fields, json, "mpi_standard");
+    run->thread_level = field_text(&fields, json, "thread_level");
+    run->compiler = field_text(&fields, json, "compiler");
+    run->system = field_text(&fields, json, "system");
+    run->cpu = field_text(&fields, json, "cpu");
+    run->binding = field_text(&fields, json, "binding");
     run->simulated = json_is_true(field(json, "simulated"));
     run->clock_resolution = any_real(field(field(json, "clock"), "resolution"));
     run->clock_cost = any_real(field(field(json, "clock"), "cost"));
@@ -142,20 +85,14 @@ bool run_from_json(struct reader *reader, json_t *json, struct run_record *run, 
     run->environment = named_texts(&fields, field(json, "environment"), &run->environment_count);
     run->controls = named_texts(&fields, field(json, "controls"), &run->control_count);
     run->warnings = texts(&fields, field(json, "warnings"), &run->warning_count);
-    return verdict(&fields, error);
+    return fields_verdict(&fields, error);
 }
 
 static struct figures read_figures(struct fields *fields, json_t *json, const char *key)
 {
-    json_t *object = field(json, key);
-    if (object && !json_is_object(object))
-        refuse(fields, key, "an object");
-    return (struct figures){real(fields, object, "median"),
-                            real(fields, object, "low"),
-                            real(fields, object, "high"),
-                            {real(fields, object, "min"), real(fields, object, "avg"),
-                             real(fields, object, "max"), real(fields, object, "stddev"),
-                             rank(object, "min_rank"), rank(object, "max_rank")}};
+    json_t *object = field_object(fields, json, key);
+    return (struct figures){field_real(fields, object, "median"), field_real(fields, object, "low"),
+                            field_real(fields, object, "high"), spread_members(fields, object)};
 }
 
 static const struct tail_record *read_tail(struct fields *fields, json_t *object)
@@ -165,10 +102,10 @@ static const struct tail_record *read_tail(struct fields *fields, json_t *object
     for (size_t i = 0; i < json_array_size(array); i++)
         curve[i] = (struct tail_point){any_real(json_array_get(json_array_get(array, i), 0)),
                                        any_real(json_array_get(json_array_get(array, i), 1))};
-    const struct tail_record tail = {real(fields, object, "p50"),
-                                     real(fields, object, "p90"),
-                                     real(fields, object, "p99"),
-                                     real(fields, object, "p999"),
+    const struct tail_record tail = {field_real(fields, object, "p50"),
+                                     field_real(fields, object, "p90"),
+                                     field_real(fields, object, "p99"),
+                                     field_real(fields, object, "p999"),
                                      curve,
                                      json_array_size(array)};
     return arena_copy(fields->arena, &tail, sizeof tail);
@@ -178,55 +115,44 @@ static void read_counters(struct fields *fields, json_t *array, struct case_reco
 {
     record->counter_count = json_array_size(array);
     struct counter_record *list = arena_array(fields->arena, record->counter_count, sizeof *list);
-    for (size_t i = 0; i < record->counter_count; i++) {
-        json_t *item = json_array_get(array, i);
-        const char *reading = json_string_value(field(item, "reading"));
-        list[i] =
-            (struct counter_record){text(fields, item, "name"),
-                                    text(fields, item, "class"),
-                                    reading && !strcmp(reading, "change"),
-                                    {any_real(field(item, "min")), any_real(field(item, "avg")),
-                                     any_real(field(item, "max")), any_real(field(item, "stddev")),
-                                     rank(item, "min_rank"), rank(item, "max_rank")},
-                                    any_real(field(item, "sum")),
-                                    any_real(field(item, "change"))};
-    }
+    for (size_t i = 0; i < record->counter_count; i++)
+        list[i] = counter_members(fields, json_array_get(array, i));
     record->counters = list;
 }
 
 static void read_method(struct fields *fields, json_t *json, struct case_record *record)
 {
     record->moved_bytes =
-        field(json, "moved_bytes") ? count(fields, json, "moved_bytes") : record->bytes;
-    record->samples = count(fields, json, "samples");
-    record->iterations = count(fields, json, "iterations");
-    record->rounds = count(fields, json, "rounds");
-    record->window = count(fields, json, "window");
-    record->buffers = text(fields, json, "buffers");
-    record->datatype = text(fields, json, "datatype");
-    record->op = text(fields, json, "op");
-    record->sync = text(fields, json, "sync");
-    record->stopped = text(fields, json, "stopped");
-    record->grid = text(fields, json, "grid");
+        field(json, "moved_bytes") ? field_count(fields, json, "moved_bytes") : record->bytes;
+    record->samples = field_count(fields, json, "samples");
+    record->iterations = field_count(fields, json, "iterations");
+    record->rounds = field_count(fields, json, "rounds");
+    record->window = field_count(fields, json, "window");
+    record->buffers = field_text(fields, json, "buffers");
+    record->datatype = field_text(fields, json, "datatype");
+    record->op = field_text(fields, json, "op");
+    record->sync = field_text(fields, json, "sync");
+    record->stopped = field_text(fields, json, "stopped");
+    record->grid = field_text(fields, json, "grid");
     for (size_t i = 0; i < LENGTH(record->pair); i++)
         record->pair[i] =
             arena_text(fields->arena, json_string_value(json_array_get(field(json, "pair"), i)));
     record->validated = json_is_true(field(json, "validated"));
-    record->late_samples = real(fields, json, "late_samples");
-    record->clock_share = real(fields, json, "clock_share");
+    record->late_samples = field_real(fields, json, "late_samples");
+    record->clock_share = field_real(fields, json, "clock_share");
 }
 
 static void read_extras(struct fields *fields, json_t *json, struct case_record *record)
 {
     json_t *overlap = field(json, "overlap");
-    record->bus_rate = real(fields, json, "bus_rate");
-    record->message_rate = real(fields, json, "message_rate");
+    record->bus_rate = field_real(fields, json, "bus_rate");
+    record->message_rate = field_real(fields, json, "message_rate");
     if (field(json, "tail"))
         record->tail = read_tail(fields, field(json, "tail"));
     if (overlap) {
         const struct overlap_record read = {any_real(field(overlap, "fraction")),
-                                            real(fields, overlap, "compute"),
-                                            real(fields, overlap, "overall")};
+                                            field_real(fields, overlap, "compute"),
+                                            field_real(fields, overlap, "overall")};
         record->overlap = arena_copy(fields->arena, &read, sizeof read);
     }
     read_counters(fields, field(json, "counters"), record);
@@ -236,13 +162,13 @@ static void read_identity(struct fields *fields, json_t *json, struct case_recor
 {
     const char *status = json_string_value(field(json, "status"));
     const char *placement = json_string_value(field(json, "placement"));
-    record->kernel = text(fields, json, "kernel");
+    record->kernel = field_text(fields, json, "kernel");
     if (!record->kernel || !*record->kernel)
-        refuse(fields, "kernel", "a name");
+        field_refuse(fields, "kernel", "a name");
     if (!field(json, "bytes"))
-        refuse(fields, "bytes", "given");
-    record->bytes = count(fields, json, "bytes");
-    record->ranks = count(fields, json, "ranks");
+        field_refuse(fields, "bytes", "given");
+    record->bytes = field_count(fields, json, "bytes");
+    record->ranks = field_count(fields, json, "ranks");
     for (enum placement i = PLACEMENT_INTRA_NODE; placement && i <= PLACEMENT_INTER_NODE; i++)
         if (!strcmp(placement, placement_name(i)))
             record->placement = i;
@@ -251,8 +177,8 @@ static void read_identity(struct fields *fields, json_t *json, struct case_recor
         if (!strcmp(status, case_status_name(i)))
             record->status = i;
     if (field(json, "status") && (!status || strcmp(status, case_status_name(record->status)) != 0))
-        refuse(fields, "status", "ok, skipped or failed");
-    record->reason = text(fields, json, "reason");
+        field_refuse(fields, "status", "ok, skipped or failed");
+    record->reason = field_text(fields, json, "reason");
 }
 
 bool case_from_json(struct reader *reader, json_t *json, struct case_record *record,
@@ -267,5 +193,5 @@ bool case_from_json(struct reader *reader, json_t *json, struct case_record *rec
     read_extras(&fields, json, record);
     if (!isfinite(record->rate.median) && record->time.median > 0)
         record->rate.median = (double)record->moved_bytes / record->time.median;
-    return verdict(&fields, error);
+    return fields_verdict(&fields, error);
 }

@@ -1,0 +1,33 @@
+/* Members of JSON records. One that is absent or null is unknown, as core/record.h spells that. */
+#ifndef NETBENCH_ANALYZE_READ_FIELDS_H
+#define NETBENCH_ANALYZE_READ_FIELDS_H
+
+#include "analyze/read/reader.h"
+
+#include <jansson.h>
+
+struct fields {
+    struct arena *arena;
+    const char *bad, *wanted; /* a field with the wrong kind of value */
+};
+
+json_t *field(json_t *object, const char *key); /* NULL for null */
+double any_real(json_t *value);
+
+/* These refuse a value of the wrong kind. */
+double field_real(struct fields *fields, json_t *object, const char *key);
+uint64_t field_count(struct fields *fields, json_t *object, const char *key);
+json_t *field_object(struct fields *fields, json_t *object, const char *key);
+struct spread spread_members(struct fields *fields, json_t *object);
+
+/* Descriptions do not enter any figure, so one in a form that is not known is just ignored. */
+int64_t field_rank(json_t *object, const char *key);
+const char *field_text(struct fields *fields, json_t *object, const char *key);
+struct counter_record counter_members(struct fields *fields, json_t *object);
+
+void field_refuse(struct fields *fields, const char *key, const char *wanted);
+
+/* False, naming the field, if one was refused. */
+bool fields_verdict(const struct fields *fields, struct error *error);
+
+#endif
