@@ -243,7 +243,8 @@ static void number_ends(struct reading *reading, const struct run *run)
 
 static bool read_run(struct reading *reading, struct run *run, struct error *error)
 {
-    for (const struct stored_line *line = run->lines; line < run->lines + run->line_count; line++) {
+    for (size_t i = 0; i < run->line_count; i++) {
+        const struct stored_line *line = &run->lines[i];
         const struct record_reader *reader = reader_for(line->type);
         if (!reader)
             continue;

@@ -81,7 +81,8 @@ static void keep_own_samples(const struct rig *rig, struct trial *trial, size_t 
         return;
     const uint64_t before = trial->sampler.slowest.count;
     double *samples = realloc(trial->own_samples, (before + count) * sizeof *samples);
-    require_memory(samples != NULL);
+    if (!samples)
+        out_of_memory();
     trial->own_samples = samples;
     memcpy(samples + before, rig->own, count * sizeof *samples);
 }

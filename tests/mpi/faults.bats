@@ -94,7 +94,7 @@ caught() {
 }
 
 @test "a limit on address space ends in skips" {
-    [[ $(ldd "$NETBENCH") != *asan* ]] || skip "the sanitizer reserves terabytes"
+    ! grep -q __asan_init "$NETBENCH" || skip "the sanitizer reserves terabytes"
     launch 2 bash -c 'ulimit -v 2000000 && exec "$@"' - "$NETBENCH" pingpong --sizes 8,1G \
         --samples 1 --memory 16G -o out.jsonl
     holds out.jsonl 'cases | .[0].status == "ok" and (.[1].reason | test("ulimit"))'
@@ -103,8 +103,8 @@ caught() {
 @test "a disk that fills in mid-run is an error, and the file stays readable" {
     launch 2 "$NETBENCH" barrier --samples 1 -o out.jsonl
     # The limit is on every file, the library's shared memory included, so the results start near it.
-    head -c $((64 * 1024 * 1024 - 8192)) /dev/zero | tr '\0' '\n' >>out.jsonl
-    run -2 launch 2 bash -c 'ulimit -f 65536 && exec "$@"' - "$NETBENCH" p2p --sizes 1:1K \
+    yes "$(printf '%1023s' '')" | head -n $((32 * 1024 - 8)) >>out.jsonl
+    run -2 launch 2 bash -c 'ulimit -f 32768 && exec "$@"' - "$NETBENCH" p2p --sizes 1:1K \
         --samples 1 -o out.jsonl
     contains "$output" "cannot write out.jsonl: File too large"
     contains "$output" pingpong
