@@ -31,13 +31,13 @@ do for [i = 1:count] {
     if (Kind[i] eq "heading") { set title Words[i] }
     if (Kind[i] eq "xtitle") { set xlabel Words[i] }
     if (Kind[i] eq "ytitle") { set ylabel Words[i] }
-    if (Kind[i] eq "ytick") { set ytics add (Words[i] Place[i]) }
+    if (Kind[i] eq "ytick") { set ytics add (literal(Words[i]) Place[i]) }
     if (Kind[i] eq "xtick") {
-        set xtics add (Words[i] Place[i])
+        set xtics add (literal(Words[i]) Place[i])
         longest = strlen(Words[i]) > longest ? strlen(Words[i]) : longest
     }
     if (Kind[i] eq "scale") {
-        set cbtics add (Words[i] Place[i])
+        set cbtics add (literal(Words[i]) Place[i])
         digits = digits . sprintf("  %.0f: ", 1 + 8 * Place[i]) . Words[i]
     }
 }

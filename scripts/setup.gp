@@ -65,6 +65,9 @@ time_text(t) = t < 0.9995e-6 ? sprintf("%.3g ns", t * 1e9) : t < 0.9995e-3 ? \
 rate_text(r) = r < 0.9995e6 ? sprintf("%.3g kB/s", r / 1e3) : r < 0.9995e9 ? \
     sprintf("%.3g MB/s", r / 1e6) : r < 0.9995e12 ? sprintf("%.3g GB/s", r / 1e9) : \
     sprintf("%.3g TB/s", r / 1e12)
+# gnuplot takes the label of a tick for a format.
+literal(text) = strstrt(text, "%") == 0 ? text : \
+    text[1:strstrt(text, "%")] . "%" . literal(text[strstrt(text, "%") + 1:*])
 after_comma(text) = text eq "" ? "" : ", " . text
 
 # These read the current row of a file. Files from other tools have a mean and no median.

@@ -30,7 +30,7 @@ struct analysis_command {
 };
 
 extern const struct analysis_command show_command, plot_command, compare_command, check_command,
-    report_command;
+    predict_command, report_command;
 
 /* argv[0] is the command's name. */
 enum exit_status command_main(const struct analysis_command *command, int argc, char **argv);

@@ -1,6 +1,7 @@
 /* netbench compare: verdicts in four formats, and a gate against regressions. */
 #include "analyze/command.h"
 #include "analyze/compare_text.h"
+#include "analyze/profile_compare.h"
 #include "analyze/scans_judge.h"
 #include "core/units.h"
 #include "core/write_csv.h"
@@ -119,6 +120,12 @@ static void write_comparisons(FILE *out, int format, const struct comparison *li
                                                              &pair->cases[i]);
 }
 
+static bool is_past_gate(const struct compare_options *chosen, const struct compared *one)
+{
+    return one->verdict == VERDICT_SLOWER && one->ratio > (1 + chosen->gate.share) * (1 + 1e-12) &&
+           one->other.time - one->base.time > chosen->slack;
+}
+
 static bool passes_gate(FILE *out, const struct compare_options *chosen,
                         const struct comparison *comparison)
 {
@@ -127,9 +134,7 @@ static bool passes_gate(FILE *out, const struct compare_options *chosen,
     for (const struct series_pair *pair = comparison->pairs;
          pair < comparison->pairs + comparison->pair_count; pair++)
         for (const struct compared *one = pair->cases; one < pair->cases + pair->count; one++) {
-            if (one->verdict != VERDICT_SLOWER ||
-                one->ratio <= (1 + chosen->gate.share) * (1 + 1e-12) ||
-                one->other.time - one->base.time <= chosen->slack || ++misses > NAMED_LIMIT)
+            if (!is_past_gate(chosen, one) || ++misses > NAMED_LIMIT)
                 continue;
             fputs("slower: ", out);
             write_printable(out, pair->other->first->kernel);
@@ -183,6 +188,50 @@ static bool report_scans(const struct compare_options *chosen, const struct scan
     return passes;
 }
 
+static bool profile_passes_gate(FILE *out, const struct compare_options *chosen,
+                                const struct profile_comparison *comparison)
+{
+    size_t misses = 0;
+    for (size_t i = 0; i < comparison->count; i++) {
+        const struct compared *one = &comparison->changes[i].compared;
+        misses += comparison->changes[i].kind != ITEM_ENERGY_REGION && is_past_gate(chosen, one);
+    }
+    write_printable(out, comparison->other->name);
+    fprintf(out,
+            " %s: %zu of the profile's %zu rows slower by more than %g%% (%" PRIu64 " allowed)\n",
+            misses <= chosen->misses ? "passes" : "FAILS", misses, comparison->count,
+            100 * chosen->gate.share, chosen->misses);
+    return misses <= chosen->misses;
+}
+
+/* False if the gate closes. `shared` says that standard output has other comparisons on it. */
+static bool report_profiles(const struct compare_options *chosen, struct results *results,
+                            struct programs programs, bool shared)
+{
+    bool passes = true;
+    if (programs.count == 1)
+        results_warn(results, "the profile of %s has no other to be compared with",
+                     programs.list->name);
+    for (size_t i = 1; i < programs.count; i++) {
+        const struct profile_comparison comparison =
+            compare_profiles(results, programs.list, &programs.list[i], chosen->threshold);
+        if (chosen->format == AS_JSONL)
+            write_changes_jsonl(stdout, &comparison);
+        else if (chosen->format != AS_CSV)
+            write_changes(stdout, chosen->format == AS_MARKDOWN ? MARKUP_MARKDOWN : MARKUP_NONE,
+                          &comparison);
+        else if (shared)
+            results_warn(results, "%s: profiles have other columns, and are left out of this CSV",
+                         programs.list[i].name);
+        else
+            write_changes_csv(stdout, &comparison, i == 1);
+        if (chosen->gate.set)
+            passes &= profile_passes_gate(chosen->format == AS_TABLE ? stdout : stderr, chosen,
+                                          &comparison);
+    }
+    return passes;
+}
+
 static bool prepare(void *values, struct results *results, struct error *error)
 {
     struct compare_options *chosen = values;
@@ -197,11 +246,18 @@ static bool prepare(void *values, struct results *results, struct error *error)
 static enum exit_status compare(const void *values, struct results *results, struct error *error)
 {
     const struct compare_options *chosen = values;
-    const size_t count = results->system_count - 1;
-    if (count == 0) {
-        error_set(error, "compare needs two systems: give another file, or one with two labels");
+    const struct programs programs = take_programs(results);
+    if (results->system_count < 2 && programs.count > 1)
+        return report_profiles(chosen, results, programs, false) ? EXIT_FINE : EXIT_NO;
+    if (results->system_count < 2) {
+        error_set(error,
+                  programs.count && results->system_count
+                      ? "a profile is compared with another profile: 'netbench predict' prices it "
+                        "on a system"
+                      : "compare needs two systems: give another file, or one with two labels");
         return EXIT_BAD_INPUT;
     }
+    const size_t count = results->system_count - 1;
     const struct comparison *list = compare_systems(results, chosen->threshold);
     const struct scan_comparison *scans = compare_scans(results, chosen->threshold);
     bool cases = false;
@@ -218,6 +274,7 @@ static enum exit_status compare(const void *values, struct results *results, str
     if (cases)
         write_comparisons(stdout, chosen->format, list, count);
     bool passes = report_scans(chosen, scans, count);
+    passes &= report_profiles(chosen, results, programs, true);
     for (size_t i = 0; i < count && cases && chosen->gate.set; i++)
         passes =
             passes_gate(chosen->format == AS_TABLE ? stdout : stderr, chosen, &list[i]) && passes;
@@ -229,7 +286,7 @@ const struct analysis_command compare_command = {
      "Says where each system is faster or slower than the first. A system is a file of netbench, "
      "OSU, "
      "IMB, NetPIPE or nccl-tests results, a directory of them, or NAME=PATH. Several runs in it "
-     "are repeats.",
+     "are repeats. Profiles are compared by category, call and region.",
      "netbench compare ib.jsonl roce=old-osu-logs/\n"
      "netbench compare before/ after/ --fail-slower 10% --slack 1us --allow-misses 2",
      options, LENGTH(options), false},

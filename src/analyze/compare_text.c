@@ -1,6 +1,5 @@
 #include "analyze/compare_text.h"
 
-#include "analyze/command.h"
 #include "core/peer_names.h"
 #include "core/units.h"
 #include "core/write_text.h"
@@ -9,14 +8,6 @@
 #include <string.h>
 
 enum { COLUMNS = 7 };
-
-static void write_words(FILE *out, enum markup markup, const char *text)
-{
-    if (markup == MARKUP_HTML)
-        write_markup(out, text);
-    else
-        write_escaped(out, text, markup == MARKUP_MARKDOWN ? "\\`*_[]<>|&#!~$" : "", "\\%c");
-}
 
 static void write_row(FILE *out, enum markup markup, const char *const *cells, const int *widths,
                       bool head)

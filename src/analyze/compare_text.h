@@ -3,8 +3,7 @@
 #define NETBENCH_ANALYZE_COMPARE_TEXT_H
 
 #include "analyze/compare.h"
-
-enum markup { MARKUP_NONE, MARKUP_MARKDOWN, MARKUP_HTML };
+#include "analyze/table.h"
 
 void write_comparison_tables(FILE *out, enum markup markup, const struct comparison *comparison);
 

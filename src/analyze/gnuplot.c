@@ -44,6 +44,21 @@ void write_chart_text(FILE *out, const char *text, enum device device)
     write_csv_for_gnuplot(out, safe);
 }
 
+struct short_text shortened(const char *name)
+{
+    enum { END = 11, WHOLE = 25 };
+    struct short_text text;
+    const size_t length = strlen(name);
+    size_t head = length > WHOLE ? END : length, tail = length > WHOLE ? length - END : length;
+    while (head > 0 && (name[head] & 0xc0) == 0x80)
+        head--;
+    while ((name[tail] & 0xc0) == 0x80)
+        tail++;
+    snprintf(text.text, sizeof text.text, "%.*s%s%.11s", (int)head, name,
+             length > WHOLE ? "..." : "", name + tail);
+    return text;
+}
+
 /* The columns of a run's CSV and of a comparison's that the scripts read, and a few more. */
 static void write_panel(FILE *out, const void *subject, enum device device)
 {

@@ -4,6 +4,7 @@
 #define NETBENCH_ANALYZE_GNUPLOT_H
 
 #include "analyze/panels.h"
+#include "core/units.h"
 
 enum device { DEVICE_TEXT, DEVICE_SVG, DEVICE_PNG, DEVICE_PDF, DEVICE_PAGE };
 
@@ -17,6 +18,9 @@ struct chart {
 
 /* One field of a chart's file, which the script reads back as `text`. */
 void write_chart_text(FILE *out, const char *text, enum device device);
+
+/* A name that fits beside an axis. Names differ at either end, so a long one loses its middle. */
+struct short_text shortened(const char *name);
 
 /* `panel` must last as long as the chart. */
 struct chart panel_chart(const struct panel *panel);

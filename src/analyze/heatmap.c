@@ -4,7 +4,6 @@
 #include "core/write_text.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { SIDE_LIMIT = 128, TEXT_SIDE_LIMIT = 16, SQUARE_LIMIT = 4096, LABEL_LIMIT = 16 };
 
@@ -90,22 +89,10 @@ static void write_row(FILE *out, const struct grid *grid, const char *kind, size
 static void add_label(struct long_text *text, const char *separator, const char *const *labels,
                       size_t index)
 {
-    enum { WIDTH = 22 };
-    if (!labels) {
+    if (labels)
+        long_text_add(text, separator, "%s", shortened(labels[index]).text);
+    else
         long_text_add(text, separator, "%zu", index);
-        return;
-    }
-    /* Names differ at either end, so a long one loses its middle. */
-    const char *name = labels[index], *head = name + WIDTH / 2, *tail = strchr(name, 0);
-    if (tail - name <= WIDTH + 3) {
-        long_text_add(text, separator, "%s", name);
-        return;
-    }
-    for (tail -= WIDTH / 2; (*tail & 0xc0) == 0x80;)
-        tail++;
-    while (head > name && (*head & 0xc0) == 0x80)
-        head--;
-    long_text_add(text, separator, "%.*s...%s", (int)(head - name), name, tail);
 }
 
 /* The first marked line of a square, or `lines` if it has none. */

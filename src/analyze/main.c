@@ -5,8 +5,9 @@
 
 #include <string.h>
 
-static const struct analysis_command *const analyses[] = {
-    &show_command, &plot_command, &compare_command, &check_command, &report_command};
+static const struct analysis_command *const analyses[] = {&show_command,    &plot_command,
+                                                          &compare_command, &check_command,
+                                                          &report_command,  &predict_command};
 
 static enum exit_status refuse(const char *word)
 {

@@ -2,6 +2,7 @@
 #include "analyze/command.h"
 #include "analyze/gnuplot.h"
 #include "analyze/limit.h"
+#include "analyze/profile_charts.h"
 #include "analyze/scans.h"
 #include "core/peer_names.h"
 #include "core/spelling.h"
@@ -26,9 +27,9 @@ static const struct option_spec options[] = {
      "a picture ending in .svg, .png or .pdf; without it, draw in the terminal", .letter = 'o'},
     {"kernel", OPTION_TEXTS, FIELD(kernels), "NAME",
      .help = "draw only this kernel; may be repeated, or be a list with commas"},
-    {"kind", OPTION_CHOICES, FIELD(kinds), PANEL_CHOICES,
+    {"kind", OPTION_CHOICES, FIELD(kinds), PANEL_CHOICES "|" PROFILE_CHART_CHOICES,
      .help = "which panels to draw, as a list with commas; without it, each kernel's time or rate, "
-             "and its scaling and tail where the results have them"},
+             "its scaling and tail where the results have them, and all six of a profile"},
     {"ratio", OPTION_FLAG, FIELD(ratio), NULL,
      .help = "draw each system's time over the first one's; the same as --kind ratio"},
     {"nominal", OPTION_CUSTOM, FIELD(nominal), "RATE",
@@ -87,14 +88,30 @@ static bool make_request(const struct plot_options *chosen, struct results *resu
     for (size_t kind = 0; kind < PANEL_KINDS; kind++)
         request->kinds[kind] = request->natural && kind != PANEL_RATIO;
     for (size_t i = 0; i < chosen->kinds.count; i++)
-        request->kinds[chosen->kinds.bytes[i]] = true;
+        if (chosen->kinds.bytes[i] < PANEL_KINDS)
+            request->kinds[chosen->kinds.bytes[i]] = true;
     return !request->kinds[PANEL_RATIO] || results->system_count > 1 ||
-           FAIL(error, "a ratio needs two systems: give another file");
+           FAIL(error, "a ratio needs the cases of two systems: give another file");
+}
+
+static void add_profile_charts(const struct plot_options *chosen, struct results *results,
+                               struct programs programs, struct chart **charts, size_t *count)
+{
+    bool wanted[PROFILE_CHARTS] = {false};
+    for (size_t i = 0; i < chosen->kinds.count; i++)
+        if (chosen->kinds.bytes[i] >= PANEL_KINDS)
+            wanted[chosen->kinds.bytes[i] - PANEL_KINDS] = true;
+    const struct chart *own = NULL;
+    const size_t own_count =
+        profile_charts(results, programs, chosen->kinds.count ? wanted : NULL, &own);
+    for (size_t i = 0; i < own_count; i++)
+        APPEND(*charts, *count, own[i]);
 }
 
 static enum exit_status plot(const void *values, struct results *results, struct error *error)
 {
     const struct plot_options *chosen = values;
+    const struct programs programs = take_programs(results);
     struct panel_request request;
     if (!make_request(chosen, results, &request, error))
         return EXIT_BAD_INPUT;
@@ -107,9 +124,12 @@ static enum exit_status plot(const void *values, struct results *results, struct
     if (!request.kernel_count)
         add_scan_charts(results, request.kinds[PANEL_TIME], request.kinds[PANEL_RATE], &charts,
                         &count);
+    if (!request.kernel_count)
+        add_profile_charts(chosen, results, programs, &charts, &count);
     char *picture = NULL;
     size_t length = 0;
-    bool fine = count || FAIL(error, "the results have no measured case for such a picture");
+    bool fine = count ||
+                FAIL(error, "the results have no measured case or other figure for such a picture");
     fine = fine && draw_charts(charts, count, chosen->device, &picture, &length, error);
     if (fine && chosen->output)
         fine = save_output(results, chosen->output, picture, length, error);
@@ -122,8 +142,8 @@ static enum exit_status plot(const void *values, struct results *results, struct
 
 const struct analysis_command plot_command = {
     {"plot", "FILE...",
-     "Draws each kernel as a panel, with one curve a system and a band for its interval, and "
-     "a scan as heat maps. A FILE "
+     "Draws each kernel as a panel, with one curve a system and a band for its interval, "
+     "a scan as heat maps, and a profile as bars and a heat map. A FILE "
      "holds results of netbench, OSU, IMB, NetPIPE or nccl-tests; it may be a directory of such "
      "files, or NAME=FILE to name its system.",
      "netbench plot ib.jsonl\n"

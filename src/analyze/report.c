@@ -5,6 +5,7 @@
 #include "analyze/fit.h"
 #include "analyze/gnuplot.h"
 #include "analyze/limit.h"
+#include "analyze/profile_page.h"
 #include "analyze/scans_judge.h"
 #include "analyze/settings.h"
 #include "core/units.h"
@@ -200,7 +201,8 @@ static void write_setup(FILE *out, struct results *results, const struct system 
     fputs("</table></div>\n", out);
 }
 
-static void write_top(FILE *out, const char *title, const struct results *results)
+static void write_top(FILE *out, const char *title, const struct results *results,
+                      struct programs programs)
 {
     write_between(out,
                   "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">"
@@ -214,19 +216,22 @@ static void write_top(FILE *out, const char *title, const struct results *result
                   ". Repeated runs are shown by their median.</p><div class=\"cards\">\n");
     for (size_t i = 0; i < results->system_count; i++)
         write_card(out, results, &results->systems[i]);
+    write_profile_cards(out, programs);
     fputs("</div>\n", out);
 }
 
 static bool write_page(FILE *out, const struct report_options *chosen, struct results *results,
                        struct error *error)
 {
-    const size_t others = results->system_count - 1;
+    const size_t system_count = results->system_count; /* those of profiles too */
+    const struct programs programs = take_programs(results);
+    const size_t others = max_u64(1, results->system_count) - 1;
     const struct comparison *comparisons = compare_systems(results, DEFAULT_THRESHOLD);
     const struct panel_request request = {
         .kinds = {true, true, true, true, true}, .natural = true, .nominal = chosen->nominal};
     const struct panel *panels = NULL;
     const size_t panel_count = choose_panels(results, &request, &panels);
-    write_top(out, chosen->title, results);
+    write_top(out, chosen->title, results, programs);
     fputs(others ? "<h2>Comparison</h2>\n" : "", out);
     const struct scan_comparison *scans = compare_scans(results, DEFAULT_THRESHOLD);
     for (size_t i = 0; i < others; i++) {
@@ -235,6 +240,8 @@ static bool write_page(FILE *out, const struct report_options *chosen, struct re
             write_comparison_summary(out, MARKUP_HTML, &comparisons[i]);
         write_scan_comparison(out, MARKUP_HTML, &scans[i]);
     }
+    if (!write_profile_sections(out, results, programs, error))
+        return false;
     write_warnings(out, results);
     if (!write_network_sections(out, results, error) ||
         !write_charts(out, panels, panel_count, error))
@@ -247,7 +254,7 @@ static bool write_page(FILE *out, const struct report_options *chosen, struct re
         if (results->systems[i].series_count)
             write_figures(out, &results->systems[i]);
     fputs("<h2>Set-up</h2><div class=\"charts\">\n", out);
-    for (size_t i = 0; i < results->system_count; i++)
+    for (size_t i = 0; i < system_count; i++)
         write_setup(out, results, &results->systems[i]);
     fputs("</div></body></html>\n", out);
     return true;
