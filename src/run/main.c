@@ -29,6 +29,32 @@ static int hand_to_analysis(char **argv)
     return usage_failure(&error);
 }
 
+/* `scan` is a command and also the kernel for MPI_Scan. The command has no sizes and no operands.
+ */
+static bool means_scan_kernel(char *const *rest)
+{
+    if (*rest && kernel_named(*rest))
+        return true;
+    for (; *rest; rest++)
+        if (!strcmp(*rest, "--sizes") || !strncmp(*rest, "--sizes=", strlen("--sizes=")))
+            return true;
+    return false;
+}
+
+static int measure(int argc, char **argv, const char *typed)
+{
+    const char *word = argc > 1 ? argv[1] : "";
+    if (!strcmp(word, "congestion"))
+        return congestion_command(argc - 1, argv + 1, typed);
+    if (!strcmp(word, "scan") && !means_scan_kernel(argv + 2))
+        return scan_command(argc - 1, argv + 1, typed);
+    if (!strcmp(word, "scan") && launcher_is_first_rank())
+        fputs("netbench: taking scan for the kernel that times MPI_Scan, not the search for slow "
+              "hosts\n",
+              stderr);
+    return run_command(argc, argv, typed);
+}
+
 int main(int argc, char **argv)
 {
     const char *word = argc > 1 ? argv[1] : "";
@@ -42,9 +68,7 @@ int main(int argc, char **argv)
     if (!strcmp(word, SPAWNED_ARGUMENT))
         return serve_parent(argc, argv);
     char *typed = quote_command(argv);
-    const int status = !strcmp(word, "scan")         ? scan_command(argc - 1, argv + 1, typed)
-                       : !strcmp(word, "congestion") ? congestion_command(argc - 1, argv + 1, typed)
-                                                     : run_command(argc, argv, typed);
+    const int status = measure(argc, argv, typed);
     free(typed);
     return status;
 }

@@ -133,6 +133,13 @@ with_settings() {
     "$NETBENCH" list $(grep -oE '^    \{"[A-Za-z_0-9-]+", "' "$ROOT/src/core/peer_names.c" | cut -d '"' -f 2)
 }
 
+@test "scan is the collective when it has sizes, company or a capital" {
+    launch 2 "$NETBENCH" scan --sizes 8 --samples 1 -o out.jsonl
+    launch 2 "$NETBENCH" scan barrier --samples 1 -o out.jsonl
+    launch 2 "$NETBENCH" Scan --samples 1 -o out.jsonl
+    holds out.jsonl 'cases | map(select(.kernel == "scan" and .bytes == 8)) | length == 3'
+}
+
 @test "spawn, connect and publish run where the library has them" {
     [ -n "${DYNAMIC_PROCESSES:-}" ] || skip "this library has no dynamic processes"
     launch 2 "$NETBENCH" setup --sizes 8,70K --samples 2 "${QUICK[@]}"
