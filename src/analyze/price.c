@@ -58,14 +58,18 @@ static struct link link_of(const struct system *system, double size, const char 
     return link;
 }
 
+/* A shaped link passes a lone message faster than it passes message after message. */
+static bool lets_bursts_through(struct link link)
+{
+    return link.lone.quote.seconds < link.stream.quote.seconds &&
+           link.stream.quote.guesses <= link.lone.quote.guesses;
+}
+
 /* `depth` messages are waited for together: the first pays the latency, and the rest follow it. */
 static void charge_batches(struct price *price, struct link link, double operations, double share,
                            double depth)
 {
-    /* A shaped link lets a lone message through in a burst, but not message after message. */
-    const bool bursts = link.lone.quote.seconds < link.stream.quote.seconds &&
-                        link.stream.quote.guesses <= link.lone.quote.guesses;
-    const double first = bursts ? 0 : 1 / fmax(1, depth);
+    const double first = lets_bursts_through(link) ? 0 : 1 / fmax(1, depth);
     charge(price, link.lone, operations, share * first);
     charge(price, link.stream, operations, share * (1 - first));
 }
@@ -97,8 +101,13 @@ static void price_messages(struct price *price, const struct system *system,
     }
     const struct shape shape = shape_at(work, &one_way.lone.quote);
     const double blocking = demand->blocking, others = 1 - blocking;
-    charge(price, one_way.lone, count * shape.in_turn, blocking * (1 - shape.one_way));
-    charge(price, one_way.stream, count * shape.in_turn, blocking * shape.one_way);
+    /* A message pays the latency if it is answered, however briefly, or is too large to be sent
+     * before its receive is posted. */
+    const double streamed = lets_bursts_through(one_way) ? shape.one_way
+                            : size < (double)(64 * KIB)  ? work->by_messages.one_way
+                                                         : 0;
+    charge(price, one_way.lone, count * shape.in_turn, blocking * (1 - streamed));
+    charge(price, one_way.stream, count * shape.in_turn, blocking * streamed);
     charge_batches(price, two_way, count * shape.at_once, others * (1 - shape.one_way),
                    work->messages_a_wait / 2);
     charge_batches(price, one_way, count * shape.at_once, others * shape.one_way,
@@ -118,7 +127,9 @@ static void price_accesses(struct price *price, const struct system *system,
         link.lone.quote.guesses = link.stream.quote.guesses = 0;
     /* The matrix does not hold gets. */
     const double busiest = is_get ? 1 : shape_at(work, &link.lone.quote).sending;
-    charge_batches(price, link, count * busiest, 1, work->accesses_an_epoch * busiest);
+    /* Every rank calls a fence, and only those that access call a flush. */
+    const double epochs = work->flushes + work->fences / busiest;
+    charge_batches(price, link, count * busiest, 1, epochs > 0 ? work->accesses / epochs : 1);
 }
 
 static void price_collectives(struct price *price, const struct system *system,

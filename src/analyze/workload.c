@@ -115,13 +115,12 @@ struct workload workload_of(struct arena *arena, const struct run *run)
     const size_t bin_count = operations_of(arena, run, &bins);
     struct demand *demands = arena_array(arena, bin_count + 1, sizeof *demands);
     struct workload work = {.ranks = (double)run->record.ranks, .demands = demands};
-    double accesses = 0;
     for (const struct histogram_record *bin = bins; bin < bins + bin_count; bin++) {
         const struct call_traits traits = call_traits(bin->call);
         /* On a communicator of one rank, nothing touches the network. */
         if (traits.role >= ROLE_SEND && traits.role <= ROLE_ACCESS && bin->ranks > 1)
             demands[work.count++] = (struct demand){bin, traits, 0};
-        accesses += traits.role == ROLE_ACCESS ? (double)bin->count : 0;
+        work.accesses += traits.role == ROLE_ACCESS ? (double)bin->count : 0;
     }
     if (run->record.ranks > 1)
         add_fences(arena, run, demands, &work.count);
@@ -129,9 +128,9 @@ struct workload workload_of(struct arena *arena, const struct run *run)
     work.by_bytes = shape_of(profile, work.ranks, true);
     const double overlapping = pair_blocking_calls(demands, work.count);
     const double waits = calls_to(profile, " wait waitall waitany waitsome ");
-    const double epochs = calls_to(
-        profile, " win-fence win-complete win-unlock win-unlock-all win-flush win-flush-all ");
+    work.fences = calls_to(profile, " win-fence ");
+    work.flushes =
+        calls_to(profile, " win-complete win-unlock win-unlock-all win-flush win-flush-all ");
     work.messages_a_wait = waits > 0 ? overlapping / waits : 1;
-    work.accesses_an_epoch = epochs > 0 ? accesses / epochs : 1;
     return work;
 }

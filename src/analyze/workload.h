@@ -25,8 +25,8 @@ struct workload {
     const struct demand *demands;
     size_t count;
     struct shape by_messages, by_bytes;
-    double messages_a_wait; /* nonblocking sends and receives that one call completes */
-    double accesses_an_epoch;
+    double messages_a_wait;           /* nonblocking sends and receives that one call completes */
+    double accesses, fences, flushes; /* of all ranks; the last is any other end of an epoch */
 };
 
 /* Kept in the arena. The run's rank count must be known. */
