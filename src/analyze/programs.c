@@ -30,10 +30,24 @@ static void add_categories(struct arena *arena, struct profile *profile)
     profile->category_count = CATEGORY_COUNT;
 }
 
+static uint64_t total_calls(const struct call_record *records, size_t count)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total = saturating_add(total, records[i].calls);
+    return total;
+}
+
 static void complete(struct results *results, struct run *run)
 {
     struct profile *profile = run->profile;
     struct profile_summary *summary = &profile->summary;
+    if (profile->call_count && total_calls(profile->calls, profile->call_count) <
+                                   total_calls(profile->categories, profile->category_count))
+        results_warn(results,
+                     "%s: the call records add up to less than the categories, so some "
+                     "are missing",
+                     run->path);
     if (!profile->category_count && profile->call_count)
         add_categories(&results->arena, profile);
     if (isnan(summary->seconds))

@@ -156,3 +156,38 @@ slowed() {
     nb compare "$RUN" "osu=$FIXTURES/osu.txt" --format csv >ratios.csv
     contains "$(gnuplot -c "$ROOT/scripts/ratio.gp" - ratios.csv)" "osu"
 }
+
+@test "OSU's odd tables: verdicts in words, absent percentiles, derived datatypes, overlap, init" {
+    cat >log <<'LOG'
+# OSU MPI_Accumulate latency Test v7.4
+# Size          Latency (us)        Validation
+8                       2.00            passed
+16                      3.00            failed
+# OSU MPI Multi Latency Test v7.4
+# Size       Avg Latency(us)  P50 Tail Lat(us)  P90 Tail Lat(us)  P99 Tail Lat(us)
+8                       4.00
+# OSU MPI Latency Test v7.4
+# Size       Avg Latency(us)     Transmit Size
+64                      5.00                32
+# OSU MPI Non-blocking Broadcast Latency Test v7.4
+# Size   Overall(us)   Compute(us)   Pure Comm.(us)   Overlap(%)   P50 Tail Lat(us)
+8              10.00          7.00             6.00        50.00               9.00
+# OSU MPI Init Test v7.4
+nprocs: 4, min: 10 ms, max: 30 ms, avg: 20 ms
+LOG
+    nb show log --format jsonl >out
+    holds out 'cases | .[0].validated and .[1].status == "failed" and (.[2].time.avg | near(4e-6; 1e-9))
+        and .[3].bytes == 32 and .[3].parameters.datatype == "derived"
+        and .[4].time.median == null and (.[4].time.avg | near(6e-6; 1e-9))
+        and .[5].kernel == "init" and .[5].ranks == 4 and .[5].time.avg == 0.02'
+}
+
+@test "IMB's one-sided rates count the bytes that our kernels count" {
+    {
+        echo '#    Intel(R) MPI Benchmarks 2021.8, MPI-RMA part'
+        printf '# Benchmarking Bidir_%s\n# #processes = 2\n# MODE: AGGREGATE\n#bytes #repetitions t[usec] Mbytes/sec\n1000 10 2.00 500.00\n' put get
+        printf '# Benchmarking %s\n# #processes = 4\n#bytes #repetitions t_avg[usec]\n1000 10 2.00\n' Exchange_put All_get_all
+    } >log
+    nb show log --format jsonl >out
+    holds out 'cases | map(.rate.avg / 1e6 | round) == [1000, 1000, 2000, 1500] and every(.parameters == null)'
+}

@@ -49,6 +49,7 @@ changed() {
     sed '8s/"calls":4000/"calls":"many"/' "$SOLVER" >bad
     run -2 nb show bad
     contains "$output" 'bad:8: "calls" must be a whole number'
+    sed '8s/"call"/"Call"/' "$SOLVER" | nb show - 2>&1 >/dev/null | grep 'some are missing'
     sed 's/"from":3,/"from":-3,/' "$SOLVER" >bad
     run -2 nb plot bad
     contains "$output" '"from" must be a rank'

@@ -143,7 +143,7 @@ Test(writers, zero_is_a_figure_and_unknown_is_not)
     cases[1].bytes = 2048;
     print(FORMAT_TABLE, false, cases, LENGTH(cases));
     cr_expect(column_reads("overlap", "0") && column_reads("late", "0"), "%s", text);
-    cr_expect(column_reads("p50", "-"), "%s", text);
+    cr_expect(column_reads("p50", "-    "), "%s", text);
     print(FORMAT_CSV, false, cases, 1);
     cr_expect(field_reads("overlap", "0") && field_reads("late_samples", "0") &&
               field_reads("p50", ""));

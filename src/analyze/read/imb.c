@@ -126,12 +126,14 @@ static void choose_kernel(struct reader *reader, const struct banner *banner, st
         table->messages = pairs;
     } else if (strstr(kernel, "bibandwidth")) {
         table->messages = 2 * pairs;
-    } else if (!strcmp(kernel, "sendrecv") || !strcmp(kernel, "exchange")) {
+    } else if (!strcmp(kernel, "sendrecv") || strstr(kernel, "exchange")) {
         table->messages = *kernel == 's' ? 2 : 4;
+    } else if (strstr(kernel, "-fan-") || strstr(kernel, "t-alltoall")) {
+        table->messages = (double)(max_u64(2, model->ranks) - 1);
     }
     if (table->aggregate && (!strcmp(kernel, "put") || !strcmp(kernel, "get")))
         kernel = *kernel == 'p' ? "put-bandwidth" : "get-bandwidth";
-    else if (table->aggregate != !strcmp(kernel, "put-bibandwidth"))
+    else if (table->aggregate != (strstr(kernel, "-bibandwidth") != NULL))
         reader_set_parameter(reader, model, "mode", table->aggregate ? "aggregate" : "single");
     model->kernel = kernel;
     if (banner->is_ext && strcmp(kernel, "win-create") != 0)
@@ -179,8 +181,9 @@ static void set_figures(struct reader *reader, const struct imb *imb, struct cas
     const double release = imb->banner.release, messages = imb->table.messages;
     const double megabyte = release > 0 && release < 2017 ? (double)MIB : 1e6;
     /* Elsewhere the printed rate counts other bytes than ours does, or in an unknown unit. */
-    const bool same_rate =
-        release > 0 && !imb->banner.is_p2p && strcmp(record->kernel, "put-bibandwidth") != 0;
+    const bool same_rate = release > 0 && !imb->banner.is_p2p &&
+                           !strstr(record->kernel, "-bibandwidth") &&
+                           !strstr(record->kernel, "-fan-");
     const bool timed = isfinite(values[TIME]);
     const double seconds = timed                  ? values[TIME] / 1e6
                            : values[MESSAGES] > 0 ? messages / values[MESSAGES]

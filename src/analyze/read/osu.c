@@ -11,6 +11,7 @@
 enum column {
     OTHER,
     SIZE,
+    SENT,
     MEAN,
     LEAST,
     MOST,
@@ -167,7 +168,7 @@ static enum column column_named(const char *name)
     static const struct {
         const char *part;
         enum column column;
-    } parts[] = {{"Transmit", OTHER},
+    } parts[] = {{"Transmit", SENT},
                  {"Partitions", OTHER},
                  {"Size", SIZE},
                  {"Tail BW", OTHER},
@@ -262,12 +263,14 @@ static void set_figures(struct reader *reader, const struct osu *osu, struct cas
     set_mean(record, values[MESSAGES] > 0 ? pairs / values[MESSAGES] : values[MEAN] / 1e6,
              values[RATE] * 1e6, 0);
     record->message_rate = values[MESSAGES];
-    record->time.median = values[P50] / 1e6;
     record->time.all.min = values[LEAST] / 1e6;
     record->time.all.max = values[MOST] / 1e6;
     record->iterations = is_size(values[ITERATIONS]) ? (uint64_t)values[ITERATIONS] : 0;
+    /* A nonblocking test's percentiles are of the overall time, computation included. */
+    const double scale = isfinite(values[OVERALL]) ? (double)NAN : 1e6;
     const struct tail_record tail = {
-        values[P50] / 1e6, values[P90] / 1e6, values[P99] / 1e6, NAN, NULL, 0};
+        values[P50] / scale, values[P90] / scale, values[P99] / scale, NAN, NULL, 0};
+    record->time.median = tail.p50;
     if (isfinite(tail.p50) || isfinite(tail.p90) || isfinite(tail.p99))
         record->tail = arena_copy(arena, &tail, sizeof tail);
     const struct overlap_record overlap = {values[OVERLAP] / 100, values[COMPUTE] / 1e6,
@@ -283,21 +286,32 @@ static void add_case(struct reader *reader, struct osu *osu, const struct case_r
     osu->has_rows = true;
 }
 
+static bool says(const char *word, const char *one, const char *other)
+{
+    return !strcmp(word, one) || !strcmp(word, other);
+}
+
+/* osu_multi_lat names percentiles in its header that it does not print. */
+static size_t needed_columns(const struct osu *osu, size_t count)
+{
+    return count < osu->column_count && osu->columns[count] == P50 ? count : osu->column_count;
+}
+
 static bool take_row(struct reader *reader, struct osu *osu, const struct log_line *line)
 {
     double values[COLUMN_KINDS];
     for (size_t i = 0; i < COLUMN_KINDS; i++)
         values[i] = NAN;
     struct case_record record = osu->model;
-    const bool failed = !strcmp(line->words[line->count - 1], "Fail");
+    const bool failed = says(line->words[line->count - 1], "Fail", "failed");
     /* OSU 7.4 prints a column or two that it leaves out of the header, but always last. */
-    bool whole = line->count >= osu->column_count, has_decimals = false;
+    bool whole = line->count >= needed_columns(osu, line->count), has_decimals = false;
     for (size_t i = 0; whole && i < line->count; i++) {
         const enum column column = i < osu->column_count ? osu->columns[i] : OTHER;
         values[column] = line->numbers[i];
-        record.validated = record.validated || !strcmp(line->words[i], "Pass");
+        record.validated = record.validated || says(line->words[i], "Pass", "passed");
         has_decimals = has_decimals || strchr(line->words[i], '.');
-        if (!strcmp(line->words[i], "Fail"))
+        if (says(line->words[i], "Fail", "failed"))
             record.status = CASE_FAILED;
         if (column == SIZE
                 ? !is_size(line->numbers[i])
@@ -306,7 +320,11 @@ static bool take_row(struct reader *reader, struct osu *osu, const struct log_li
     }
     if (!whole || !(has_decimals || failed))
         return false;
-    set_size(reader, osu, &record, values[SIZE]);
+    /* With a derived datatype, the size is the extent of what is sent. */
+    const bool derived = is_size(values[SENT]);
+    set_size(reader, osu, &record, values[derived ? SENT : SIZE]);
+    if (derived)
+        reader_set_parameter(reader, &record, "datatype", "derived");
     if (record.status == CASE_FAILED)
         record.reason = "failed validation";
     else
@@ -322,6 +340,18 @@ static void take_our_skip(struct reader *reader, struct osu *osu, const struct l
     set_size(reader, osu, &record, line->numbers[1]);
     record.status = CASE_SKIPPED;
     record.reason = arena_text(&reader->results->arena, after(strchr(line->text, ':'), ":"));
+    add_case(reader, osu, &record);
+}
+
+/* "nprocs: 2, min: 97 ms, max: 98 ms, avg: 97 ms" */
+static void take_init(struct reader *reader, struct osu *osu, const char *text)
+{
+    struct case_record record = case_record_blank();
+    record.kernel = "init";
+    record.ranks = count_after(text, "nprocs:");
+    record.time.all.min = (double)count_after(text, "min:") / 1e3;
+    record.time.all.max = (double)count_after(text, "max:") / 1e3;
+    set_mean(&record, (double)count_after(text, "avg:") / 1e3, NAN, 0);
     add_case(reader, osu, &record);
 }
 
@@ -344,6 +374,8 @@ static bool take_line(struct reader *reader, void *state, const struct log_line 
     else if (in_table && line->count > 2 && comment && is_size(line->numbers[1]) &&
              !strcmp(line->words[2], "skipped:"))
         take_our_skip(reader, osu, line);
+    else if (after(text, "nprocs:") && line->count == 11 && !strcmp(line->words[10], "ms"))
+        take_init(reader, osu, text);
     else if (comment)
         take_setting(reader, osu, comment);
     else if (isfinite(line->numbers[0]) && osu->column_count) {
