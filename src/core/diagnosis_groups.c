@@ -7,8 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Static routes can put several flows on one cable, so a load is drawn afresh a few times. */
-enum { DRAWS = 4, MOST_PEERS = 3 };
+/* Routes can put several flows on one cable by chance, so a load is drawn afresh many times. */
+enum { LEAST_DRAWS = 3, DRAWS = 9, MOST_PEERS = 3 };
 
 struct group_state {
     size_t usable; /* hosts that are not blamed */
@@ -77,6 +77,22 @@ static double load_group(struct hearing *hearing, int group, enum link_metric me
     return inquiry->out_of_time ? (double)NAN : rate;
 }
 
+/* Among few groups, a slow one drags down those that send to it. Two must be left as peers. */
+static void spare_peers(struct hearing *hearing)
+{
+    struct witnesses best = {0};
+    size_t peers = 0;
+    for (int group = 0; group < hearing->groups; group++) {
+        const struct group_state *state = &hearing->states[group];
+        peers += !state->suspect && !isnan(state->rate);
+        if (state->suspect)
+            witnesses_offer(&best, METRIC_SEND, (struct flow){group, group},
+                            state->rate / (double)state->flows);
+    }
+    for (size_t i = 0; peers + i < 2 && i < best.count; i++)
+        hearing->states[best.flows[i].from].suspect = false;
+}
+
 static void find_suspects(struct hearing *hearing, enum link_metric metric)
 {
     struct group_state *states = hearing->states;
@@ -99,6 +115,7 @@ static void find_suspects(struct hearing *hearing, enum link_metric metric)
         states[group].suspect = others >= 2 && is_slow(metric, states[group].rate, expected,
                                                        hearing->inquiry->threshold);
     }
+    spare_peers(hearing);
 }
 
 /* The groups that are not suspects and can bear the most flows. Lowers `*flows` to what all can. */
@@ -116,25 +133,32 @@ static size_t choose_peers(const struct hearing *hearing, int peers[MOST_PEERS],
     return count;
 }
 
+/* The suspect's best draw must lose to the median one of each peer. */
 static struct evidence weigh(struct hearing *hearing, int group, enum link_metric metric,
                              size_t flows)
 {
     struct inquiry *inquiry = hearing->inquiry;
     int peers[MOST_PEERS];
-    double rates[MOST_PEERS] = {0};
+    double rates[MOST_PEERS][DRAWS], medians[MOST_PEERS], best = 0;
     const size_t peer_count = choose_peers(hearing, peers, &flows);
     struct evidence evidence = {false, NAN, NAN, flows};
     if (flows == 0)
         return evidence;
-    for (uint64_t draw = 1; draw <= DRAWS; draw++) {
-        evidence.value = fmax(evidence.value, load_group(hearing, group, metric, flows, draw));
-        for (size_t i = 0; i < peer_count; i++)
-            rates[i] = fmax(rates[i], load_group(hearing, peers[i], metric, flows, draw));
+    for (size_t draw = 0; draw < DRAWS; draw++) {
+        evidence.value = fmax(evidence.value, load_group(hearing, group, metric, flows, draw + 1));
+        for (size_t i = 0; i < peer_count; i++) {
+            rates[i][draw] = fmax(load_group(hearing, peers[i], metric, flows, draw + 1), 0);
+            best = fmax(best, rates[i][draw]);
+        }
+        inquiry->results->coverage.unsettled += inquiry->out_of_time;
+        if (inquiry->out_of_time ||
+            (draw + 1 >= LEAST_DRAWS && !is_slow(metric, evidence.value, best, inquiry->threshold)))
+            return evidence;
     }
-    evidence.normal = quantile(rates, peer_count, 0.5);
-    evidence.slow =
-        !inquiry->out_of_time && is_slow(metric, evidence.value, rates[0], inquiry->threshold);
-    inquiry->results->coverage.unsettled += inquiry->out_of_time;
+    for (size_t i = 0; i < peer_count; i++)
+        medians[i] = quantile(rates[i], DRAWS, 0.5);
+    evidence.normal = quantile(medians, peer_count, 0.5);
+    evidence.slow = is_slow(metric, evidence.value, medians[0], inquiry->threshold);
     return evidence;
 }
 
@@ -188,7 +212,8 @@ static void hold_hearing(struct hearing hearing)
 }
 
 /* Where most hosts make one group, the others have no peers. Parts of that one stand in. */
-static void hear_against_the_rest(struct inquiry *inquiry, const struct level *level)
+static void hear_against_the_rest(struct inquiry *inquiry, const struct level *level,
+                                  bool tentative)
 {
     int largest = 0, second = 1;
     for (int group = 0; group < level->groups; group++)
@@ -203,7 +228,7 @@ static void hear_against_the_rest(struct inquiry *inquiry, const struct level *l
         const int part = level->group_of[host] == largest ? seen++ % parts : 0;
         group_of[host] = part ? level->groups + part - 1 : level->group_of[host];
     }
-    hold_hearing((struct hearing){inquiry, group_of, NULL, level->groups + parts - 1, true});
+    hold_hearing((struct hearing){inquiry, group_of, NULL, level->groups + parts - 1, tentative});
     free(group_of);
 }
 
@@ -227,6 +252,12 @@ static void unite_slow_hosts(struct inquiry *inquiry, const struct level *level,
     blame_group(inquiry, level->group_of, group, best);
 }
 
+void examine_groups_by_rate(struct inquiry *inquiry)
+{
+    if (inquiry->level_count < MOST_LEVELS && find_level_by_rate(inquiry))
+        hear_against_the_rest(inquiry, &inquiry->levels[inquiry->level_count - 1], true);
+}
+
 void examine_groups(struct inquiry *inquiry)
 {
     find_levels_by_latency(inquiry);
@@ -241,6 +272,10 @@ void examine_groups(struct inquiry *inquiry)
         const int *parent_of = i + 1 < inquiry->level_count ? levels[i + 1].group_of : NULL;
         hold_hearing((struct hearing){inquiry, levels[i].group_of, parent_of, levels[i].groups});
     }
-    if (comparable <= 2 && find_level_by_rate(inquiry))
-        hear_against_the_rest(inquiry, &levels[inquiry->level_count - 1]);
+    /* With two switches in sight, the smaller may well be tapered by design. */
+    const bool flat = inquiry->level_count == 0;
+    if (flat && find_level_by_crowding(inquiry))
+        hear_against_the_rest(inquiry, &levels[0], false);
+    if (comparable <= 2)
+        examine_groups_by_rate(inquiry);
 }

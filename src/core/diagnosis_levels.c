@@ -103,7 +103,10 @@ static bool is_real(const struct inquiry *inquiry, struct closeness limit,
         alone += level->sizes[level->group_of[host]] == 1 && !inquiry->states[host].blamed;
     for (int group = 0; group < level->groups; group++)
         several += level->sizes[group] > 1;
-    return several >= 2 && 2 * alone < inquiry->hosts && outside > 0 && 5 * close >= 4 * inside;
+    /* Contention holds back the rates of many close links, but not their latencies. */
+    const double least_share = isnan(limit.rate) ? 0.8 : 0.5;
+    return several >= 2 && 2 * alone < inquiry->hosts && outside > 0 &&
+           (double)close >= least_share * (double)inside;
 }
 
 static bool add_level(struct inquiry *inquiry, struct closeness limit)
@@ -151,6 +154,55 @@ bool find_level_by_rate(struct inquiry *inquiry)
 {
     return add_level(inquiry,
                      (struct closeness){NAN, inquiry->best_rate * (1 - inquiry->threshold)});
+}
+
+static double usual_rate(const struct inquiry *inquiry, int host, double *scratch)
+{
+    const struct link_row *row = &inquiry->table->rows[host];
+    size_t count = 0;
+    for (uint32_t i = 0; i < row->count; i++) {
+        const struct link *link = &inquiry->table->links[row->entries[i].link];
+        scratch[count] = fmin(link->rate_ab, link->rate_ba);
+        count += is_open(inquiry, link) && !isnan(scratch[count]);
+    }
+    return quantile(scratch, count, 0.5);
+}
+
+/* They must be few, and fast among themselves. */
+static bool is_a_crowd(const struct inquiry *inquiry, const struct level *level)
+{
+    const struct link_table *table = inquiry->table;
+    const struct closeness limit = {NAN, inquiry->best_rate * (1 - inquiry->threshold)};
+    size_t inside = 0, close = 0;
+    for (const struct link *link = table->links; link < table->links + table->count; link++)
+        if (level->group_of[link->a] && level->group_of[link->b]) {
+            inside++;
+            close += is_close(link, limit);
+        }
+    return inside > 0 && 5 * close >= 4 * inside && level->sizes[0] >= 2 * level->sizes[1];
+}
+
+bool find_level_by_crowding(struct inquiry *inquiry)
+{
+    const size_t hosts = (size_t)inquiry->hosts;
+    double *rates = inquiry_allocate(inquiry, hosts, sizeof *rates);
+    struct level level = {2, inquiry_allocate(inquiry, hosts, sizeof(int)),
+                          inquiry_allocate(inquiry, 2, sizeof(int))};
+    bool found = rates && level.group_of && level.sizes;
+    for (int host = 0; found && host < inquiry->hosts; host++) {
+        const double usual = usual_rate(inquiry, host, rates);
+        level.group_of[host] = is_slow(METRIC_SEND, usual, inquiry->best_rate, inquiry->threshold);
+        level.sizes[level.group_of[host]]++;
+    }
+    found = found && is_a_crowd(inquiry, &level);
+    if (found) {
+        inquiry->levels[inquiry->level_count++] = level;
+    } else {
+        free(level.group_of);
+        free(level.sizes);
+    }
+    free(rates);
+    return found;
 }
 
 int tier_of(const struct inquiry *inquiry, const struct link *link)

@@ -128,7 +128,8 @@ static int worst_first(const void *left, const void *right)
     return a->link != b->link ? (a->link < b->link ? -1 : 1) : (int)a->metric - (int)b->metric;
 }
 
-/* Drops those that have shown a good figure, and puts the worst of the rest first. */
+/* Drops those that have shown a good figure or have a blamed end, and puts the worst of the rest
+ * first. */
 static void review(const struct inquiry *inquiry, struct docket *docket)
 {
     size_t kept = 0;
@@ -138,7 +139,8 @@ static void review(const struct inquiry *inquiry, struct docket *docket)
         const double figure = link_figure(link, link->a, suspect.metric);
         suspect.merit = fmin(figure / suspect.expected, suspect.expected / figure);
         suspect.taken = false;
-        if (is_slow(suspect.metric, figure, suspect.expected, inquiry->threshold))
+        if (is_open(inquiry, link) &&
+            is_slow(suspect.metric, figure, suspect.expected, inquiry->threshold))
             docket->suspects[kept++] = suspect;
     }
     docket->count = kept;
@@ -296,6 +298,10 @@ void examine_links(struct inquiry *inquiry)
         }
         review(inquiry, &docket);
         thin_out(inquiry, &docket, scratch);
+        if (docket.count > FEW_SUSPECTS && !inquiry->intra_node) {
+            examine_groups_by_rate(inquiry);
+            review(inquiry, &docket);
+        }
         examine_alone(inquiry, &docket);
     }
     free(docket.suspects);

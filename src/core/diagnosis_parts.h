@@ -87,15 +87,20 @@ void blame(struct inquiry *inquiry, enum finding_kind kind, int *ends, size_t co
 /* diagnosis_hosts.c: fills in the hosts' evidence, and `best_rate`. */
 void examine_hosts(struct inquiry *inquiry);
 
-/* diagnosis_levels.c: each adds what levels it finds. The second returns whether it found one. */
+/* diagnosis_levels.c: each adds what levels it finds. By rate, groups are joined by fast links. By
+ * crowding, one group holds the few hosts that were usually slow among other pairs. */
 void find_levels_by_latency(struct inquiry *inquiry);
 bool find_level_by_rate(struct inquiry *inquiry);
+bool find_level_by_crowding(struct inquiry *inquiry);
 
 /* The first level at which a link stays within a group, or the number of levels. */
 int tier_of(const struct inquiry *inquiry, const struct link *link);
 
 /* diagnosis_groups.c: finds the levels, and blames groups. */
 void examine_groups(struct inquiry *inquiry);
+
+/* The part of that which goes by rates, and so sees more once links have been measured again. */
+void examine_groups_by_rate(struct inquiry *inquiry);
 
 /* diagnosis_links.c: describes the tiers, and blames links. */
 void examine_links(struct inquiry *inquiry);

@@ -33,7 +33,8 @@ static int deputy_of(const struct crew *crew)
     return crew->members[(size_t)(crew->ends - 1) * (size_t)crew->width];
 }
 
-void crew_reassure(struct crew *crew)
+/* Tells whoever waits for this rank that its work goes on. */
+static void reassure(struct crew *crew)
 {
     const struct job *job = crew->job;
     if (SIMULATED || MPI_Wtime() - crew->last_word < job->options->timeout / 4)
@@ -45,7 +46,7 @@ void crew_reassure(struct crew *crew)
 static void on_visit(void *context, double now, const char *activity)
 {
     progress_show(now, activity);
-    crew_reassure(context);
+    reassure(context);
 }
 
 /* Sleeps until `source` sends something other than a sign of life, and returns its tag. */
@@ -177,7 +178,7 @@ static bool send_order(struct crew *crew, const struct order *order, const int *
         MPI_Send(order, sizeof *order, MPI_BYTE, members[i], TAG_ORDER, crew->job->comm);
         MPI_Send(members, order->size, MPI_INT, members[i], TAG_MEMBERS, crew->job->comm);
     }
-    crew_reassure(crew);
+    reassure(crew);
     return own;
 }
 

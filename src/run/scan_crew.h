@@ -41,9 +41,6 @@ int crew_serve(struct crew *crew);
 void crew_measure(struct crew *crew, enum task task, const struct flow *flows, size_t count,
                   struct outcome *outcomes);
 
-/* On rank 0: work of its own goes on, so the rank that watches it should not give up. */
-void crew_reassure(struct crew *crew);
-
 void crew_dismiss(struct crew *crew, int status);
 
 #endif

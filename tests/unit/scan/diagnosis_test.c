@@ -126,6 +126,26 @@ Test(diagnosis, names_a_leaf_whether_or_not_one_pair_feels_it)
         }
 }
 
+Test(diagnosis, names_one_leaf_of_three_though_it_holds_the_others_back)
+{
+    build(24, 8, 8);
+    net.leaves[0].up = net.leaves[0].down = 4;
+    expect("slow-group 0-7 bandwidth", 3);
+}
+
+Test(diagnosis, does_not_take_unlucky_routes_for_a_slow_leaf)
+{
+    for (int hosts = 12; hosts <= 48; hosts++) {
+        build(hosts, hosts % 2 ? 8 : 4, 4);
+        net.cables = 4;
+        expect("", 1);
+    }
+    build(32, 8, 4);
+    net.cables = 4;
+    net.leaves[1].up = net.leaves[1].down = 2;
+    expect("slow-group 8-15 bandwidth", 2);
+}
+
 Test(diagnosis, names_two_leaves_of_four)
 {
     build(32, 8, 4);
@@ -140,9 +160,14 @@ Test(diagnosis, names_a_leaf_that_latency_does_not_show)
     expect("", 3);
     net.leaves[2].up = net.leaves[2].down = 0.5;
     expect("slow-group 16-23 bandwidth", 3);
+    net.leaves[2].up = net.leaves[2].down = 1;
+    expect("slow-group 16-23 bandwidth", 3);
     build(32, 8, 2);
     net.flat_latency = true;
     expect("", 5);
+    net.leaves[1].up = net.leaves[1].down = 0.4;
+    expect("slow-group 8-15 bandwidth", 5);
+    net.leaves[1].up = net.leaves[1].down = 0;
     net.uplink = 0.5;
     expect("", 5);
 }

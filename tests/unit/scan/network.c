@@ -43,25 +43,27 @@ static double latency_of(const struct network *net, struct flow flow)
            (net->flat_latency ? 0 : climbs) + (bad ? net->bad_link.latency : 0);
 }
 
-/* The flows that cross a link share it equally. */
+/* The flows that cross a cable share it equally. */
 static void share_uplinks(const struct network *net, bool pods, const struct flow *flows,
                           size_t count, double *rates)
 {
-    const int size = pods ? net->pod : net->leaf;
+    const int size = pods ? net->pod : net->leaf, cables = pods || !net->cables ? 1 : net->cables;
     const double usual = or_else(pods ? net->core : net->uplink, INFINITY);
-    int(*users)[2] = calloc((size_t)net->hosts, sizeof *users);
-    for (size_t i = 0; i < count; i++) {
-        users[switch_of(net, flows[i].from, size)][0] += crosses(net, flows[i], size);
-        users[switch_of(net, flows[i].to, size)][1] += crosses(net, flows[i], size);
-    }
-    for (size_t i = 0; i < count; i++) {
-        const int from = switch_of(net, flows[i].from, size),
-                  to = switch_of(net, flows[i].to, size);
-        const double up = or_else(pods ? net->pods[from].up : net->leaves[from].up, usual);
-        const double down = or_else(pods ? net->pods[to].down : net->leaves[to].down, usual);
-        if (from != to)
-            rates[i] = fmin(rates[i], fmin(up / users[from][0], down / users[to][1]));
-    }
+    int(*users)[2] = calloc((size_t)net->hosts * (size_t)cables, sizeof *users);
+    for (int counted = 0; counted < 2; counted++)
+        for (size_t i = 0; i < count; i++) {
+            const int from = switch_of(net, flows[i].from, size);
+            const int to = switch_of(net, flows[i].to, size);
+            const uint64_t hash = random_mix((uint64_t)flows[i].from << 32 | (uint64_t)flows[i].to);
+            const int cable = (int)(hash % (uint64_t)cables);
+            int *out = &users[from * cables + cable][0], *in = &users[to * cables + cable][1];
+            const double up = or_else(pods ? net->pods[from].up : net->leaves[from].up, usual);
+            const double down = or_else(pods ? net->pods[to].down : net->leaves[to].down, usual);
+            if (from != to && counted)
+                rates[i] = fmin(rates[i], fmin(up / *out, down / *in) / cables);
+            *out += from != to && !counted;
+            *in += from != to && !counted;
+        }
     free(users);
 }
 

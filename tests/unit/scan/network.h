@@ -13,6 +13,7 @@ struct network {
     bool scattered;      /* hosts are numbered with no regard to their switches */
     bool flat_latency;   /* uplinks add none */
     double uplink, core; /* capacities above a leaf and above a pod */
+    int cables;          /* that share a leaf's uplink capacity; a hash picks one for each flow */
     double backbone;     /* shared by every path */
     struct {
         double send, receive, latency;
