@@ -52,7 +52,7 @@ static bool make_room_in_row(struct link_row *row)
 
 static bool make_room(struct link_table *table)
 {
-    if (table->count < table->capacity)
+    if (table->links && table->count < table->capacity)
         return true;
     const size_t capacity = table->capacity ? 2 * table->capacity : 64;
     struct link *links =
