@@ -1,6 +1,7 @@
 #include "core/profile_settings.h"
 
 #include "core/spelling.h"
+#include "core/trace_format.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -35,6 +36,17 @@ static const struct option_spec options[] = {
      .least = 0, .most = 1},
     {"system-root", OPTION_TEXT, FIELD(system_root), "DIR",
      .help = "read energy counters and processor flags under DIR/sys and DIR/proc"},
+    {"trace", OPTION_FLAG, FIELD(trace), NULL,
+     .help = "also log every call and region, for 'netbench timeline'", .heading = "Tracing"},
+    {"trace-only", OPTION_CUSTOM, FIELD(trace_only), "KINDS",
+     .help = "trace only these, a list with commas: point-to-point, wait, barrier, broadcast, "
+             "reduce, gather, scatter, all-to-all, one-sided, communicator, dynamic, other, region",
+     .parse = trace_parse_kinds},
+    {"trace-skip", OPTION_CUSTOM, FIELD(trace_skip), "KINDS", .help = "trace all but these",
+     .parse = trace_parse_kinds},
+    {"trace-buffer", OPTION_SIZE, FIELD(trace_buffer), "SIZE",
+     .help = "how much a thread logs between two flushes", .initial = "256K", .least = KIB,
+     .most = 64 * MIB},
 };
 
 const struct command_spec profile_command_spec = {
@@ -147,7 +159,11 @@ static const char *spell(const struct option_spec *option, const struct profile_
         return *(const char *const *)field;
     if (option->kind == OPTION_FLAG && *(const bool *)field)
         return "1";
-    if (option->kind == OPTION_COUNT)
+    for (unsigned kind = 0; option->kind == OPTION_CUSTOM && kind < KIND_COUNT; kind++)
+        if (*(const uint64_t *)field >> kind & 1)
+            snprintf(room + strlen(room), size - strlen(room), "%s%s", *room ? "," : "",
+                     trace_kind_name(kind));
+    if (option->kind == OPTION_COUNT || option->kind == OPTION_SIZE)
         snprintf(room, size, "%" PRIu64, *(const uint64_t *)field);
     if (option->kind == OPTION_PERCENT)
         snprintf(room, size, "%.12g%%", *(const double *)field * 100);
@@ -163,7 +179,7 @@ bool profile_settings_export(const struct profile_settings *settings, struct err
 {
     const struct profile_settings initial = defaults();
     for (size_t i = 0; i < LENGTH(options); i++) {
-        char room[64], initial_room[64];
+        char room[256], initial_room[256];
         const char *text = spell(&options[i], settings, room, sizeof room);
         const struct variable_name name = variable_of(&options[i]);
         if (strcmp(text, spell(&options[i], &initial, initial_room, sizeof initial_room)) != 0 &&

@@ -23,6 +23,9 @@ struct profile_settings {
     uint64_t top;
     double cutoff;
     const char *system_root;
+    bool trace;
+    uint64_t trace_only, trace_skip; /* a bit for each kind of state; either implies `trace` */
+    uint64_t trace_buffer;
 };
 
 extern const struct command_spec profile_command_spec;

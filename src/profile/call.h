@@ -8,12 +8,15 @@
 #include "profile/fortran.h"
 #include "profile/tally.h"
 #include "profile/tool_variables.h"
+#include "profile/trace.h"
 
 enum operation_flag {
     OPERATION_HAPPENS = 1,  /* unset for a call that moves nothing, as to MPI_PROC_NULL */
     OPERATION_SENDS = 2,    /* to `peer` */
     OPERATION_RECEIVES = 4, /* from `source` */
-    OPERATION_AWAITED = 8   /* what was received is not known before its status is */
+    OPERATION_AWAITED = 8,  /* what was received is not known before its status is */
+    OPERATION_POSTED = 16,  /* what it receives arrives in a later call */
+    OPERATION_PREPARED = 32 /* what it sends leaves in one too */
 };
 
 /* A message, a collective or a one-sided access. A request keeps it until it completes. */
@@ -131,6 +134,12 @@ ALWAYS_INLINE void call_end(struct call *call, int code)
     const struct operation *operation = &call->operation;
     if (call->finish)
         call->finish(call);
+    if (__builtin_expect(is_tracing(), 0)) {
+        /* A copy, so that the call need not be kept in memory when nothing is traced. */
+        const struct operation copy = *operation;
+        trace_call(tally, &copy, call->start - call->late, call->stop, call->epoch != 0,
+                   code != MPI_SUCCESS);
+    }
     tally->outer_frame = 0;
     if (!still_counts(tally, call->epoch))
         return;

@@ -22,12 +22,8 @@ double clock_seconds(uint64_t ticks)
     return (double)ticks * seconds_a_tick;
 }
 
-struct instant {
-    uint64_t ticks, nanoseconds;
-};
-
-/* Both clocks at one moment: the tightest of several tries, since any one may be interrupted. */
-static struct instant read_both(void)
+/* The tightest of several tries, since any one may be interrupted. */
+struct instant clock_read_both(void)
 {
     struct instant best = {0};
     uint64_t tightest = UINT64_MAX;
@@ -64,10 +60,10 @@ void clock_choose(const char *root)
     clock_is_tsc = has_tsc && tsc_is_invariant(root);
     if (!clock_is_tsc)
         return;
-    const struct instant first = read_both();
+    const struct instant first = clock_read_both();
     while (clock_monotonic_nanoseconds() - first.nanoseconds < CALIBRATION_NANOSECONDS)
         continue;
-    const struct instant last = read_both();
+    const struct instant last = clock_read_both();
     seconds_a_tick =
         1e-9 * (double)(last.nanoseconds - first.nanoseconds) / (double)(last.ticks - first.ticks);
 }

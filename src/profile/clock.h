@@ -13,6 +13,13 @@ void clock_choose(const char *root);
 uint64_t clock_monotonic_nanoseconds(void);
 double clock_seconds(uint64_t ticks);
 
+/* This clock and the monotonic one at one moment. */
+struct instant {
+    uint64_t ticks, nanoseconds;
+};
+
+struct instant clock_read_both(void);
+
 static inline uint64_t clock_ticks(void)
 {
 #ifdef __x86_64__

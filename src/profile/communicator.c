@@ -1,5 +1,7 @@
 #include "profile/communicator.h"
 
+#include "profile/identity.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -27,7 +29,8 @@ static int forget(struct communicator *communicator)
 
 static int forget_comm(MPI_Comm comm, int key, void *value, void *unused)
 {
-    (void)comm, (void)key, (void)unused;
+    (void)key, (void)unused;
+    identity_forget(comm, ((const struct communicator *)value)->serial);
     return forget(value);
 }
 
@@ -57,9 +60,8 @@ static int neighbor_count(MPI_Comm comm, int rank)
 }
 
 /* Takes over the group. */
-static struct communicator *describe_peers(MPI_Group group)
+static struct communicator *describe_peers(MPI_Group group, uint32_t serial)
 {
-    static uint32_t serial;
     int peers = 0;
     PMPI_Group_size(group, &peers);
     struct communicator *communicator = malloc(sizeof *communicator);
@@ -71,7 +73,7 @@ static struct communicator *describe_peers(MPI_Group group)
         free(world_ranks);
         return NULL;
     }
-    *communicator = (struct communicator){.serial = ++serial,
+    *communicator = (struct communicator){.serial = serial,
                                           .size = peers,
                                           .peers = peers,
                                           .peer_group = group,
@@ -86,7 +88,7 @@ static struct communicator *attach_to_comm(MPI_Comm comm)
     MPI_Group group = MPI_GROUP_NULL;
     PMPI_Comm_test_inter(comm, &is_inter);
     (is_inter ? PMPI_Comm_remote_group : PMPI_Comm_group)(comm, &group);
-    struct communicator *communicator = describe_peers(group);
+    struct communicator *communicator = describe_peers(group, identity_serial(comm));
     if (!communicator)
         return NULL;
     PMPI_Comm_rank(comm, &communicator->rank);
@@ -124,7 +126,7 @@ static struct communicator *attach_to_window(MPI_Win window)
 {
     MPI_Group group = MPI_GROUP_NULL;
     PMPI_Win_get_group(window, &group);
-    struct communicator *communicator = describe_peers(group);
+    struct communicator *communicator = describe_peers(group, identity_serial(MPI_COMM_NULL));
     if (communicator) {
         PMPI_Group_rank(group, &communicator->rank);
         PMPI_Win_set_attr(window, window_key, communicator);

@@ -4,7 +4,7 @@
 #include "profile/meter.h"
 #include "profile/public.h"
 #include "profile/regions.h"
-#include "profile/tally.h"
+#include "profile/trace.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -34,6 +34,8 @@ static void set_active(bool active)
     }
     meter_set_running(active);
     job.active = active;
+    if (job.traces && own_tally)
+        trace_regions(own_tally);
 }
 
 static void restart_accruing(void)

@@ -45,6 +45,9 @@ static void prepare(void)
     job.system_root = job.settings.system_root ? job.settings.system_root : "";
     clock_choose(job.system_root);
     meter_open();
+    job.kinds_off =
+        job.settings.trace_skip | (job.settings.trace_only ? ~job.settings.trace_only : 0);
+    job.settings.trace = job.settings.trace || job.kinds_off;
     job.active = !job.settings.suspended;
     meter_set_running(job.active);
     plain_locale_leave(previous);

@@ -21,11 +21,13 @@ struct job {
     atomic_bool missed_calls;      /* some came while it was not */
     atomic_bool active;            /* enabled and not suspended */
     atomic_uint epoch;             /* rises when counts are discarded; never 0 */
+    _Atomic uint64_t kinds_off;    /* a bit for each kind of state that is not traced */
 
     /* The rest is set while `running`. */
     int rank, ranks;
     MPI_Comm world, self; /* the profiler's own copies, on which errors return */
     MPI_Group world_group;
+    atomic_bool traces;
     bool is_spawned;
     bool has_threads;    /* that may call MPI at once */
     bool costs_energy;   /* some rank was asked to measure it */
@@ -34,6 +36,11 @@ struct job {
 };
 
 extern struct job job;
+
+ALWAYS_INLINE bool is_tracing(void)
+{
+    return atomic_load_explicit(&job.traces, memory_order_relaxed);
+}
 
 /* Reads the settings and chooses the clock, the first time that it is called. Needs no MPI. */
 void job_prepare(void);
@@ -55,6 +62,7 @@ enum warning_kind {
     WARNING_MEMORY,
     WARNING_LATE_RANKS,
     WARNING_FORTRAN,
+    WARNING_TRACE,
     WARNING_KINDS
 };
 

@@ -9,6 +9,7 @@
 #include "profile/output.h"
 #include "profile/public.h"
 #include "profile/publish.h"
+#include "profile/trace_file.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -46,10 +47,12 @@ static int ranks_on_this_host(void)
 /* Ranks can be given different environments, and must still take the same collective steps. */
 static void agree_on_settings(void)
 {
-    int any[] = {job.settings.late_ranks, job.settings.cost == COST_ENERGY, !meter_energy_source()};
+    int any[] = {job.settings.late_ranks, job.settings.cost == COST_ENERGY, !meter_energy_source(),
+                 job.settings.trace};
     PMPI_Allreduce(MPI_IN_PLACE, any, LENGTH(any), MPI_INT, MPI_MAX, job.world);
     job.settings.late_ranks = any[0];
     job.costs_energy = any[1];
+    job.settings.trace = any[3];
     const int sharers = job.costs_energy && !any[2] ? ranks_on_this_host() : 0;
     job.energy_share = sharers > 0 ? 1.0 / sharers : (double)NAN;
     if (job.costs_energy && !meter_energy_source())
@@ -86,6 +89,7 @@ static int after_init(int code)
     agree_on_settings();
     description_take_system();
     output_choose();
+    trace_start();
     warnings_exchange();
     control_start();
     plain_locale_leave(previous);
@@ -111,6 +115,8 @@ EXPORTED int MPI_Pcontrol(const int level, ...)
         netbench_profile_suspend();
     if (level == 1)
         netbench_profile_resume();
+    if (level == 2 && job.traces)
+        trace_flush();
     if (level == 2 && job.running)
         publish(PUBLISH_FLUSH);
     return PMPI_Pcontrol(level);
@@ -118,8 +124,17 @@ EXPORTED int MPI_Pcontrol(const int level, ...)
 
 void netbench_profile_report(void)
 {
+    if (job.traces)
+        trace_file_align();
     if (job.running)
         publish(PUBLISH_INTERIM);
+}
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libraries differ */
+EXPORTED int MPI_Abort(MPI_Comm comm, int code)
+{
+    trace_finish(ENDED_ABORT);
+    return PMPI_Abort(comm, code);
 }
 
 /* The profile is saved first, since MPI_Finalize has been seen never to return. */
@@ -128,6 +143,7 @@ EXPORTED int MPI_Finalize(void)
     if (atomic_exchange(&job.running, false)) {
         control_stop();
         meter_close();
+        trace_finish(ENDED_FINALIZE);
         publish(PUBLISH_FINAL);
         PMPI_Group_free(&job.world_group);
         PMPI_Comm_free(&job.self);
@@ -138,6 +154,8 @@ EXPORTED int MPI_Finalize(void)
 
 __attribute__((destructor)) static void on_unload(void)
 {
+    if (getpid() == profiled_process)
+        trace_finish(ENDED_EXIT);
     if (!profiled_process) {
         loading_explain_silence(job.missed_calls);
     } else if (job.running && job.rank == 0 && getpid() == profiled_process) {

@@ -44,8 +44,8 @@ void note_paired_receive(struct call *call, MPI_Comm comm, int from, int tag, MP
                          MPI_Datatype type)
 {
 #ifdef OPEN_MPI
-    (void)tag, (void)count, (void)type;
-    note_receive(call, comm, from, NULL);
+    (void)count, (void)type;
+    note_receive(call, comm, from, tag, NULL);
 #else
     note_known_receive(call, comm, from, tag, count, type);
 #endif

@@ -82,12 +82,14 @@ ALWAYS_INLINE void note_arrival(struct operation *operation, const MPI_Status *s
 }
 
 /* With a NULL status, the operation awaits note_arrival. */
-ALWAYS_INLINE void note_receive(struct call *call, MPI_Comm comm, int from,
+ALWAYS_INLINE void note_receive(struct call *call, MPI_Comm comm, int from, int tag,
                                 const MPI_Status *status)
 {
     if (from == MPI_PROC_NULL || (!call->operation.communicator && !note_communicator(call, comm)))
         return;
     call->operation.flags |= OPERATION_AWAITED;
+    call->operation.source = from;
+    call->operation.source_tag = tag;
     if (status)
         note_arrival(&call->operation, status);
 }

@@ -17,8 +17,9 @@ struct pending {
     struct pending *_Atomic children; /* two */
     uint64_t key;
     struct operation operation;
-    uint64_t ticks; /* that it took to start */
-    unsigned epoch; /* in which it was started */
+    uint64_t ticks;  /* that it took to start */
+    uint64_t posted; /* when, which is the order in which receives take messages */
+    unsigned epoch;  /* in which it was started */
     bool is_persistent, is_started;
 };
 

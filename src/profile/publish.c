@@ -7,6 +7,7 @@
 #include "profile/job.h"
 #include "profile/output.h"
 #include "profile/records.h"
+#include "profile/trace_file.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -49,6 +50,11 @@ static void print_report(const struct run_record *run, const struct profile *pro
         fputs("\nSaved in ", out);
         write_printable(out, output_path());
         fputc('\n', out);
+    }
+    if (saved && *trace_file_directory()) {
+        fputs("Traced in ", out);
+        write_printable(out, trace_file_directory());
+        fputs(", which 'netbench timeline' reads\n", out);
     }
     FILE *stream = job.settings.report == REPORT_TO_STDOUT ? stdout : stderr;
     if (fclose(out) == 0) {

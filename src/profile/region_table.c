@@ -8,6 +8,7 @@ struct region {
     uint64_t entered;  /* up to which its outermost open call has been charged */
     uint32_t open;     /* times on the stack */
     uint32_t too_deep; /* open calls that are not on the stack */
+    unsigned number;
     char name[];
 };
 
@@ -53,7 +54,7 @@ static struct region *add(struct region_table *table, const char *name)
     if (!region)
         return NULL;
     memcpy(region->name, name, size);
-    table->count++;
+    region->number = (unsigned)table->count++;
     table->name_bytes += size;
     return *slot_of(table, name) = region;
 }
@@ -142,6 +143,12 @@ enum region_ending region_end(struct region_table *table, const char *name, uint
 const char *region_innermost(const struct region_table *table)
 {
     return table->depth > 0 ? table->stack[table->depth - 1]->name : NULL;
+}
+
+const char *region_open_at(const struct region_table *table, size_t depth, unsigned *number)
+{
+    *number = table->stack[depth]->number;
+    return table->stack[depth]->name;
 }
 
 void region_table_end_all(struct region_table *table, uint64_t now)

@@ -33,6 +33,9 @@ enum region_ending region_end(struct region_table *table, const char *name, uint
 /* NULL if no region is open. */
 const char *region_innermost(const struct region_table *table);
 
+/* The name of an open region, from 0 for the outermost, and its number, below REGION_LIMIT. */
+const char *region_open_at(const struct region_table *table, size_t depth, unsigned *number);
+
 void region_table_end_all(struct region_table *table, uint64_t now);
 
 /* Forgets all counts and costs. Open regions stay open. */

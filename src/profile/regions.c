@@ -2,7 +2,7 @@
 
 #include "profile/meter.h"
 #include "profile/public.h"
-#include "profile/tally.h"
+#include "profile/trace.h"
 
 /* NULL if there is no memory. */
 static struct tally *lock_own_regions(void)
@@ -12,6 +12,13 @@ static struct tally *lock_own_regions(void)
     if (tally)
         pthread_mutex_lock(&tally->regions_lock);
     return tally;
+}
+
+static void unlock_own_regions(struct tally *tally)
+{
+    if (job.traces)
+        trace_regions(tally);
+    pthread_mutex_unlock(&tally->regions_lock);
 }
 
 void netbench_region_begin(const char *name)
@@ -24,7 +31,7 @@ void netbench_region_begin(const char *name)
                      "region '%.200s' is not timed: a thread may have %d regions, with 1 MiB of "
                      "names, open %d deep",
                      name ? name : "", REGION_LIMIT, REGION_DEPTH_LIMIT);
-    pthread_mutex_unlock(&tally->regions_lock);
+    unlock_own_regions(tally);
 }
 
 void netbench_region_end(const char *name)
@@ -42,7 +49,7 @@ void netbench_region_end(const char *name)
         warning_note(WARNING_REGION_END,
                      "region '%.200s' was ended while '%.200s' was open inside it; both end there",
                      name, innermost);
-    pthread_mutex_unlock(&tally->regions_lock);
+    unlock_own_regions(tally);
 }
 
 void regions_discard(void)

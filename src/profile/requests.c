@@ -18,6 +18,7 @@ static uint64_t message_key(MPI_Message message)
 
 void request_prepared(struct call *call, MPI_Request request)
 {
+    call->operation.flags |= OPERATION_POSTED | OPERATION_PREPARED;
     operation_defer(call, request_key(request), true);
 }
 
@@ -35,6 +36,7 @@ void message_taken(struct call *call, const MPI_Message *message)
     call->operation.communicator = pending->operation.communicator;
     call->operation.ranks = pending->operation.ranks;
     call->operation.flags = OPERATION_AWAITED;
+    call->operation.source = call->operation.source_tag = -1;
     pending_remove(pending);
 }
 
@@ -52,16 +54,26 @@ static bool was_cancelled(const MPI_Status *status)
 }
 
 /* `status` is NULL if the request failed or was freed unfinished. */
-ALWAYS_INLINE void complete(struct tally *tally, struct pending *pending, const MPI_Status *status)
+ALWAYS_INLINE void complete(const struct call *call, struct pending *pending,
+                            const MPI_Status *status)
 {
+    struct tally *tally = call->tally;
+    struct operation *operation = &pending->operation;
     if (!pending->is_started)
         return;
     pending->is_started = false;
     count_add(&tally->completed, 1);
-    if (pending->operation.flags & OPERATION_AWAITED && status && !was_cancelled(status)) {
-        note_arrival(&pending->operation, status);
-        operation_count(tally, &pending->operation, pending->epoch, pending->ticks);
+    const bool is_awaited = operation->flags & OPERATION_AWAITED;
+    if (is_awaited && status) {
+        if (was_cancelled(status))
+            return;
+        note_arrival(operation, status);
+        operation_count(tally, operation, pending->epoch, pending->ticks);
     }
+    /* One that is freed after a cancel has most likely taken no message. */
+    if (is_tracing() && operation->flags & (OPERATION_AWAITED | OPERATION_RECEIVES) &&
+        (status || !is_awaited || !any_was_cancelled))
+        trace_completion(call, operation, pending->posted, status || !is_awaited);
 }
 
 /* Whatever the call did or returned, a request that is now null is gone. */
@@ -74,7 +86,7 @@ static void release_claims(struct call *call)
         if (pending == &plain_request) {
             count_add(&call->tally->completed, is_gone);
         } else if (pending && is_gone) {
-            complete(call->tally, pending, NULL);
+            complete(call, pending, NULL);
             pending_remove(pending);
         } else if (pending) {
             pending_keep(pending);
@@ -137,7 +149,7 @@ void requests_completed(struct call *call, int count, const int *indices,
             count_add(&tally->completed, 1);
             continue;
         }
-        complete(tally, pending, has_statuses ? &statuses[i] : NULL);
+        complete(call, pending, has_statuses ? &statuses[i] : NULL);
         if (pending->is_persistent)
             pending_keep(pending);
         else
@@ -156,6 +168,9 @@ void requests_restarted(struct call *call)
         request_count_start(call->tally);
         pending->is_started = true;
         pending->epoch = call->epoch;
+        pending->posted = call->start + (uint64_t)i;
+        if (is_tracing())
+            trace_restart(call, &pending->operation);
         pending->ticks = clock_between(call->start, call->stop) / (uint64_t)claims->count;
         if (!(pending->operation.flags & OPERATION_AWAITED))
             operation_count(call->tally, &pending->operation, pending->epoch, pending->ticks);

@@ -26,6 +26,7 @@ ALWAYS_INLINE void operation_defer(struct call *call, uint64_t key, bool is_pers
         return;
     pending->operation = call->operation;
     pending->ticks = clock_between(call->start, call->stop);
+    pending->posted = call->start;
     pending->epoch = call->epoch;
     pending->is_persistent = is_persistent;
     pending->is_started = !is_persistent;
@@ -38,8 +39,14 @@ ALWAYS_INLINE void request_started(struct call *call, MPI_Request request)
     if (request == MPI_REQUEST_NULL)
         return;
     request_count_start(call->tally);
-    if (call->operation.flags & OPERATION_AWAITED)
+    if (call->operation.flags & OPERATION_AWAITED) {
         operation_defer(call, request_key(request), false);
+    } else if (call->operation.flags & OPERATION_RECEIVES && is_tracing()) {
+        /* It counts now, and only the trace needs to see it complete. */
+        call->operation.flags |= OPERATION_POSTED;
+        operation_defer(call, request_key(request), false);
+        call->is_deferred = false;
+    }
 }
 
 void request_prepared(struct call *call, MPI_Request request);

@@ -1,8 +1,10 @@
 #include "profile/spawn.h"
 
+#include "profile/identity.h"
 #include "profile/loading.h"
 #include "profile/output.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,7 +18,15 @@ struct launch {
     char **commands;
     char ***words;
     char *output; /* the setting, as an absolute path, since the job may start elsewhere */
+    char token[sizeof SPAWN_TOKEN_VARIABLE + 48];
+    bool is_ready;
 };
+
+const char *spawn_token(const void *context)
+{
+    const struct launch *launch = context;
+    return launch->is_ready ? launch->token + sizeof SPAWN_TOKEN_VARIABLE : NULL;
+}
 
 static void free_launch(struct call *call)
 {
@@ -46,26 +56,48 @@ static bool has_key(MPI_Info info, const char *key)
     return false;
 }
 
-static bool is_plain_program(const char *command, MPI_Info info)
+static bool is_executable(const char *path)
 {
     struct stat status;
-    return command && strchr(command, '/') && !strchr(command, '=') &&
-           (*command == '/' || !has_key(info, "wdir")) && stat(command, &status) == 0 &&
-           S_ISREG(status.st_mode) && access(command, X_OK) == 0;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
 }
 
-static bool is_preloading_root(int root, MPI_Comm comm)
+static bool is_on_path(const char *name)
+{
+    for (const char *rest = getenv("PATH"); rest && *rest;) {
+        char path[PATH_MAX];
+        const size_t length = strcspn(rest, ":");
+        if (snprintf(path, sizeof path, "%.*s/%s", (int)length, rest, name) < PATH_MAX &&
+            *path == '/' && length > 0 && is_executable(path))
+            return true;
+        rest += length + (rest[length] != 0);
+    }
+    return false;
+}
+
+static bool is_plain_program(const char *command, MPI_Info info)
+{
+    if (!command || *command == '-' || strchr(command, '='))
+        return false;
+    /* Launchers differ on whether the working directory is searched, and on when. */
+    if (!strchr(command, '/'))
+        return !has_key(info, "path") && !has_key(info, "wdir") && !is_executable(command) &&
+               is_on_path(command);
+    return (*command == '/' || !has_key(info, "wdir")) && is_executable(command);
+}
+
+static bool is_passing_root(int root, MPI_Comm comm)
 {
     const char *preload = getenv("LD_PRELOAD");
     int rank = -1;
-    return preload && strstr(preload, basename(loading_own_path())) && comm != MPI_COMM_NULL &&
-           PMPI_Comm_rank(comm, &rank) == MPI_SUCCESS && rank == root &&
+    return (job.traces || (preload && strstr(preload, basename(loading_own_path())))) &&
+           comm != MPI_COMM_NULL && PMPI_Comm_rank(comm, &rank) == MPI_SUCCESS && rank == root &&
            access(env_program, X_OK) == 0;
 }
 
-static char **words_for(const char *command, char **words, char *output)
+static char **words_for(const char *command, char **words, struct launch *launch)
 {
-    size_t count = 3;
+    size_t count = 4;
     for (char **entry = environ; *entry; entry++)
         count++;
     for (char **word = words; word != MPI_ARGV_NULL && *word; word++)
@@ -77,8 +109,9 @@ static char **words_for(const char *command, char **words, char *output)
         if (starts_with(*entry, "LD_PRELOAD=") || starts_with(*entry, PROFILE_VARIABLE_PREFIX) ||
             starts_with(*entry, "LD_LIBRARY_PATH="))
             *next++ = *entry;
-    if (output)
-        *next++ = output;
+    if (launch->output)
+        *next++ = launch->output;
+    *next++ = launch->token;
     *next++ = (char *)(uintptr_t)command;
     for (char **word = words; word != MPI_ARGV_NULL && *word; word++)
         *next++ = *word;
@@ -105,13 +138,16 @@ static struct launch *prepare(struct call *call, int count, const char *const *c
     if (*output_path() &&
         asprintf(&launch->output, PROFILE_VARIABLE_PREFIX "OUTPUT=%s", output_path()) < 0)
         launch->output = NULL;
+    snprintf(launch->token, sizeof launch->token, SPAWN_TOKEN_VARIABLE "=%ld-%" PRIu64,
+             (long)getpid(), clock_ticks());
     for (int i = 0; i < count; i++) {
         launch->commands[i] = env_program;
-        launch->words[i] = words_for(
-            commands[i], words == MPI_ARGVS_NULL ? MPI_ARGV_NULL : words[i], launch->output);
+        launch->words[i] =
+            words_for(commands[i], words == MPI_ARGVS_NULL ? MPI_ARGV_NULL : words[i], launch);
         if (!launch->words[i])
             return NULL;
     }
+    launch->is_ready = true;
     return launch;
 }
 
@@ -119,7 +155,7 @@ void spawn_profiled(struct call *call, const char **command, char ***words, MPI_
                     MPI_Comm comm)
 {
     const struct launch *launch =
-        is_preloading_root(root, comm) ? prepare(call, 1, command, words, &info) : NULL;
+        is_passing_root(root, comm) ? prepare(call, 1, command, words, &info) : NULL;
     if (launch) {
         *command = launch->commands[0];
         *words = launch->words[0];
@@ -130,7 +166,7 @@ void spawn_all_profiled(struct call *call, int count, char ***commands, char ***
                         const MPI_Info *infos, int root, MPI_Comm comm)
 {
     const struct launch *launch =
-        is_preloading_root(root, comm) && count > 0 && *commands && infos
+        is_passing_root(root, comm) && count > 0 && *commands && infos
             ? prepare(call, count, (const char *const *)*commands, *words, infos)
             : NULL;
     if (launch) {

@@ -12,4 +12,7 @@ void spawn_profiled(struct call *call, const char **command, char ***words, MPI_
 void spawn_all_profiled(struct call *call, int count, char ***commands, char ****words,
                         const MPI_Info *infos, int root, MPI_Comm comm);
 
+/* The value of SPAWN_TOKEN_VARIABLE for the job, given the call's context. NULL if it has none. */
+const char *spawn_token(const void *context);
+
 #endif

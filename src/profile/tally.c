@@ -1,6 +1,7 @@
 #include "profile/tally.h"
 
 #include "profile/meter.h"
+#include "profile/trace.h"
 
 #include <stdlib.h>
 
@@ -20,6 +21,8 @@ static void abandon(void *value)
     pthread_mutex_lock(&tally->regions_lock);
     if (region_innermost(&tally->regions))
         region_table_end_all(&tally->regions, meter_read());
+    if (job.traces)
+        trace_regions(tally);
     pthread_mutex_unlock(&tally->regions_lock);
     own_tally = NULL;
     tally->in_use = false;
@@ -60,11 +63,11 @@ struct tally *tally_first(void)
     return first;
 }
 
-struct counts *tally_insert(struct tally *tally, struct entry *_Atomic *link, uint64_t key)
+struct counts *tally_insert(struct tally *tally, struct tally_entry *_Atomic *link, uint64_t key)
 {
     static const char *const names[ENTRY_KINDS] = {"call sites", "ranges of sizes", "peers"};
     const enum entry_kind kind = key_kind(key);
-    struct entry *entry = entry_counts[kind] < ENTRY_LIMIT ? calloc(1, sizeof *entry) : NULL;
+    struct tally_entry *entry = entry_counts[kind] < ENTRY_LIMIT ? calloc(1, sizeof *entry) : NULL;
     if (!entry) {
         warning_note(WARNING_MEMORY, "only the first %u %s are listed; calls are still exact",
                      entry_counts[kind], names[kind]);
@@ -81,7 +84,7 @@ static void clear(struct counts *counts)
     counts->count = counts->bytes = counts->ticks = counts->extra = 0;
 }
 
-static void clear_tree(struct entry *entry)
+static void clear_tree(struct tally_entry *entry)
 {
     for (; entry; entry = entry->children[1]) {
         clear(&entry->counts);
@@ -130,7 +133,7 @@ uint64_t tally_outstanding_requests(void)
     return started > completed ? started - completed : 0;
 }
 
-static void visit_tree(const struct entry *entry,
+static void visit_tree(const struct tally_entry *entry,
                        void (*visit)(uint64_t key, struct totals totals, void *context),
                        void *context)
 {

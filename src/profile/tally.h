@@ -65,10 +65,10 @@ static inline uint64_t scramble(uint64_t key)
 
 /* A node of a tree that branches on the bits of the scrambled key. Unlike a hash table it grows
  * without moving anything, which is what lets other threads read it. */
-struct entry {
+struct tally_entry {
     uint64_t key;
     struct counts counts;
-    struct entry *_Atomic children[2];
+    struct tally_entry *_Atomic children[2];
 };
 
 enum { ROOT_BITS = 9 };
@@ -79,12 +79,13 @@ struct tally {
     shared_count started;   /* requests */
     shared_count completed; /* possibly started by other threads */
     struct counts watched[CATEGORY_COUNT]; /* while an MPI_T handle is started; never discarded */
-    struct entry *_Atomic roots[1 << ROOT_BITS];
+    struct tally_entry *_Atomic roots[1 << ROOT_BITS];
     /* These take what finds no room in the tree, so that each call's totals stay exact. */
     struct counts other_sites[CALL_COUNT], spare;
     struct region_table regions;
     pthread_mutex_t regions_lock; /* against a report; no MPI call takes it */
     struct fortran_shortcuts *shortcuts;
+    struct trace_log *log;
     atomic_bool in_use;
     struct tally *next;
 };
@@ -100,15 +101,15 @@ struct tally *tally_first(void);
 /* Zeroes what an earlier epoch counted. Only for the owner. */
 void tally_renew(struct tally *tally, unsigned epoch);
 
-struct counts *tally_insert(struct tally *tally, struct entry *_Atomic *link, uint64_t key);
+struct counts *tally_insert(struct tally *tally, struct tally_entry *_Atomic *link, uint64_t key);
 
 /* The counts under that key, made if need be. Only for the owner. */
 ALWAYS_INLINE struct counts *tally_find(struct tally *tally, uint64_t key)
 {
     uint64_t path = scramble(key);
-    struct entry *_Atomic *link = &tally->roots[path >> (64 - ROOT_BITS)];
+    struct tally_entry *_Atomic *link = &tally->roots[path >> (64 - ROOT_BITS)];
     for (path <<= ROOT_BITS;; path <<= 1) {
-        struct entry *entry = atomic_load_explicit(link, memory_order_relaxed);
+        struct tally_entry *entry = atomic_load_explicit(link, memory_order_relaxed);
         if (!entry)
             return tally_insert(tally, link, key);
         if (entry->key == key)

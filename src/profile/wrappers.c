@@ -1,5 +1,6 @@
 /* The functions that stand in for MPI's own, made from the list in calls.def. */
 #include "profile/collectives.h"
+#include "profile/identity.h"
 #include "profile/operations.h"
 #include "profile/requests.h"
 #include "profile/spawn.h"
@@ -12,6 +13,18 @@
 #define CLAIM(count, requests, statuses, ignored)                                                  \
     struct claims claims;                                                                          \
     requests_claim(call, &claims, count, requests, statuses, ignored)
+
+#define MAKING(made)                                                                               \
+    struct change change;                                                                          \
+    identity_before_making(call, &change, made)
+
+#define FREEING(comm)                                                                              \
+    struct change change;                                                                          \
+    identity_before_freeing(call, &change, comm)
+
+#define TRACED(statement)                                                                          \
+    if (is_tracing())                                                                              \
+    statement
 
 /* Libraries disagree on whether MPI_Pready_list's array is const, so build.mk asks the compiler. */
 #ifdef CONST_PARTITION_LIST

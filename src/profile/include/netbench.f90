@@ -8,7 +8,7 @@ module netbench
   public :: netbench_profile_enable, netbench_profile_disable
   public :: netbench_profile_suspend, netbench_profile_resume
   public :: netbench_profile_is_active, netbench_profile_category_seconds, netbench_profile_report
-  public :: netbench_region_begin, netbench_region_end
+  public :: netbench_region_begin, netbench_region_end, netbench_trace_kind
 
   interface
     subroutine netbench_profile_enable() bind(c)
@@ -36,6 +36,11 @@ module netbench
       import :: c_char
       character(kind=c_char), intent(in) :: name(*)
     end subroutine
+    integer(c_int) function c_trace_kind(kinds, on) bind(c, name='netbench_trace_kind')
+      import :: c_char, c_int
+      character(kind=c_char), intent(in) :: kinds(*)
+      integer(c_int), value :: on
+    end function
   end interface
 
 contains
@@ -58,5 +63,11 @@ contains
     character(*), intent(in) :: name
     call c_end(trim(name) // c_null_char)
   end subroutine
+
+  integer function netbench_trace_kind(kinds, on)
+    character(*), intent(in) :: kinds
+    logical, intent(in) :: on
+    netbench_trace_kind = c_trace_kind(trim(kinds) // c_null_char, merge(1_c_int, 0_c_int, on))
+  end function
 
 end module

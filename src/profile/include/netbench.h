@@ -31,6 +31,10 @@ void netbench_profile_report(void);
 void netbench_region_begin(const char *name);
 void netbench_region_end(const char *name);
 
+/* Switches kinds of state, such as "wait,region", on or off in this rank's trace, if there is one.
+ * Returns 0, or -1 and changes nothing if one of them is not a kind. */
+int netbench_trace_kind(const char *kinds, int on);
+
 #ifdef __cplusplus
 }
 #endif
