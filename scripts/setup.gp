@@ -28,6 +28,7 @@ if (!exists("device")) {
     alone = across * down == 1 && !hover
     width = across * (alone ? 720 : 520)
     height = down * (alone ? 460 : 370)
+    if (exists("own_width")) { width = own_width; height = own_height }
     if (device eq "svg") {
         set terminal svg size width, height noenhanced font "Helvetica,Arial,sans-serif,13" \
             background "white"

@@ -30,8 +30,11 @@ static enum exit_status carry_out(const struct analysis_command *command, int ar
         return EXIT_BAD_INPUT;
     }
     results->log_ranks = ((const struct reading_options *)options)->log_ranks;
-    if ((command->prepare && !command->prepare(options, results, error)) ||
-        !results_load(results, line.operands, line.operand_count, error))
+    if (command->prepare && !command->prepare(options, results, error))
+        return EXIT_BAD_INPUT;
+    if (command->take_operands)
+        command->take_operands(options, line.operands, line.operand_count);
+    else if (!results_load(results, line.operands, line.operand_count, error))
         return EXIT_BAD_INPUT;
     return command->run(options, results, error);
 }

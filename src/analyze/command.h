@@ -27,6 +27,8 @@ struct analysis_command {
     /* Sets `error` when it returns EXIT_BAD_INPUT. Warnings added to `results` are printed after.
      */
     enum exit_status (*run)(const void *options, struct results *results, struct error *error);
+    /* If it is not NULL, the operands are given to this instead of being read as results. */
+    void (*take_operands)(void *options, char *const *operands, size_t count);
 };
 
 extern const struct analysis_command show_command, plot_command, compare_command, check_command,

@@ -3,6 +3,8 @@
 #include "analyze/read/read.h"
 #include "analyze/scans.h"
 
+#include "core/trace_format.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -36,7 +38,10 @@ static enum read_outcome load_file(struct results *results, const char *path, st
 
 static int is_visible(const struct dirent *entry)
 {
-    return entry->d_name[0] != '.';
+    const char *ending = strrchr(entry->d_name, '.');
+    const bool is_trace =
+        entry->d_type != DT_REG && ending && !strcmp(ending, TRACE_DIRECTORY_ENDING);
+    return entry->d_name[0] != '.' && !is_trace;
 }
 
 static bool load_directory(struct results *results, const char *path, size_t first_file, int depth,

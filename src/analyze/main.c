@@ -1,13 +1,14 @@
 /* netbench-analyze: the commands that read results. netbench hands them over by exec. */
 #include "analyze/command.h"
+#include "analyze/timeline.h"
 #include "core/commands.h"
 #include "core/spelling.h"
 
 #include <string.h>
 
-static const struct analysis_command *const analyses[] = {&show_command,    &plot_command,
-                                                          &compare_command, &check_command,
-                                                          &report_command,  &predict_command};
+static const struct analysis_command *const analyses[] = {
+    &show_command,   &plot_command,     &compare_command, &check_command,
+    &report_command, &timeline_command, &predict_command};
 
 static enum exit_status refuse(const char *word)
 {

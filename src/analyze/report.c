@@ -8,6 +8,7 @@
 #include "analyze/profile_page.h"
 #include "analyze/scans_judge.h"
 #include "analyze/settings.h"
+#include "analyze/timeline.h"
 #include "core/units.h"
 #include "core/write_table.h"
 
@@ -246,6 +247,7 @@ static bool write_page(FILE *out, const struct report_options *chosen, struct re
     if (!write_network_sections(out, results, error) ||
         !write_charts(out, panels, panel_count, error))
         return false;
+    timeline_write_sections(out, results);
     write_models(out, results);
     fputs(results->case_count ? "<h2>Tables</h2>\n" : "", out);
     for (size_t i = 0; i < others; i++)

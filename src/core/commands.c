@@ -12,6 +12,7 @@ const struct command commands[] = {
     {"compare", true, "say which system is faster, where and by how much"},
     {"check", true, "hold results against limits"},
     {"report", true, "write one self-contained HTML page"},
+    {"timeline", true, "merge a traced run for Perfetto, or draw it"},
     {"predict", true, "estimate a profiled program's time on other systems"},
 };
 const size_t command_count = LENGTH(commands);
