@@ -43,7 +43,7 @@ set yrange [rows - 0.5:-0.5]
 set xtics nomirror out scale 0.5 format "%.12g"
 set border 1 linecolor rgb "#555555"
 set grid xtics back linetype 1 linecolor rgb "#e8e8e8"
-set key below horizontal Left reverse samplen 1.2
+set key below horizontal Left reverse samplen 1.2 height 1.5
 set style fill solid 1 noborder
 small = device eq "png" ? ",7.5" : ",10"
 x_of(kind) = is(kind) ? column("x") : NaN

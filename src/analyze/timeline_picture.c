@@ -248,7 +248,8 @@ static void write_picture(FILE *out, const void *subject, enum device device)
                                      picture->run->logs[0]->program});
     write_line(&sheet, (struct line){"axis", .text = note.text});
     for (size_t row = 0; row < picture->rows; row++)
-        write_line(&sheet, (struct line){"row", .y = (double)row, .text = picture->titles[row]});
+        write_line(&sheet, (struct line){"row", .y = (double)row + 0.42 - strip,
+                                         .text = picture->titles[row]});
     for (unsigned kind = 0; kind < KIND_COUNT; kind++)
         if (picture->has_kind[kind])
             write_line(&sheet, (struct line){"key", .colour = colours[kind],

@@ -31,3 +31,8 @@ $(foreach tool,osu imb nccl netpipe,$(eval $(call fuzz_run,$(tool),results,tests
 $(eval $(call fuzz_run,jsonl,results,tests/fixtures/*.jsonl))
 $(eval $(call fuzz_run,sizes,units,tests/fuzz/sizes.txt))
 $(eval $(call fuzz_run,limits,units,tests/fuzz/limits.txt))
+
+$(BUILD)/fuzz/logs.seed: $(wildcard tests/fixtures/ring.trace/*)
+	@mkdir -p $(@D) && cat $^ >$@
+fuzz-trace: $(BUILD)/fuzz/logs.seed
+$(eval $(call fuzz_run,trace,trace,$(BUILD)/fuzz/logs.seed))
