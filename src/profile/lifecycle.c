@@ -124,7 +124,7 @@ EXPORTED int MPI_Pcontrol(const int level, ...)
 
 void netbench_profile_report(void)
 {
-    if (job.traces)
+    if (job.running && job.settings.trace)
         trace_file_align();
     if (job.running)
         publish(PUBLISH_INTERIM);

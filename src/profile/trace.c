@@ -353,9 +353,12 @@ void trace_start(void)
 
 void trace_finish(enum trace_ending ending)
 {
-    if (!atomic_exchange(&job.traces, false))
+    /* MPI_Abort can return, and the other ranks then still expect this one at the end. */
+    const bool is_collective = ending == ENDED_FINALIZE && job.settings.trace;
+    const bool is_open = atomic_exchange(&job.traces, false);
+    if (!is_open && !is_collective)
         return;
-    struct trace_log *own = own_tally ? own_tally->log : NULL;
+    struct trace_log *own = is_open && own_tally ? own_tally->log : NULL;
     if (own) {
         for (; own->open_regions > 0; own->open_regions--)
             log_event(own, &(struct trace_record){TRACE_REGION_END, .time = clock_ticks()});
@@ -365,7 +368,7 @@ void trace_finish(enum trace_ending ending)
         own->used = own->events = 0;
         trace_file_unlock();
     }
-    if (ending == ENDED_FINALIZE)
+    if (is_collective)
         trace_file_align();
     trace_file_lock();
     for (struct trace_log *log = logs; log; log = log->next)
@@ -373,6 +376,6 @@ void trace_finish(enum trace_ending ending)
             trace_file_write(log->thread, log->bytes, log->used, log->events);
     trace_file_close(ending);
     trace_file_unlock();
-    if (ending == ENDED_FINALIZE)
+    if (is_collective)
         trace_file_warn();
 }

@@ -101,7 +101,7 @@ skewed() {
     run ! skewed kill SKEW_DRIFT=-0.02
     run -0 merged
     contains "$output" "has no end, and is read up to its last flush"
-    seen 'counts == {MPI_Send: 2000, MPI_Recv: 2000} and (named("bursts") | every(.args.unfinished))'
+    seen '(counts | [.MPI_Send, .MPI_Recv]) == [2000, 2000] and (named("bursts") | every(.args.unfinished))'
     seen 'nested and (flights | length == 2000 and every(. >= 0)) and .otherData.longest_delay < 200e-6'
 }
 
@@ -109,7 +109,7 @@ skewed() {
     run ! profiled 2 --trace "$TRACED" bursts abort
     run -0 merged
     contains "$output" ".1.log ends in MPI_Abort"
-    seen 'named("MPI_Barrier") | map(.pid) == [2]'
+    seen 'named("MPI_Barrier") | map(select(.pid == 2)) | length == 1'
 }
 
 @test "a full disk stops the trace and counts what was dropped, and the program goes on" {
