@@ -35,7 +35,7 @@ do for [i = 1:count] {
     if (Kind[i] eq (upright ? "tick" : "group")) { set ytics add (literal(Words[i]) Place[i] * pitch) }
 }
 if (upright) { set xrange [-0.6:groups - 0.4]; set yrange [0:most * (series > 1 ? 1.15 : 1)] } \
-else { set xrange [0:most]; set yrange [groups - 0.4:-0.6] }
+else { set xrange [0:most]; set yrange [groups * (series > 1 ? 1 + 0.09 * series : 1) - 0.4:-0.6] }
 set border 3 linecolor rgb "#555555"
 unset label
 unset grid
@@ -75,7 +75,8 @@ if (device eq "text") {
     plot for [s = 1:series] data using \
             (x_at(middle(s), v("value") / 2)):(y_at(middle(s), v("value") / 2)): \
             (x_at(thickness / 2, v("value") / 2)):(y_at(thickness / 2, v("value") / 2)) \
-            with boxxyerror fillstyle solid 1 noborder linecolor rgb colour(s) title Name[s], \
+            with boxxyerror fillstyle solid 1 noborder \
+            linecolor rgb colour(series > 1 ? s : 6) title Name[s], \
          for [s = 1:series] data using (x_at(middle(s), v("low"))):(y_at(middle(s), v("low"))): \
             (x_at(0, v("high") - v("low"))):(y_at(0, v("high") - v("low"))) \
             with vectors nohead linewidth 1.3 linecolor rgb "#111111", \

@@ -184,11 +184,18 @@ static void write_commands(FILE *out, enum markup markup, const struct predictio
     fputs(markup == MARKUP_HTML ? "</pre>\n" : "\n", out);
 }
 
+/* Time that the prices do away with is a gain only if it was not spent waiting for other ranks. */
+static bool gain_is_unproven(const struct forecast *forecast, const struct prediction *one)
+{
+    return !forecast->origin && !forecast->program->run->profile->summary.late_ranks &&
+           one->seconds < 0.9 * profiled_seconds(forecast);
+}
+
 static void write_grounds(FILE *out, enum markup markup, const struct forecast *forecast,
                           const struct prediction *one, bool wide)
 {
     struct long_text text = {""};
-    long_text_add(&text, "", "%.150s%s: could not price %.3g%% of the calls", one->system->name,
+    long_text_add(&text, "", "%.100s%s: could not price %.3g%% of the calls", one->system->name,
                   one->run->record.simulated ? " (simulated)" : "", 100 * one->unpriced_calls);
     if (one->unpriced_calls > 0)
         long_text_add(&text, ", ",
@@ -201,6 +208,10 @@ static void write_grounds(FILE *out, enum markup markup, const struct forecast *
         long_text_add(&text, "; ", "no price is an extrapolation.");
     if (one->within_host)
         long_text_add(&text, " ", "It has curves that were measured within one host.");
+    if (gain_is_unproven(forecast, one))
+        long_text_add(&text, " ",
+                      "The gain holds only if the profile's time in MPI was transfer, not "
+                      "waiting: --profiled-on tells them apart.");
     write_spaced(out, markup, text.text);
     write_demands(out, markup, &forecast->work, one, wide);
     write_commands(out, markup, one);

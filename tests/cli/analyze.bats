@@ -174,12 +174,17 @@ slowed() {
 8              10.00          7.00             6.00        50.00               9.00
 # OSU MPI Init Test v7.4
 nprocs: 4, min: 10 ms, max: 30 ms, avg: 20 ms
+Dimensions size = 2 2
+# OSU MPI All-to-Allw Personalized Exchange Latency Test v7.4
+# Size       Avg Latency(us)
+8                       4.00
 LOG
     nb show log --format jsonl >out
     holds out 'cases | .[0].validated and .[1].status == "failed" and (.[2].time.avg | near(4e-6; 1e-9))
         and .[3].bytes == 32 and .[3].parameters.datatype == "derived"
         and .[4].time.median == null and (.[4].time.avg | near(6e-6; 1e-9))
-        and .[5].kernel == "init" and .[5].ranks == 4 and .[5].time.avg == 0.02'
+        and .[5].kernel == "init" and .[5].ranks == 4 and .[5].time.avg == 0.02
+        and .[6].kernel == "neighbor-alltoallw"'
 }
 
 @test "IMB's one-sided rates count the bytes that our kernels count" {

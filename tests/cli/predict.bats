@@ -104,6 +104,7 @@ costs() {
     contains "$output" "allreduce, from other rank counts"
     contains "$output" "mpirun -np 16 netbench allreduce --sizes 512:1K --label net -o net"
     contains "$output" "overlaps"
+    contains "$output" "--profiled-on"
     [ "$(wc -L <<<"$output")" -le 100 ]
 }
 

@@ -36,7 +36,8 @@ struct osu {
     uint64_t pairs;
     enum column columns[WORD_LIMIT];
     size_t column_count;
-    bool refused; /* the table has been named as not understood */
+    bool refused;  /* the table has been named as not understood */
+    bool has_grid; /* a neighbourhood test has announced itself, ahead of its title */
 };
 
 /* Titles vary between versions in case, hyphens and filler, so they are compared without those. */
@@ -89,6 +90,9 @@ static void close_table(struct reader *reader, void *state)
 static void take_title(struct reader *reader, struct osu *osu, const char *title)
 {
     const char *kernel = kernel_of_title(title), *version = strstr(title, " v");
+    /* osu_neighbor_alltoallw has the title of osu_alltoallw. */
+    if (osu->has_grid && kernel && !strcmp(kernel, "alltoallw"))
+        kernel = "neighbor-alltoallw";
     /* Some programs print their title twice. */
     if (osu->has_rows || osu->column_count || kernel != osu->model.kernel)
         close_table(reader, osu);
@@ -361,6 +365,10 @@ static bool take_line(struct reader *reader, void *state, const struct log_line 
     const char *comment = after(line->text, "#"), *text = comment ? comment : line->text;
     if (comment && after(comment, "OSU ")) {
         take_title(reader, osu, comment);
+        return true;
+    }
+    if (after(line->text, "Dimensions size =")) {
+        osu->has_grid = true;
         return true;
     }
     if (!osu->title_line)
