@@ -63,10 +63,11 @@ static void write_frame(FILE *out, const struct bars *bars, enum device device)
 static void write_bars(FILE *out, const void *subject, enum device device)
 {
     const struct bars *bars = subject;
+    const size_t series_count = bars->series_count;
     fputs("kind,series,place,value,low,high,text\n", out);
     write_frame(out, bars, device);
-    for (size_t i = 0; i < bars->group_count * bars->series_count; i++) {
-        const size_t group = i / bars->series_count, series = i % bars->series_count;
+    for (size_t i = 0; i < bars->group_count * series_count; i++) {
+        const size_t group = i / series_count, series = i % series_count;
         struct bar bar = bars->bars[i];
         if (!isfinite(bar.value))
             continue;

@@ -132,6 +132,21 @@ static void price_accesses(struct price *price, const struct system *system,
     charge_batches(price, link, count * busiest, 1, epochs > 0 ? work->accesses / epochs : 1);
 }
 
+/* Between two hosts a collective moves its size over one link, and cannot keep outrunning it. With
+ * more ranks it may use several. */
+static struct quote at_lasting_rate(const struct system *system, const struct demand *demand,
+                                    struct quote quote)
+{
+    const double size = demand->bin->mean_size;
+    if (demand->bin->ranks != 2 || size < (double)(4 * KIB) || !quote.curve || quote.guesses ||
+        quote.curve->placement != PLACEMENT_INTER_NODE)
+        return quote;
+    const struct quote stream = quote_for(system, "bandwidth", 0, size);
+    const bool slower = stream.curve && !stream.guesses && stream.seconds > quote.seconds &&
+                        stream.curve->placement == PLACEMENT_INTER_NODE;
+    return slower ? stream : quote;
+}
+
 static void price_collectives(struct price *price, const struct system *system,
                               const struct demand *demand, double count)
 {
@@ -153,7 +168,7 @@ static void price_collectives(struct price *price, const struct system *system,
     price->wanted_ranks = demand->bin->ranks;
     const struct quote quote =
         quote_for(system, kernels.text, demand->bin->ranks, demand->bin->mean_size);
-    charge(price, (struct source){quote, base}, count, 1);
+    charge(price, (struct source){at_lasting_rate(system, demand, quote), base}, count, 1);
 }
 
 struct price price_of(const struct system *system, const struct workload *work,

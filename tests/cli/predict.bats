@@ -12,11 +12,9 @@ curve() {
         kernel: \$kernel, bytes: ., ranks: $2, placement: \"inter-node\", time: {median: ($3 + . / $4)}}"
 }
 
-# system LABEL: a run with the cases of standard input.
+# system FILE [LABEL]: saves a run with the cases of standard input.
 system() {
-    jq -nc --arg name "$1" '{type: "run", format: 1, "label": $name}'
-    cat
-    echo '{"type":"end"}'
+    jq -nc --arg name "${2:-$1}" '{type: "run", format: 1, "label": $name}, inputs, {type: "end"}' >"$1"
 }
 
 link() {
@@ -54,8 +52,8 @@ costs() {
 }
 
 @test "the run is the time outside MPI, the proven waiting, the prices and what has no price" {
-    whole | system a >a
-    curve pingpong 2 1e-4 1e8 | system b >b
+    whole | system a
+    curve pingpong 2 1e-4 1e8 | system b
     nb predict "$SOLVER" a b --format jsonl >out
     holds out '(1000 * (1e-5 + 65536 / 1e9)) as $ring | (100 * (4e-5 + 8 / 5e8)) as $sums
         | (10 * (2e-5 + 1048576 / 5e8)) as $bcast | map(.type, .system) == ["prediction", "a", "prediction", "b"]
@@ -69,7 +67,7 @@ costs() {
 }
 
 @test "direction, blocking and the busiest rank decide what a message costs" {
-    link | system net >net
+    link | system net
     costs '200 * 1.1e-5' 2 MPI_Send:200:1000 MPI_Recv:200:1000 0-1:100:1000 1-0:100:1000
     costs '200 * 2e-6' 2 MPI_Send:200:1000 MPI_Recv:200:1000 0-1:200:1000
     costs '100 * 1.1e-5' 2 MPI_Send:200:1000 MPI_Irecv:200:1000 MPI_Wait:200:0 0-1:100:1000 1-0:100:1000
@@ -79,20 +77,21 @@ costs() {
 }
 
 @test "a link that lets bursts through is priced at its lasting rate" {
-    { curve pingpong 2 1e-5 1e10 && curve bandwidth 2 0 1e8; } | system net >net
+    { curve pingpong 2 1e-5 1e10 && curve bandwidth 2 0 1e8 && curve bcast 2 1e-5 1e10; } | system net
+    costs '100 * 1e-3' 2 MPI_Bcast:200:100000
     costs '100 * 1e-3' 2 MPI_Sendrecv:200:100000
     costs '100 * 1e-3' 2 MPI_Isend:100:100000 MPI_Irecv:100:100000 MPI_Wait:200:0 0-1:100:100000
 }
 
 @test "one-sided accesses stream within an epoch" {
-    { curve put 2 1e-5 1e9 && curve put-bandwidth 2 1e-6 1e9; } | system net >net
+    { curve put 2 1e-5 1e9 && curve put-bandwidth 2 1e-6 1e9; } | system net
     costs '10 * (1.1e-5 + 9 * 2e-6)' 2 MPI_Put:100:1000 MPI_Win_flush:10:0 0-1:100:1000
-    { curve put 2 1e-5 1e9 && curve put-bandwidth 2 1e-6 1e9 && curve barrier 2 3e-5 1e99; } | system net >net
+    { curve put 2 1e-5 1e9 && curve put-bandwidth 2 1e-6 1e9 && curve barrier 2 3e-5 1e99; } | system net
     costs '10 * (1.1e-5 + 9 * 2e-6 + 3e-5)' 2 MPI_Put:100:1000 MPI_Win_fence:20:0 0-1:100:1000
 }
 
 @test "other forms stand in, and every extrapolation is marked" {
-    { curve alltoall 4 1e-5 1e9 32768 && curve allreduce 4 1e-5 1e9 && curve allreduce 64 4e-5 2.5e8; } | system net >net
+    { curve alltoall 4 1e-5 1e9 32768 && curve allreduce 4 1e-5 1e9 && curve allreduce 64 4e-5 2.5e8; } | system net
     costs '10 * 1.1e-5' 4 MPI_Ialltoallv:40:1000 MPI_Wait:40:0
     holds out '.[0] | .operations[0].kernels == ["alltoall"] and .extrapolated_seconds == 0'
     costs '10 * 1.01e-3' 4 MPI_Alltoall:40:1000000
@@ -110,7 +109,7 @@ costs() {
 
 @test "with nothing priced there is no estimate, and the command keeps a label as text" {
     local label='it'\''s $(touch made) `x`'
-    curve pingpong 2 1e-5 1e9 | system "$label" >net
+    curve pingpong 2 1e-5 1e9 | system net "$label"
     program 8 MPI_Allgather:80:4096 >app
     nb predict app net --format jsonl >out
     holds out '.[0] | .seconds == null and .unpriced_call_share == 1'
@@ -122,7 +121,7 @@ costs() {
 
 @test "curves across the network, with default settings, are preferred" {
     { curve pingpong 2 1e-7 1e10 | sed s/inter-node/intra-node/ &&
-        curve pingpong 2 1e-3 1e9 | jq -c '.parameters = {cold: "yes"}' && link; } | system net >net
+        curve pingpong 2 1e-3 1e9 | jq -c '.parameters = {cold: "yes"}' && link; } | system net
     costs '200 * 1.1e-5' 2 MPI_Send:200:1000 MPI_Recv:200:1000
 }
 
@@ -135,15 +134,15 @@ costs() {
 }
 
 @test "on the system of the profile, the prediction is the profile" {
-    whole | system home >home
-    whole | jq -c '.time.median *= 3' | system away >away
+    whole | system home
+    whole | jq -c '.time.median *= 3' | system away
     nb predict "$SOLVER" home away --profiled-on home --format jsonl >out
     holds out '(.[0].communication_seconds - 0.1) as $priced
         | (.[0].seconds | near(10; 1e-9)) and (.[1].seconds | near(10 + 2 * $priced; 1e-9))'
 }
 
 @test "a profile with only the fixed fields is priced at its mean sizes" {
-    whole | system a >a
+    whole | system a
     grep -E '"type":"(run|call|category|end)"' "$SOLVER" >bare
     nb predict bare a --format jsonl >out 2>warnings
     nb predict "$SOLVER" a --format jsonl >>out

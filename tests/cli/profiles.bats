@@ -18,10 +18,10 @@ changed() {
     contains "$output" "MPI_Waitall in exchange at halo.c:42"
     lacks "$output" "0 measured"
     nb show "$SOLVER" --format jsonl | cmp - "$SOLVER"
-    nb show "$SOLVER" "$SOLVER" --format csv >csv
-    [ "$(awk -F, '{ print NF }' csv | sort -u | wc -l)" -eq 1 ]
-    [ "$(grep -c ^record, csv)" -eq 1 ]
-    grep -F 'call,MPI_Allreduce,reduce,s,,,,,,,400,3200,,0.7,1,1.3,' csv
+    nb show "$SOLVER" "$SOLVER" --format csv >rows
+    [ "$(awk -F, '{ print NF }' rows | sort -u | wc -l)" -eq 1 ]
+    [ "$(grep -c ^record, rows)" -eq 1 ]
+    grep -F 'call,MPI_Allreduce,reduce,s,,,,,,,400,3200,,0.7,1,1.3,' rows
     nb show "$SOLVER" --format osu | grep -E '^8 +10000\.000 +400$'
 }
 
