@@ -200,6 +200,9 @@ bool options_parse(const struct command_spec *command, int argc, char **argv, vo
         const struct option_spec *option = option_for(command, code, argument);
         if (!option)
             return refuse_option(command, argument, error);
+        if (option->kind != OPTION_FLAG && optarg == argv[optind - 1] && !strncmp(optarg, "--", 2))
+            return FAIL(error, "%s needs a value, and '%.60s' looks like an option", argument,
+                        optarg);
         if (!option_assign(option, optarg, values, error))
             return false;
     }

@@ -83,7 +83,8 @@ static const struct option_spec options[] = {
      .help = "messages in flight (default: 64, fewer where they would take long)", .least = 1,
      .most = 65536},
     {"buffers", OPTION_CHOICES, LIST(BUFFERS), BUFFERS_CHOICES,
-     .help = "whether a window's messages share one buffer (default: reuse)"},
+     .help =
+         "whether a window's messages share one buffer (default: reuse; distinct if one-sided)"},
     {"cold", OPTION_FLAG, SWITCH(COLD),
      .help = "rotate the buffers through more memory than the last-level cache"},
     {"misalign", OPTION_SIZES, LIST(MISALIGN), "BYTES",
@@ -134,6 +135,10 @@ const struct command_spec run_command_spec = {
 
 bool job_options_check(const struct job_options *job, struct error *error)
 {
+    const char *ending = job->output ? strrchr(job->output, '.') : NULL;
+    if ((job->output && !strcmp(job->output, "-")) || (ending && !strcmp(ending, ".csv")))
+        return FAIL(error,
+                    "-o names the JSON Lines file: for standard output or CSV, use --format");
     return !job->label || strlen(job->label) <= LONGEST_LABEL ||
            FAIL(error, "--label is past its limit of %d bytes", LONGEST_LABEL);
 }

@@ -69,13 +69,10 @@ struct rotation {
     uint64_t slot_bytes, slots;
 };
 
-static struct rotation rotation_of(const struct rig *rig, const struct trial *trial, int rank)
+static struct rotation rotation_of(const struct rig *rig, const struct buffer_plan *plan)
 {
-    const struct shape shape = shape_of(rig, rank, largest_window(rig));
-    const struct layout layout = layout_of(rig, trial);
-    const struct buffer_plan plan = plan_buffers(rig->kernel->pattern, &shape, &layout);
     const uint64_t bytes =
-        round_up(max_u64(1, max_u64(plan.send_bytes, plan.receive_bytes)), CACHE_LINE);
+        round_up(max_u64(1, max_u64(plan->send_bytes, plan->receive_bytes)), CACHE_LINE);
     const uint64_t slots = max_u64(2, 2 * rig->job->cache_bytes / bytes + 1);
     return (struct rotation){bytes, slots + (slots % COLD_STRIDE == 0)};
 }
@@ -98,8 +95,10 @@ static struct regions regions_for(const struct rig *rig, size_t count, int rank)
         const struct layout layout = layout_of(rig, trial);
         struct buffer_plan plan = plan_buffers(rig->kernel->pattern, &shape, &layout);
         if (setting(rig, SETTING_COLD)) {
-            const struct rotation rotation = rotation_of(rig, trial, rank);
-            plan.send_bytes = saturating_multiply(rotation.slot_bytes, rotation.slots);
+            /* Enough for the slots of any window up to the largest. */
+            const uint64_t slot = rotation_of(rig, &plan).slot_bytes;
+            plan.send_bytes =
+                saturating_add(2 * rig->job->cache_bytes, saturating_multiply(2, slot));
             plan.receive_bytes = plan.send_bytes;
         }
         send = max_u64(send, plan.send_bytes);
@@ -138,6 +137,12 @@ static bool try_mapping(struct rig *rig, size_t count, struct error *error)
     if (need > job->memory_limit)
         return FAIL(error, "needs %s on %s, limit %s", format_rough_size(need).text, host,
                     format_rough_size(job->memory_limit).text);
+    const bool in_window = !strcmp(rig->kernel->group, "rma") && !SIMULATED &&
+                           setting(rig, SETTING_RMA_WINDOW) == WINDOW_ALLOCATE;
+    const uint64_t shared_room = in_window ? memory_shared_room("") / 2 : UINT64_MAX;
+    if (need > shared_room)
+        return FAIL(error, "needs %s on %s, limit %s (half of what /dev/shm has free)",
+                    format_rough_size(need).text, host, format_rough_size(shared_room).text);
     if (!HAVE_LARGE_COUNTS && needs_large_counts(rig, &rig->measurement->trials[count - 1]))
         return FAIL(error, "a count or offset passes 2^31, which needs MPI 4's large-count calls");
     rig->regions = regions_for(rig, count, rig->team->rank);
@@ -264,8 +269,12 @@ struct layout buffers_arrange(struct rig *rig, const struct trial *trial, bool v
 
     w->cold_offset = w->cold_jump = w->cold_span = 0;
     if (setting(rig, SETTING_COLD) && !validating) {
-        const struct rotation rotation = rotation_of(rig, trial, rig->team->rank);
-        w->cold_offset = trial->cold_offset;
+        struct shape any_root = w->shape;
+        any_root.root = w->root_rotates ? NO_RANK : any_root.root;
+        const struct buffer_plan plan = plan_buffers(rig->kernel->pattern, &any_root, &layout);
+        const struct rotation rotation = rotation_of(rig, &plan);
+        w->cold_offset =
+            trial->cold_offset / rotation.slot_bytes % rotation.slots * rotation.slot_bytes;
         w->cold_jump = COLD_STRIDE % rotation.slots * rotation.slot_bytes;
         w->cold_span = rotation.slots * rotation.slot_bytes;
     }

@@ -34,7 +34,10 @@ static void find_window(struct rig *rig, struct trial *trial, double expected)
 
 static void find_iterations(struct rig *rig, struct trial *trial)
 {
-    const double least = least_sample_seconds(rig->job->clock_cost, rig->job->clock_resolution);
+    /* Streams that meet need longer samples, for the barrier's skew to vanish in them too. */
+    const double least =
+        fmax(least_sample_seconds(rig->job->clock_cost, rig->job->clock_resolution),
+             rig->streams_meet ? 500e-6 : 0);
     for (int step = 0; step < MOST_STEPS; step++) {
         const double seconds = trial->operation_seconds * operations_an_iteration(rig, trial) *
                                (double)trial->iterations;

@@ -46,7 +46,7 @@ static void describe_method(const struct rig *rig, const struct trial *trial,
     record->iterations = trial->iterations;
     record->rounds = trial->sampler.rounds;
     record->stopped = stop_reason_name(trial->sampler.stopped);
-    record->sync = syncs[rig->sync];
+    record->sync = syncs[rig->streams_meet ? SYNC_BARRIER : rig->sync];
     record->validated = trial->validated;
     record->window = traits & WINDOWED ? trial->window : 0;
     record->op = operation_name(rig->series->operation);

@@ -28,6 +28,7 @@ static const struct defect {
     {"Open MPI v5.*", "partitioned", "hangs unless every rank of the job takes part",
      some_rank_is_idle},
     {"SMPI*", "init", "takes no simulated time to start"},
+    {"SMPI*", "*-local", "takes no simulated time to flush locally"},
     {"SMPI*", "*neighbor-*", "aborts in neighbourhood collectives"},
     {"SMPI*", "@(connect*|publish|lookup|spawn*)", "aborts in dynamic-process calls"},
 };

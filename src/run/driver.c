@@ -41,6 +41,29 @@ static void agree_on_time(struct rig *rig)
     MPI_Allreduce(MPI_IN_PLACE, &rig->now, 1, MPI_DOUBLE, MPI_MAX, rig->team->comm);
 }
 
+/* Random pairs that all kept to their hosts would pass memory's speed off as the network's, so the
+ * first rank's pair crosses it. */
+static void draw_arrangement(struct rig *rig, uint64_t *seed)
+{
+    const struct team *team = rig->team;
+    const int *host_of = rig->job->hosts.map.host_of;
+    const bool must_cross = rig->kernel->team == TEAM_PAIRS && rig->kernel->pattern->arrange &&
+                            team->placement == PLACEMENT_INTER_NODE;
+    struct shape first = {.ranks = team->size, .dims = 1};
+    do {
+        first.draw = random_next(seed);
+        shape_arrange(&first, rig->kernel->pattern);
+    } while (must_cross && host_of[team->members[first.peer]] == host_of[team->members[0]]);
+    rig->work.shape.draw = first.draw;
+}
+
+static double first_round_seconds(const struct rig *rig, const struct trial *trial)
+{
+    const double iterations = (double)(1 + trial->iterations * sampler_next(&trial->sampler));
+    return fmax(trial->operation_seconds * operations_an_iteration(rig, trial) * iterations,
+                rig->visit_seconds);
+}
+
 /* Smallest first, so that each size says what the next may cost before that one is risked. */
 static void prepare_trials(struct rig *rig)
 {
@@ -49,12 +72,14 @@ static void prepare_trials(struct rig *rig)
     double promised = 0; /* for the first round of the trials already prepared */
     for (size_t i = 0; i < rig->measurement->count; i++) {
         struct trial *trial = &rig->measurement->trials[i];
-        const double expected = previous ? previous->operation_seconds * (double)trial->bytes /
-                                               (double)max_u64(previous->bytes, 1)
-                                         : (double)NAN;
-        /* A small message's time is latency, which does not grow with the size. */
-        const double risk =
-            previous && previous->bytes >= 16 * KIB ? least_operations * expected : 0;
+        double expected = NAN, risk = 0;
+        if (previous) {
+            expected = previous->operation_seconds * (double)trial->bytes /
+                       (double)max_u64(previous->bytes, 1);
+            /* A small message's time is latency, which does not grow with the size. */
+            risk = least_operations *
+                   (previous->bytes < 16 * KIB ? previous->operation_seconds : expected);
+        }
         if (rig->now + promised + risk > rig->method.cutoff)
             trial_drop(trial, CASE_SKIPPED, out_of_budget);
         if (trial->status == CASE_OK)
@@ -62,10 +87,14 @@ static void prepare_trials(struct rig *rig)
         if (trial->status != CASE_OK)
             continue;
         calibrate(rig, trial, expected);
-        trial->counter_totals = pvars_totals(rig->counters);
-        promised += trial->operation_seconds * operations_an_iteration(rig, trial) *
-                    (double)(1 + trial->iterations * sampler_next(&trial->sampler));
         previous = trial;
+        const double round = first_round_seconds(rig, trial);
+        if (rig->now + promised + round > rig->method.cutoff) {
+            trial_drop(trial, CASE_SKIPPED, out_of_budget);
+            continue;
+        }
+        promised += round;
+        trial->counter_totals = pvars_totals(rig->counters);
     }
 }
 
@@ -102,13 +131,12 @@ static void take_round(struct rig *rig, struct trial *trial)
 }
 
 /* Sizes are visited in a new order each round, so that a noisy moment does not dent one of them. */
-static void take_rounds(struct rig *rig)
+static void take_rounds(struct rig *rig, uint64_t seed)
 {
     const size_t count = rig->measurement->count;
-    uint64_t seed = rig->job->options->seed;
     for (bool unfinished = true; unfinished;) {
         const uint64_t order = random_next(&seed);
-        rig->work.shape.draw = random_next(&seed);
+        draw_arrangement(rig, &seed);
         unfinished = false;
         for (size_t i = 0; i < count; i++) {
             struct trial *trial = &rig->measurement->trials[shuffled(i, count, order)];
@@ -155,8 +183,10 @@ static void run_trials(struct rig *rig)
         }
         buffers_fill(rig, NULL);
         agree_on_time(rig);
+        uint64_t seed = rig->job->options->seed;
+        draw_arrangement(rig, &seed);
         prepare_trials(rig);
-        take_rounds(rig);
+        take_rounds(rig, seed);
         pvars_close(rig->counters);
     }
     if (rig->kernel->end)
@@ -176,6 +206,7 @@ static struct rig *rig_make(const struct job *job, const struct team *team,
     rig->method = *method;
     rig->now = method->now;
     rig->sync = kernel->traits & SYNCED ? (enum sync)value[SETTING_SYNC] : SYNC_NONE;
+    rig->streams_meet = kernel->traits & WINDOWED && team->size > 2;
     rig->round_trip = rig->compute_units_a_second = NAN;
     if (value[SETTING_TAIL] || kernel->traits & HAPPENS_ONCE)
         rig->method.iterations = 1;

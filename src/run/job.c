@@ -37,6 +37,8 @@ struct error mpi_error_text(int code)
 static _Noreturn void abandon_job(const char *cause)
 {
     fprintf(stderr, "netbench: %s: %s\n", watchdog_whereabouts(), cause);
+    /* A launcher that hears of the abort first drops the output that is still on its way. */
+    nanosleep(&(struct timespec){.tv_nsec = 500000000}, NULL);
     MPI_Abort(MPI_COMM_WORLD, EXIT_NO);
     exit(EXIT_NO);
 }

@@ -61,6 +61,7 @@ struct rig {
     char *mapping;
     struct regions regions;
     enum sync sync;
+    bool streams_meet; /* several pairs stream at once, and start each sample together */
     struct agreed_start start;
     struct pvar_set *counters;
     double round_trip, compute_units_a_second; /* from calibration */

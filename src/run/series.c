@@ -10,6 +10,9 @@ struct variant default_variant(const struct kernel *kernel)
     variant.value[SETTING_DATATYPE] = kernel->traits & ONE_ELEMENT   ? TYPE_LONG
                                       : kernel->settings & TAKES(OP) ? TYPE_FLOAT
                                                                      : TYPE_BYTE;
+    /* MPI leaves overlapping one-sided accesses in one epoch undefined. */
+    if (kernel->traits & WINDOWED && kernel->settings & TAKES(RMA_SYNC))
+        variant.value[SETTING_BUFFERS] = BUFFERS_DISTINCT;
     variant.value[SETTING_DIMS] = kernel->dims ? (uint64_t)kernel->dims : 2;
     variant.value[SETTING_PARTITIONS] = kernel->settings & TAKES(PARTITIONS) ? 4 : 1;
     variant.value[SETTING_THREADS] = kernel->settings & TAKES(THREADS) ? 2 : 1;

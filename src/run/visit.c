@@ -60,6 +60,10 @@ static double take_sample(struct rig *rig, uint64_t iterations, bool *late)
 {
     double seconds = 0;
     if (rig->sync == SYNC_NONE) {
+        /* Pairs that drifted apart would each have the link to themselves, and sum to more than it
+         * carries. */
+        if (rig->streams_meet)
+            MPI_Barrier(rig->team->comm);
         seconds = run_kernel(rig, iterations);
         /* The peer is already timing, so this goes by the sample and not by another clock read. */
         watchdog_feed(isnan(seconds) ? 0 : seconds);
@@ -116,8 +120,14 @@ static void take_samples(struct rig *rig, struct trial *trial, size_t count, boo
     }
     if (counters)
         pvars_end(counters, trial->counter_totals);
-    for (size_t i = 0; i < count; i++)
+    /* A follower's round trip straddles two of its leader's, so a stall would count twice. */
+    const bool straddles = rig->kernel->traits & ROUND_TRIP && rig->team->size > 1 &&
+                           rig->series->variant.value[SETTING_TAIL] && !rig->work.shape.leads;
+    for (size_t i = 0; i < count; i++) {
+        if (straddles)
+            rig->own[i] = NAN;
         rig->slowest[ROW_TIME][i] = isnan(rig->own[i]) ? 0 : rig->own[i];
+    }
     if (trial->compute_units)
         sample_overlap(rig, trial, count);
 }

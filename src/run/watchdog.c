@@ -20,7 +20,7 @@ static struct {
     double seconds, slack, unfed;
     int status, note_descriptor;
     char whereabouts[1024], limit[64], note[2048];
-    volatile sig_atomic_t in_kernel;
+    volatile sig_atomic_t in_kernel, resumed;
 } dog = {.host = "this host"};
 
 static void pause_for(double seconds)
@@ -46,9 +46,22 @@ static bool put(int descriptor, const char *text)
     return write(descriptor, text, strlen(text)) >= 0;
 }
 
+static void note_resumption(int signal_number)
+{
+    (void)signal_number;
+    dog.resumed = true;
+}
+
 static void bark(int signal_number)
 {
     (void)signal_number;
+    /* A job that was suspended has not hung. Another thread may be taking its SIGCONT. */
+    pause_for(0.05);
+    if (dog.resumed) {
+        dog.resumed = false;
+        alarm((unsigned)dog.seconds + 1);
+        return;
+    }
     if (*dog.note)
         put(dog.note_descriptor, dog.note);
     pause_for(dog.turn + (dog.in_kernel ? 0 : 1.5 + dog.last_turn));
@@ -76,12 +89,14 @@ void watchdog_identify(int rank, int ranks, const char *host)
     dog.turn = turn_of(rank, ranks);
     dog.last_turn = turn_of(ranks, ranks);
     dog.host = host;
-    sigset_t alarm;
-    sigemptyset(&alarm);
-    sigaddset(&alarm, SIGALRM);
+    sigset_t alarms;
+    sigemptyset(&alarms);
+    sigaddset(&alarms, SIGALRM);
     if (!SIMULATED) {
-        sigaction(SIGALRM, &(struct sigaction){.sa_handler = bark}, NULL);
-        sigprocmask(SIG_UNBLOCK, &alarm, NULL);
+        sigaction(SIGALRM, &(struct sigaction){.sa_handler = bark, .sa_flags = SA_RESTART}, NULL);
+        sigaction(SIGCONT,
+                  &(struct sigaction){.sa_handler = note_resumption, .sa_flags = SA_RESTART}, NULL);
+        sigprocmask(SIG_UNBLOCK, &alarms, NULL);
     }
 }
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 
 static uint64_t field_count(const char *key, const char *directory, const char *file,
                             uint64_t otherwise)
@@ -75,4 +76,14 @@ uint64_t memory_address_room(const char *root)
 {
     return min_u64(room_under(root, "Max address space", "VmSize"),
                    room_under(root, "Max data size", "VmData"));
+}
+
+uint64_t memory_shared_room(const char *root)
+{
+    char path[PATH_MAX];
+    struct statvfs volume;
+    snprintf(path, sizeof path, "%s/dev/shm", root);
+    if (statvfs(path, &volume) != 0 || volume.f_blocks == 0)
+        return UINT64_MAX;
+    return saturating_multiply(volume.f_bavail, volume.f_frsize);
 }

@@ -59,6 +59,13 @@ caught() {
     holds out.jsonl 'cases[0].samples == 10 and last.seconds > 2'
 }
 
+@test "a job that is suspended for longer than the timeout goes on" {
+    launch 2 bash -c '(until grep -qs case out.jsonl; do sleep 0.02; done
+        kill -STOP $$; sleep 2; kill -CONT $$) & exec "$@"' - \
+        "$NETBENCH" barrier pingpong bcast --timeout 1s -o out.jsonl
+    holds out.jsonl 'last.seconds > 2 and (cases | every(.status == "ok"))'
+}
+
 @test "MPI_Finalize that never returns leaves complete results" {
     run faulty 2 hang MPI_Finalize -- pingpong --sizes 8 --timeout 1s
     [ "$status" -ne 124 ]

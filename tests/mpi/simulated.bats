@@ -50,6 +50,26 @@ HOP='def hop: 1e-6 + (.bytes + 16) / 12.5e9;'
         and .time.min <= .time.median and .time.median <= .tail.p99 and .tail.p99 <= .time.max'
 }
 
+@test "a stall in a round trip is in the tail once" {
+    FAULTY=1 FAULT=delay FAULT_CALL=MPI_Recv FAULT_RANK=0 FAULT_SECONDS=100e-6 FAULT_EVERY=150 \
+        simulate -- pingpong --sizes 8 --tail --samples 3000 -o out.jsonl
+    holds out.jsonl 'cases[0].tail | (.p99 | near(1.04e-6; 0.03)) and (.p999 | near(51e-6; 0.01))'
+}
+
+@test "pairs that share a link never sum to more than it, however they are drawn" {
+    for seed in 1 6; do
+        simulate --place n0,n0,n1,n1 --bandwidth 125MBps --latency 25us -- msgrate bisection \
+            --sizes 1M --seed "$seed" -o out.jsonl
+    done
+    holds out.jsonl 'cases | every(.rounds >= 6 and (if .kernel == "msgrate" then 125e6 else 250e6 end) as $link
+        | (.moved_bytes / .time.low | near($link; 0.01)))'
+}
+
+@test "a sample that cannot fit the budget is left out" {
+    simulate -- allreduce --sizes 8,1M --budget 0.1s --iterations 2000 -o out.jsonl
+    holds out.jsonl 'last.seconds < 0.12 and (cases | map(.status)) == ["ok", "skipped"]'
+}
+
 # The default barrier lets its root out a hop early, so a barrier start reads a hop more.
 @test "--sync clock gives the known time, under clocks that are offset and drift" {
     FAULTY=1 FAULT_CLOCK=3.7,1e-4 simulate --hosts 8 --cfg=smpi/barrier:default -- allreduce \
