@@ -160,12 +160,17 @@ static bool scan_passes_gate(FILE *out, const struct compare_options *chosen,
         misses += shortfall_ratio(one) > 1 + chosen->gate.share &&
                   (one->metric != METRIC_LATENCY || one->value - one->wanted > chosen->slack);
     }
+    size_t failed = 0;
+    for (size_t i = 0; i < comparison->scan->findings.count; i++)
+        failed += comparison->scan->findings.items[i].kind == FAILED_LINK;
+    const bool passes = misses <= chosen->misses && !failed;
     write_printable(out, comparison->other->name);
     fprintf(out,
-            " %s: %zu figures of hosts and links slower by more than %g%% (%" PRIu64 " allowed)\n",
-            misses <= chosen->misses ? "passes" : "FAILS", misses,
-            100 * fmax(chosen->gate.share, comparison->threshold), chosen->misses);
-    return misses <= chosen->misses;
+            " %s: %zu figures of hosts and links slower by more than %g%% (%" PRIu64
+            " allowed), %zu links with errors\n",
+            passes ? "passes" : "FAILS", misses,
+            100 * fmax(chosen->gate.share, comparison->threshold), chosen->misses, failed);
+    return passes;
 }
 
 /* False if the gate closes. */

@@ -80,7 +80,7 @@ static void write_card(FILE *out, const struct results *results, const struct sy
     if (summary.message_rate.value > 0)
         fprintf(out, "<p><b>%.3g million</b> messages a second", summary.message_rate.value / 1e6);
     const struct scan_results *scan = scan_of_system(results, system);
-    if (scan)
+    if (scan && (scan->coverage.pairs || scan->findings.count))
         fprintf(out, "<p><b>%zu finding%s</b> in a scan of %zu links", scan->findings.count,
                 scan->findings.count == 1 ? "" : "s", scan->links.count);
     if (system->series_count)
@@ -237,7 +237,7 @@ static bool write_page(FILE *out, const struct report_options *chosen, struct re
     const struct scan_comparison *scans = compare_scans(results, DEFAULT_THRESHOLD);
     for (size_t i = 0; i < others; i++) {
         warn_of_differences(results, &comparisons[i]);
-        if (comparisons[i].case_count || !scans[i].common)
+        if (comparisons[i].case_count || comparisons[i].failed)
             write_comparison_summary(out, MARKUP_HTML, &comparisons[i]);
         write_scan_comparison(out, MARKUP_HTML, &scans[i]);
     }

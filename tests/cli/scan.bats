@@ -62,6 +62,9 @@ FAULTS='if on("n2") then .rate_ab = 7e9 | .rate_ba = 7e9
     run -1 "$NETBENCH" compare before.jsonl after.jsonl --fail-slower 10%
     run -0 "$NETBENCH" compare after.jsonl before.jsonl --fail-slower 10%
     contains "$output" "no host or link got worse"
+    echo '{"type":"finding","kind":"failed-link","hosts":["n0","n1"],"metric":"bandwidth"}' >>before.jsonl
+    run -1 "$NETBENCH" compare after.jsonl before.jsonl --fail-slower 10%
+    contains "$output" "1 links with errors"
 }
 
 @test "scans of different hosts cannot be compared" {
@@ -108,7 +111,7 @@ FAULTS='if on("n2") then .rate_ab = 7e9 | .rate_ba = 7e9
     contains "$output" --threshold
     run -2 "$NETBENCH" scan --all-pairs --partners 8
     run -2 "$NETBENCH" scan --partners 1
-    run -2 "$NETBENCH" scan pingpong
+    run -2 "$NETBENCH" congestion pingpong
     contains "$output" "takes only options"
     run -2 "$NETBENCH" congestion --share 20% --hosts a,b
 }

@@ -158,3 +158,28 @@ XML
     run -0 "$NETBENCH" show out.jsonl
     contains "$said" "$output"
 }
+
+@test "the batch jobs run through, with a launcher that simulates" {
+    mkdir bin
+    "$ROOT/scripts/benchmarks/scan-platform" 4 rate:2=0.5 >platform.xml
+    cat >bin/srun <<SCRIPT
+#!/bin/bash
+while [ "\$1" != "$NETBENCH" ]; do shift; done
+shift
+[[ \$1 != --* ]] || set -- pingpong --sizes 8 "\$@"
+exec timeout 60 "$ROOT/scripts/simulate" --hosts 4 --platform platform.xml "$BUILD/smpi/netbench" "\$@" --samples 2
+SCRIPT
+    chmod +x bin/srun && cp bin/srun bin/mpirun
+    seq -f 'n%.0f' 0 3 >nodes
+    echo 'link > 11GB/s' >limits.txt
+    export PATH=$PWD/bin:$PATH NETBENCH
+    SLURM_JOB_ID=1 SLURM_JOB_NUM_NODES=4 run -1 "$ROOT/scripts/jobs/accept.slurm" 'link > 11GB/s'
+    contains "$output" "hosts that miss it: n2"
+    PBS_JOBID=2 PBS_O_WORKDIR=$PWD PBS_NODEFILE=nodes LIMITS=limits.txt \
+        run -1 "$ROOT/scripts/jobs/accept.pbs"
+    contains "$output" "hosts that miss it: n2"
+    for job in results/accept-{1,2}; do
+        [ "$(head -n 1 "$job/exclude.txt")" = n2 ]
+        contains "$(<"$job/report.html")" "incast traffic"
+    done
+}
