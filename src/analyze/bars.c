@@ -60,28 +60,32 @@ static void write_frame(FILE *out, const struct bars *bars, enum device device)
         write_row(out, device, "group", 0, (double)i, none, shortened(bars->groups[i]).text);
 }
 
+static void write_bar(FILE *out, const struct bars *bars, size_t group, size_t series,
+                      enum device device)
+{
+    struct bar bar = bars->bars[group * bars->series_count + series];
+    if (!isfinite(bar.value))
+        return;
+    struct long_text tip = {""};
+    long_text_add(&tip, "", "%.150s", bars->series_count > 1 ? bars->series[series] : "");
+    long_text_add(&tip, ", ", "%.150s: %s", bars->groups[group],
+                  format_value(bars->unit, bar.value).text);
+    if (bar.low < bar.high)
+        long_text_add(&tip, " ", "(%s to %s)", format_value(bars->unit, bar.low).text,
+                      format_value(bars->unit, bar.high).text);
+    else
+        bar.low = bar.high = bar.value;
+    write_row(out, device, "bar", series, (double)group, bar, tip.text);
+}
+
 static void write_bars(FILE *out, const void *subject, enum device device)
 {
     const struct bars *bars = subject;
-    const size_t series_count = bars->series_count;
     fputs("kind,series,place,value,low,high,text\n", out);
     write_frame(out, bars, device);
-    for (size_t i = 0; i < bars->group_count * series_count; i++) {
-        const size_t group = i / series_count, series = i % series_count;
-        struct bar bar = bars->bars[i];
-        if (!isfinite(bar.value))
-            continue;
-        struct long_text tip = {""};
-        long_text_add(&tip, "", "%.150s", bars->series_count > 1 ? bars->series[series] : "");
-        long_text_add(&tip, ", ", "%.150s: %s", bars->groups[group],
-                      format_value(bars->unit, bar.value).text);
-        if (bar.low < bar.high)
-            long_text_add(&tip, " ", "(%s to %s)", format_value(bars->unit, bar.low).text,
-                          format_value(bars->unit, bar.high).text);
-        else
-            bar.low = bar.high = bar.value;
-        write_row(out, device, "bar", series, (double)group, bar, tip.text);
-    }
+    for (size_t group = 0; group < bars->group_count; group++)
+        for (size_t series = 0; series < bars->series_count; series++)
+            write_bar(out, bars, group, series, device);
 }
 
 struct chart bars_chart(const struct bars *bars)

@@ -188,7 +188,7 @@ static void write_commands(FILE *out, enum markup markup, const struct predictio
 static bool gain_is_unproven(const struct forecast *forecast, const struct prediction *one)
 {
     return !forecast->origin && !forecast->program->run->profile->summary.late_ranks &&
-           one->seconds < 0.9 * profiled_seconds(forecast);
+           one->seconds < 0.95 * profiled_seconds(forecast);
 }
 
 static void write_grounds(FILE *out, enum markup markup, const struct forecast *forecast,
