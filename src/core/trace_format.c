@@ -120,7 +120,20 @@ uint64_t trace_mix_bytes(uint64_t hash, const void *bytes, size_t length)
 
 uint32_t trace_checksum(const uint8_t *bytes, size_t length)
 {
-    return (uint32_t)(trace_mix_bytes(0, bytes, length) >> 32);
+    /* Four chains, which the processor works on at once. */
+    uint64_t chains[4] = {0}, words[4];
+    size_t done = 0;
+    for (; length - done >= sizeof words; done += sizeof words) {
+        memcpy(words, bytes + done, sizeof words);
+        chains[0] = trace_mix(chains[0], le64toh(words[0]));
+        chains[1] = trace_mix(chains[1], le64toh(words[1]));
+        chains[2] = trace_mix(chains[2], le64toh(words[2]));
+        chains[3] = trace_mix(chains[3], le64toh(words[3]));
+    }
+    uint64_t hash = length;
+    for (size_t i = 0; i < LENGTH(chains); i++)
+        hash = trace_mix(hash, chains[i]);
+    return (uint32_t)(trace_mix_bytes(hash, bytes + done, length - done) >> 32);
 }
 
 static void put_fixed(uint8_t *to, size_t width, uint64_t value)

@@ -161,7 +161,8 @@ void identity_before_freeing(struct call *call, struct change *change, MPI_Comm 
     struct identity *identity = job.traces && comm ? take(*comm, 0) : NULL;
     if (!identity)
         return;
-    *change = (struct change){comm, *comm, identity};
+    *change = (struct change){.old = *comm, .identity = identity};
+    change->handle = comm;
     call->finish = finish_freeing;
     call->context = change;
 }

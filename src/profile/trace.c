@@ -5,7 +5,9 @@
 #include "profile/public.h"
 #include "profile/trace_file.h"
 
+#include <endian.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { FLUSH_NAME = 1 << KEY_CALL_BITS, FIRST_REGION_NAME, SKIP_BITS = 6 };
 _Static_assert(FIRST_REGION_NAME + REGION_LIMIT <= TRACE_NAME_LIMIT, "regions must fit the format");
@@ -83,6 +85,22 @@ ALWAYS_INLINE uint64_t advance(struct trace_log *log, uint64_t ticks)
     const uint64_t change = zigzag(ticks - log->last);
     log->last = ticks;
     return change;
+}
+
+/* Short times take two bytes even if one would do, since which it is cannot be predicted. */
+ALWAYS_INLINE uint8_t *put_ticks(uint8_t *to, uint64_t ticks)
+{
+    *to = (uint8_t)(ticks | 0x80);
+    return trace_put_number(to + 1, ticks >> 7);
+}
+
+ALWAYS_INLINE uint8_t *put_four(uint8_t *to, uint64_t a, uint64_t b, uint64_t c, uint64_t d)
+{
+    if (__builtin_expect((a | b | c | d) >= 0x80, 0))
+        return trace_put_number(trace_put_number(trace_put_number(trace_put_number(to, a), b), c),
+                                d);
+    const uint32_t all = htole32((uint32_t)(a | b << 8 | c << 16 | d << 24));
+    return mempcpy(to, &all, sizeof all);
 }
 
 static void append(struct trace_log *log, struct trace_record *record)
@@ -170,12 +188,10 @@ ALWAYS_INLINE void put_message(struct trace_log *log, enum trace_type type, uint
         write_skips(log);
     uint8_t *to = free_space(log);
     *to++ = (uint8_t)type;
-    to = trace_put_number(to, advance(log, ticks));
-    to = trace_put_number(to, operation->communicator);
-    to = trace_put_number(to, (uint64_t)peer);
-    to = trace_put_number(to, (uint64_t)tag);
-    to = trace_put_number(to, sends ? operation->bytes : operation->received);
-    commit(log, sends ? to : trace_put_number(to, clock_between(posted, ticks)));
+    to = put_ticks(to, advance(log, ticks));
+    to = put_four(to, operation->communicator, (uint64_t)peer, (uint64_t)tag,
+                  sends ? operation->bytes : operation->received);
+    commit(log, sends ? to : put_ticks(to, clock_between(posted, ticks)));
     if (atomic_load_explicit(&log->used, memory_order_relaxed) >= log->size)
         flush(log);
 }
@@ -231,10 +247,7 @@ ALWAYS_INLINE uint8_t *put_operation(uint8_t *to, const struct operation *operat
         flags |= flags & TRACE_RECEIVES ? TRACE_HAS_BYTES : 0;
     }
     *to++ = (uint8_t)flags;
-    to = trace_put_number(to, operation->communicator);
-    to = trace_put_number(to, plus_one(peer));
-    to = trace_put_number(to, plus_one(tag));
-    return trace_put_number(to, bytes);
+    return put_four(to, operation->communicator, plus_one(peer), plus_one(tag), bytes);
 }
 
 void trace_call(struct tally *tally, const struct operation *operation, uint64_t start,
@@ -267,8 +280,8 @@ void trace_call(struct tally *tally, const struct operation *operation, uint64_t
     name_once(log, operation->call, kind, call_names[operation->call]);
     uint8_t *to = free_space(log);
     *to++ = TRACE_CALL;
-    to = trace_put_number(to, advance(log, stop));
-    to = trace_put_number(to, clock_between(start, stop));
+    to = put_ticks(to, advance(log, stop));
+    to = put_ticks(to, clock_between(start, stop));
     to = trace_put_number(to, operation->call);
     commit(log, put_operation(to, operation, flags));
     count_add(&log->events, 1);
