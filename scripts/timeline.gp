@@ -26,7 +26,7 @@ stats data using (is("heading") ? (first = column("x"), last = column("x2"), row
     is("heading") || is("axis") || is("row") || is("key") ? note(0) : 0) nooutput
 
 own_width = 1100
-own_height = int(tall) + 170
+own_height = int(tall) + 190
 load home . "setup.gp"
 
 set ytics nomirror scale 0 ("" -9)
@@ -43,7 +43,7 @@ set yrange [rows - 0.5:-0.5]
 set xtics nomirror out scale 0.5 format "%.12g"
 set border 1 linecolor rgb "#555555"
 set grid xtics back linetype 1 linecolor rgb "#e8e8e8"
-set key below horizontal Left reverse samplen 1.2 height 1.5
+set key below horizontal Left reverse samplen 1.2 height 1.5 maxcols 5
 set style fill solid 1 noborder
 small = device eq "png" ? ",7.5" : ",10"
 x_of(kind) = is(kind) ? column("x") : NaN
