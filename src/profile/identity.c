@@ -156,7 +156,8 @@ static void finish_freeing(struct call *call)
 }
 
 /* It leaves the table first, since another thread may be given its handle at once. */
-void identity_before_freeing(struct call *call, struct change *change, const MPI_Comm *comm)
+/* NOLINTNEXTLINE(readability-non-const-parameter): the change keeps it, as a writable handle */
+void identity_before_freeing(struct call *call, struct change *change, MPI_Comm *comm)
 {
     struct identity *identity = job.traces && comm ? take(*comm, 0) : NULL;
     if (!identity)

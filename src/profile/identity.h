@@ -30,7 +30,7 @@ struct change {
 
 /* Before a call that makes a communicator, and before one that frees it. */
 void identity_before_making(struct call *call, struct change *change, MPI_Comm *made);
-void identity_before_freeing(struct call *call, struct change *change, const MPI_Comm *comm);
+void identity_before_freeing(struct call *call, struct change *change, MPI_Comm *comm);
 
 /* The rest follow a call that succeeded, and only if job.traces. */
 
