@@ -71,8 +71,12 @@ static void count_warning(const char *warning)
 
 Test(profile_settings, pass_through_the_environment)
 {
-    const struct profile_settings given = {
-        .output = "a b.jsonl", .cost = COST_ENERGY, .late_ranks = true, .top = 3, .cutoff = 0.025};
+    const struct profile_settings given = {.output = "a b.jsonl",
+                                           .cost = COST_ENERGY,
+                                           .late_ranks = true,
+                                           .top = 3,
+                                           .cutoff = 0.025,
+                                           .trace_buffer = KIB};
     struct profile_settings read;
     struct error error;
     cr_assert(profile_settings_export(&given, &error));
