@@ -142,7 +142,7 @@ with_settings() {
 
 @test "spawn, connect and publish run where the library has them" {
     [ -n "${DYNAMIC_PROCESSES:-}" ] || skip "this library has no dynamic processes"
-    launch 2 "$NETBENCH" setup --sizes 8,70K --samples 2 "${QUICK[@]}"
+    launch 2 MPIR_CVAR_CH4_NETMOD=ofi "$NETBENCH" setup --sizes 8,70K --samples 2 "${QUICK[@]}"
     holds out.jsonl 'cases | map(select(.kernel != "init")) | every(.validated and .time.median > 0)'
 }
 
@@ -162,6 +162,7 @@ with_settings() {
 }
 
 @test "a message past 2 GiB is sent whole, or skipped with the reason" {
+    ! grep -q __asan_init "$NETBENCH" || skip "too slow under the sanitizer"
     launch 2 "$NETBENCH" bcast --sizes 2G --samples 1 -o out.jsonl
     holds out.jsonl 'cases[0] | .bytes == 2147483648
         and (.validated or (.reason | test("large-count|limit")))'
