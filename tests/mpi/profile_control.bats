@@ -113,12 +113,13 @@ linked() {
     fi
 }
 
+# Not every-collective: Open MPI 5's monitoring takes a graph for a grid, and divides by zero.
 @test "ranks with different settings and variables still agree" {
     OMPI_MCA_pml_monitoring_enable=1 run -0 --separate-stderr profiled 2 bash -c '
         if [ "${PMIX_RANK:-$PMI_RANK}" = 1 ]; then
             export NETBENCH_PROFILE_COUNTERS=pml_monitoring_messages_count NETBENCH_PROFILE_LATE_RANKS=1
         fi
-        exec "$0" every-collective' "$PROGRAMS/profile_collectives"
-    shows 'records("profile")[0].late_ranks and named("call"; "MPI_Barrier").late.max > 0'
+        exec "$0" late-rank' "$PROGRAMS/profile_collectives"
+    shows 'records("profile")[0].late_ranks and named("call"; "MPI_Allreduce").late.max > 0'
     ! is_open_mpi || shows 'records("counter") | map([.min_rank, .max_rank]) == [[1, 1]]'
 }
