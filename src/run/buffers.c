@@ -251,6 +251,25 @@ static void set_counts(struct rig *rig, const struct trial *trial, const struct 
     }
 }
 
+/* Enough for any root, where that rotates. */
+static struct buffer_plan present_plan(const struct rig *rig, const struct layout *layout)
+{
+    struct shape shape = rig->work.shape;
+    if (rig->work.root_rotates)
+        shape.root = NO_RANK;
+    return plan_buffers(rig->kernel->pattern, &shape, layout);
+}
+
+/* Pages are first touched when a trial needs them, so a window that is cut, or a size that the
+ * budget leaves out, costs neither time nor memory. */
+static void fill_further(const struct rig *rig, char *region, uint64_t *filled, uint64_t needed)
+{
+    const uint64_t end = region_for(rig, needed);
+    if (end > *filled)
+        payload_fill_ones(rig->series->type, region + *filled, end - *filled);
+    *filled = max_u64(*filled, end);
+}
+
 struct layout buffers_arrange(struct rig *rig, const struct trial *trial, bool validating)
 {
     struct work *w = &rig->work;
@@ -267,28 +286,28 @@ struct layout buffers_arrange(struct rig *rig, const struct trial *trial, bool v
     w->lane_extent = distinct ? w->block_extent : 0;
     set_counts(rig, trial, &layout);
 
+    const struct buffer_plan plan = present_plan(rig, &layout);
     w->cold_offset = w->cold_jump = w->cold_span = 0;
     if (setting(rig, SETTING_COLD) && !validating) {
-        struct shape any_root = w->shape;
-        any_root.root = w->root_rotates ? NO_RANK : any_root.root;
-        const struct buffer_plan plan = plan_buffers(rig->kernel->pattern, &any_root, &layout);
         const struct rotation rotation = rotation_of(rig, &plan);
         w->cold_offset =
             trial->cold_offset / rotation.slot_bytes % rotation.slots * rotation.slot_bytes;
         w->cold_jump = COLD_STRIDE % rotation.slots * rotation.slot_bytes;
         w->cold_span = rotation.slots * rotation.slot_bytes;
     }
+    fill_further(rig, w->arena, &rig->filled.send_bytes, max_u64(plan.send_bytes, w->cold_span));
+    fill_further(rig, w->arena + rig->regions.send_bytes, &rig->filled.receive_bytes,
+                 max_u64(plan.receive_bytes, w->cold_span));
     w->send = w->arena + setting(rig, SETTING_MISALIGN) + w->cold_offset;
     w->receive = w->send + rig->regions.send_bytes;
     return layout;
 }
 
-void buffers_fill(const struct rig *rig, const struct buffer_plan *used)
+void buffers_refill(const struct rig *rig, const struct layout *layout)
 {
+    const struct buffer_plan plan = present_plan(rig, layout);
     char *arena = rig->work.arena;
-    const struct regions all = rig->regions;
-    payload_fill_ones(rig->series->type, arena,
-                      used ? region_for(rig, used->send_bytes) : all.send_bytes);
-    payload_fill_ones(rig->series->type, arena + all.send_bytes,
-                      used ? region_for(rig, used->receive_bytes) : all.receive_bytes);
+    payload_fill_ones(rig->series->type, arena, region_for(rig, plan.send_bytes));
+    payload_fill_ones(rig->series->type, arena + rig->regions.send_bytes,
+                      region_for(rig, plan.receive_bytes));
 }

@@ -11,7 +11,7 @@
 struct method default_method(void)
 {
     return (struct method){.limits = {.precision = 0.02,
-                                      .seconds = 0.02,
+                                      .seconds = 0.015,
                                       .most_seconds = 2,
                                       .most_samples = MOST_SAMPLES},
                            .deadline = INFINITY,
@@ -181,7 +181,6 @@ static void run_trials(struct rig *rig)
             rig->counters =
                 pvars_open(rig->method.counters, own_comm ? w->made_comm : w->comm, w->win);
         }
-        buffers_fill(rig, NULL);
         agree_on_time(rig);
         uint64_t seed = rig->job->options->seed;
         draw_arrangement(rig, &seed);

@@ -59,7 +59,7 @@ struct rig {
 
     struct work work;
     char *mapping;
-    struct regions regions;
+    struct regions regions, filled;
     enum sync sync;
     bool streams_meet; /* several pairs stream at once, and start each sample together */
     struct agreed_start start;
@@ -88,8 +88,8 @@ void buffers_release(struct rig *rig);
 /* Not collective. Points the work at a trial's buffers, laid out for timing or for validation. */
 struct layout buffers_arrange(struct rig *rig, const struct trial *trial, bool validating);
 
-/* Not collective. Puts timing data in the whole arena, or in what validating a trial has used. */
-void buffers_fill(const struct rig *rig, const struct buffer_plan *used);
+/* Not collective. Puts timing data back where validation has left its own. */
+void buffers_refill(const struct rig *rig, const struct layout *layout);
 
 /* Not collective. "reuse", "distinct" or "cold". */
 const char *buffers_policy(const struct rig *rig);

@@ -50,8 +50,7 @@ void validate(struct rig *rig, struct trial *trial)
         if (!run_and_check(rig, &payload, pass == 0, pass == passes - 1, fine ? &error : &later))
             fine = false;
     }
-    const struct buffer_plan used = plan_buffers(payload.pattern, &shape, &payload.layout);
-    buffers_fill(rig, rig->work.root_rotates ? NULL : &used);
+    buffers_refill(rig, &payload.layout);
     trial->validated = all_fine(rig->team->comm, fine, &error);
     if (!trial->validated)
         trial_drop(trial, CASE_FAILED, error.text);
