@@ -142,7 +142,7 @@ with_settings() {
 
 @test "spawn, connect and publish run where the library has them" {
     [ -n "${DYNAMIC_PROCESSES:-}" ] || skip "this library has no dynamic processes"
-    launch 2 MPIR_CVAR_CH4_NETMOD=ofi "$NETBENCH" setup --sizes 8,70K --samples 2 "${QUICK[@]}"
+    MPIR_CVAR_CH4_NETMOD=ofi launch 2 "$NETBENCH" setup --sizes 8,70K --samples 2 "${QUICK[@]}"
     holds out.jsonl 'cases | map(select(.kernel != "init")) | every(.validated and .time.median > 0)'
 }
 
