@@ -1,4 +1,4 @@
-# A bar chart, from the file that src/analyze/bars.c writes. Each row has a kind:
+# A bar chart, from the file that src/analyze/draw/bars.c writes. Each row has a kind:
 #
 #   upright, sideways   the title, the numbers of series and groups, and the end of the value axis
 #   values, groups      the names of the axes

@@ -1,5 +1,5 @@
-# A matrix, from the file that src/analyze/heatmap.c writes. Each row has a kind, a place, a level
-# from 0 to 1 and a text:
+# A matrix, from the file that src/analyze/draw/heatmap.c writes. Each row has a kind, a place,
+# a level from 0 to 1 and a text:
 #
 #   heading            x by y is the size of the matrix; level 1 makes the least values the darkest
 #   xtitle, ytitle     the names of the axes

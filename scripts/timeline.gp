@@ -1,5 +1,5 @@
-# A traced run, from the file that src/analyze/timeline_picture.c writes. Each line has a kind, two
-# corners, a colour and a text:
+# A traced run, from the file that src/analyze/trace/timeline_picture.c writes. Each line has
+# a kind, two corners, a colour and a text:
 #
 #   heading           x to x2 is the range of time, y the number of rows and y2 their height
 #   axis, row, key    the name of the time axis, of a row and of a colour

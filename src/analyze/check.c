@@ -1,7 +1,7 @@
 /* netbench check: results held against limits. */
 #include "analyze/command.h"
 #include "analyze/limit.h"
-#include "analyze/scans_judge.h"
+#include "analyze/scan/judge.h"
 #include "core/emit.h"
 #include "core/peer_names.h"
 #include "core/units.h"

@@ -1,7 +1,7 @@
 /* From a command's arguments to files, and from their runs to named systems. */
-#include "analyze/programs.h"
+#include "analyze/profile/programs.h"
 #include "analyze/read/read.h"
-#include "analyze/scans.h"
+#include "analyze/scan/scans.h"
 
 #include "core/trace_format.h"
 

@@ -1,6 +1,6 @@
 #include "analyze/results.h"
 
-#include "analyze/scans.h"
+#include "analyze/scan/scans.h"
 #include "core/write_text.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "analyze/settings.h"
 
-#include "analyze/compare.h"
+#include "analyze/compare/compare.h"
 #include "core/units.h"
 #include "core/write_text.h"
 

@@ -1,8 +1,8 @@
 /* netbench show: saved results in any format, with a model of each link. */
+#include "analyze/profile/show.h"
 #include "analyze/command.h"
 #include "analyze/fit.h"
-#include "analyze/profile_show.h"
-#include "analyze/scans.h"
+#include "analyze/scan/scans.h"
 #include "core/units.h"
 #include "core/write_jsonl.h"
 #include "core/writers.h"

@@ -1,6 +1,6 @@
 /* The reader of trace logs, and the merge of whatever it accepts. The input is logs, one after the
  * other. Their checksums are mended first, or little would get past them. */
-#include "analyze/timeline.h"
+#include "analyze/trace/timeline.h"
 
 #include <string.h>
 

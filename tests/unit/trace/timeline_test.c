@@ -1,5 +1,5 @@
 /* Logs written here, in which a tick is a nanosecond, merged into arrows with known answers. */
-#include "analyze/trace_merge.h"
+#include "analyze/trace/merge.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>

@@ -1,0 +1,26 @@
+/* Bar charts, drawn by scripts/bars.gp. */
+#ifndef NETBENCH_ANALYZE_DRAW_BARS_H
+#define NETBENCH_ANALYZE_DRAW_BARS_H
+
+#include "analyze/draw/gnuplot.h"
+
+enum bars_unit { BARS_TIME, BARS_ENERGY, BARS_SHARE };
+
+struct bar {
+    double value;     /* NAN for no bar */
+    double low, high; /* the ends of a whisker, or NAN */
+};
+
+struct bars {
+    const char *heading, *value_title;
+    const char *group_title; /* NULL lays the bars on their side, with every group named */
+    enum bars_unit unit;
+    const char *const *groups, *const *series; /* their names; series are told apart by colour */
+    size_t group_count, series_count;          /* at least 1 */
+    const struct bar *bars;                    /* of each group, one a series */
+};
+
+/* `bars` must last as long as the chart. */
+struct chart bars_chart(const struct bars *bars);
+
+#endif

@@ -1,0 +1,204 @@
+#include "analyze/draw/heatmap.h"
+
+#include "core/units.h"
+#include "core/write_text.h"
+
+#include <math.h>
+
+enum { SIDE_LIMIT = 128, TEXT_SIDE_LIMIT = 16, SQUARE_LIMIT = 4096, LABEL_LIMIT = 16 };
+
+struct square {
+    double value;
+    bool filled, marked;
+};
+
+/* The matrix at the size at which it is drawn: each square is `block` by `block` cells. */
+struct grid {
+    const struct heatmap *map;
+    enum device device;
+    size_t block, rows, columns, filled;
+    struct square *squares;
+    double least, most; /* the ends of the colour scale */
+    bool logarithmic;
+};
+
+static void fill(struct arena *arena, struct grid *grid)
+{
+    const struct heatmap *map = grid->map;
+    grid->rows = (map->rows - 1) / grid->block + 1;
+    grid->columns = (map->columns - 1) / grid->block + 1;
+    grid->squares = arena_array(arena, grid->rows * grid->columns, sizeof *grid->squares);
+    grid->filled = 0;
+    for (size_t i = 0; i < map->cell_count; i++) {
+        const struct heatmap_cell *cell = &map->cells[i];
+        if (cell->row >= map->rows || cell->column >= map->columns)
+            continue;
+        struct square *square =
+            &grid->squares[cell->row / grid->block * grid->columns + cell->column / grid->block];
+        square->marked = square->marked || cell->marked;
+        if (!isfinite(cell->value) || cell->value < 0)
+            continue;
+        square->value = !square->filled               ? cell->value
+                        : map->merge == HEATMAP_SUM   ? square->value + cell->value
+                        : map->merge == HEATMAP_LEAST ? fmin(square->value, cell->value)
+                                                      : fmax(square->value, cell->value);
+        grid->filled += !square->filled;
+        square->filled = true;
+    }
+}
+
+static void choose_scale(struct grid *grid)
+{
+    double least = INFINITY, most = 0;
+    for (size_t i = 0; i < grid->rows * grid->columns; i++)
+        if (grid->squares[i].value > 0) {
+            least = fmin(least, grid->squares[i].value);
+            most = fmax(most, grid->squares[i].value);
+        }
+    if (most <= 0)
+        least = most = 1;
+    /* The scale spans at least a factor of two, so that noise does not look like a pattern. */
+    const bool from_the_top = grid->map->merge != HEATMAP_MOST;
+    grid->least = from_the_top ? fmin(least, most / 2) : least;
+    grid->most = from_the_top ? most : fmax(most, least * 2);
+    grid->logarithmic = grid->most > 20 * grid->least;
+}
+
+/* From 0 at the least of the scale to 1 at its most. */
+static double level_of(const struct grid *grid, double value)
+{
+    return fmax(0, grid->logarithmic ? log(value / grid->least) / log(grid->most / grid->least)
+                                     : (value - grid->least) / (grid->most - grid->least));
+}
+
+static struct short_text format_value(const struct heatmap *map, double value)
+{
+    return map->unit == HEATMAP_TIME   ? format_time(value)
+           : map->unit == HEATMAP_RATE ? format_rate(value)
+                                       : format_rough_size((uint64_t)fmin(value, 0x1p63));
+}
+
+static void write_row(FILE *out, const struct grid *grid, const char *kind, size_t x, size_t y,
+                      double level, const char *text)
+{
+    fprintf(out, "%s,%zu,%zu,%.4f,", kind, x, y, level);
+    write_chart_text(out, text, grid->device);
+    fputc('\n', out);
+}
+
+static void add_label(struct long_text *text, const char *separator, const char *const *labels,
+                      size_t index)
+{
+    if (labels)
+        long_text_add(text, separator, "%s", shortened(labels[index]).text);
+    else
+        long_text_add(text, separator, "%zu", index);
+}
+
+/* The first marked line of a square, or `lines` if it has none. */
+static size_t marked_line(const struct grid *grid, const bool *marked, size_t lines, size_t square)
+{
+    const size_t end = min_u64(lines, (square + 1) * grid->block);
+    for (size_t line = square * grid->block; marked && line < end; line++)
+        if (marked[line])
+            return line;
+    return lines;
+}
+
+/* Marked lines are named first, and the others fill the room that is left. */
+static void write_axis(FILE *out, const struct grid *grid, bool rows)
+{
+    const struct heatmap *map = grid->map;
+    const bool *marks = rows ? map->marked_rows : map->marked_columns;
+    const size_t squares = rows ? grid->rows : grid->columns,
+                 lines = rows ? map->rows : map->columns;
+    bool crowded[SIDE_LIMIT] = {false};
+    size_t step = 1;
+    while (squares > step * LABEL_LIMIT)
+        step *= 2;
+    for (int marked = 1; marked >= 0; marked--)
+        for (size_t i = 0; i < squares; i += marked ? 1 : step) {
+            const size_t line = marked ? marked_line(grid, marks, lines, i) : i * grid->block;
+            if (line == lines || crowded[i])
+                continue;
+            for (size_t near = i < step ? 0 : i - step + 1; near < min_u64(i + step, squares);
+                 near++)
+                crowded[near] = true;
+            struct long_text text = {""};
+            long_text_add(&text, "", "%s", marked ? "*" : "");
+            add_label(&text, "", rows ? map->row_labels : map->column_labels, line);
+            write_row(out, grid, rows ? "ytick" : "xtick", i, i, 0, text.text);
+        }
+    for (size_t first = 0, end = 0; first < squares; first = ++end) {
+        while (marked_line(grid, marks, lines, end) < lines)
+            end++;
+        if (end > first)
+            write_row(out, grid, rows ? "rows" : "columns", first, end - 1, 0, "");
+    }
+}
+
+static void write_square(FILE *out, const struct grid *grid, size_t row, size_t column)
+{
+    const struct heatmap *map = grid->map;
+    const struct square *square = &grid->squares[row * grid->columns + column];
+    if (square->marked)
+        write_row(out, grid, "mark", column, row, 0, "");
+    if (!square->filled)
+        return;
+    const double level = level_of(grid, square->value);
+    const struct short_text value = format_value(map, square->value);
+    write_row(out, grid, "cell", column, row, level, value.text);
+    if (grid->device != DEVICE_PAGE || grid->filled > SQUARE_LIMIT / 4)
+        return;
+    struct long_text tip = {""};
+    add_label(&tip, "", map->row_labels, row * grid->block);
+    add_label(&tip, " to ", map->column_labels, column * grid->block);
+    long_text_add(&tip, grid->block > 1 ? " and the rest of their square: " : ": ", "%s",
+                  value.text);
+    write_row(out, grid, "tip", column, row, level, tip.text);
+}
+
+static void write_frame(FILE *out, const struct grid *grid)
+{
+    static const char *const merges[] = {"sum", "least", "largest"};
+    const struct heatmap *map = grid->map;
+    struct long_text title = {""};
+    long_text_add(&title, "", "%s", map->column_title);
+    if (grid->block > 1)
+        long_text_add(&title, " ", "(a square is the %s of %zu x %zu)", merges[map->merge],
+                      grid->block, grid->block);
+    write_row(out, grid, "heading", grid->columns, grid->rows, map->merge == HEATMAP_LEAST,
+              map->heading);
+    write_row(out, grid, "xtitle", 0, 0, 0, title.text);
+    write_row(out, grid, "ytitle", 0, 0, 0, map->row_title);
+    write_axis(out, grid, false);
+    write_axis(out, grid, true);
+    for (int quarter = 0; quarter <= 4; quarter++) {
+        const double level = quarter / 4.0;
+        const double value = grid->logarithmic ? grid->least * pow(grid->most / grid->least, level)
+                                               : grid->least + (grid->most - grid->least) * level;
+        write_row(out, grid, "scale", 0, 0, level, format_value(map, value).text);
+    }
+}
+
+static void write_heatmap(FILE *out, const void *subject, enum device device)
+{
+    struct arena scratch = {0};
+    struct grid grid = {.map = subject, .device = device, .block = 1};
+    const size_t side = device == DEVICE_TEXT ? TEXT_SIDE_LIMIT : SIDE_LIMIT;
+    while ((max_u64(grid.map->rows, grid.map->columns) - 1) / grid.block >= side)
+        grid.block *= 2;
+    for (fill(&scratch, &grid); grid.filled > SQUARE_LIMIT; fill(&scratch, &grid))
+        grid.block *= 2;
+    choose_scale(&grid);
+    fputs("kind,x,y,level,text\n", out);
+    write_frame(out, &grid);
+    for (size_t i = 0; i < grid.rows * grid.columns; i++)
+        write_square(out, &grid, i / grid.columns, i % grid.columns);
+    arena_free(&scratch);
+}
+
+struct chart heatmap_chart(const struct heatmap *map)
+{
+    return (struct chart){"heatmap", write_heatmap, map, 0};
+}

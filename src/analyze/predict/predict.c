@@ -1,0 +1,251 @@
+#include "analyze/predict/predict.h"
+
+#include "analyze/predict/missing.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct share {
+    double priced, all;
+};
+
+static void share_add(struct share *share, double weight, bool priced)
+{
+    share->all += weight;
+    share->priced += priced ? weight : 0;
+}
+
+static double share_of(struct share share)
+{
+    return share.all > 0 ? share.priced / share.all : 0;
+}
+
+/* How far the operations that some calls serve have been priced. */
+struct served {
+    struct share requests, messages, accesses;
+};
+
+static struct served served_by(const struct workload *work, const struct price *prices)
+{
+    /* A message costs about as much to start as this many bytes cost to move. */
+    static const double bytes_a_startup = 4096;
+    struct served served = {{0}};
+    for (size_t i = 0; i < work->count; i++) {
+        const struct demand *demand = &work->demands[i];
+        const enum call_role role = demand->traits.role;
+        const double weight =
+            (double)demand->bin->bytes + bytes_a_startup * (double)demand->bin->count;
+        const bool priced = isfinite(prices[i].seconds);
+        if (demand->traits.form != FORM_BLOCKING)
+            share_add(&served.requests, weight, priced);
+        if (role != ROLE_COLLECTIVE)
+            share_add(role == ROLE_ACCESS ? &served.accesses : &served.messages, weight, priced);
+    }
+    return served;
+}
+
+/* The shares of a call's count and of its time that prices stand in for. */
+struct coverage {
+    double calls, time;
+};
+
+static struct coverage coverage_of(const struct workload *work, const struct price *prices,
+                                   const struct served *served, const struct call_record *call)
+{
+    struct share count = {0}, time = {0};
+    for (size_t i = 0; i < work->count; i++) {
+        const struct histogram_record *bin = work->demands[i].bin;
+        if (strcmp(bin->call, call->name) != 0)
+            continue;
+        share_add(&count, (double)bin->count, isfinite(prices[i].seconds));
+        share_add(&time, bin->seconds, isfinite(prices[i].seconds));
+    }
+    if (count.all > 0)
+        return (struct coverage){share_of(count), share_of(time.all > 0 ? time : count)};
+    const enum call_role role = call_traits(call->name).role;
+    const double share = role == ROLE_COMPLETION ? share_of(served->requests)
+                         : role == ROLE_PROBE    ? share_of(served->messages)
+                         : role == ROLE_EPOCH    ? share_of(served->accesses)
+                                                 : 0;
+    return (struct coverage){share, share};
+}
+
+/* Waiting that the ranks' totals prove: the rank that is in MPI least holds the others up. */
+static double imbalance_of(const struct profile *profile)
+{
+    const struct spread *mpi = &profile->summary.mpi;
+    if (isfinite(mpi->avg - mpi->min))
+        return fmax(0, mpi->avg - mpi->min);
+    /* A rank with the least in one call has at most the largest time in each of the others. */
+    double excess = 0, widest = 0;
+    for (size_t i = 0; i < profile->call_count; i++) {
+        excess += profile->calls[i].time.max - profile->calls[i].time.avg;
+        widest = fmax(widest, profile->calls[i].time.max - profile->calls[i].time.min);
+    }
+    return fmax(0, widest - excess);
+}
+
+/* Of the profiled time that prices stand in for. */
+struct replaced {
+    double seconds, waiting;
+};
+
+static struct replaced keep_the_unpriced(const struct forecast *forecast, struct prediction *one)
+{
+    const struct profile *profile = forecast->program->run->profile;
+    const struct served served = served_by(&forecast->work, one->prices);
+    struct share calls = {0}, time = {0};
+    double late = 0;
+    for (size_t i = 0; i < profile->call_count; i++) {
+        const struct call_record *call = &profile->calls[i];
+        const struct coverage coverage = coverage_of(&forecast->work, one->prices, &served, call);
+        const double seconds = fmax(0, call->time.avg);
+        one->categories[call_traits(call->name).category].kept += seconds * (1 - coverage.time);
+        calls = (struct share){calls.priced + (double)call->calls * coverage.calls,
+                               calls.all + (double)call->calls};
+        time = (struct share){time.priced + seconds * coverage.time, time.all + seconds};
+        late += fmax(0, call->late.avg) * coverage.time;
+    }
+    one->unpriced_calls = calls.all > 0 ? 1 - share_of(calls) : 0;
+    one->unpriced_time = time.all > 0 ? 1 - share_of(time) : 0;
+    return (struct replaced){time.priced,
+                             fmin(time.priced, fmax(late, imbalance_of(profile) * share_of(time)))};
+}
+
+/* Returns the time of the nonblocking operations. */
+static double add_prices(struct arena *arena, const struct workload *work, struct prediction *one)
+{
+    struct price *prices = arena_array(arena, work->count, sizeof *prices);
+    double nonblocking = 0;
+    for (size_t i = 0; i < work->count; i++) {
+        const struct demand *demand = &work->demands[i];
+        struct category_estimate *category = &one->categories[demand->traits.category];
+        const struct price price = prices[i] = price_of(one->system, work, demand);
+        category->lacking |= isnan(price.seconds);
+        if (isnan(price.seconds))
+            continue;
+        category->seconds += price.seconds;
+        category->guessed |= price.guesses != 0;
+        one->guessed += price.guesses ? price.seconds : 0;
+        if (demand->traits.form != FORM_BLOCKING || demand->traits.role == ROLE_ACCESS)
+            nonblocking += price.seconds;
+        for (size_t c = 0; c < PRICE_CURVES && price.curves[c]; c++)
+            one->within_host |= price.curves[c]->placement == PLACEMENT_INTRA_NODE;
+    }
+    one->prices = prices;
+    return nonblocking;
+}
+
+static const struct run *run_with_cases(const struct results *results, const struct system *system)
+{
+    const struct run *run = results->runs;
+    while (!run->case_count || &results->systems[run->system] != system)
+        run++;
+    return run;
+}
+
+/* Takes from the waiting, or adds to it, what the prices miss on the system of the profile. */
+static double surplus_on_origin(const struct forecast *forecast, const struct prediction *origin,
+                                const struct prediction *one)
+{
+    struct arena scratch = {0};
+    struct price *common = arena_array(&scratch, forecast->work.count, sizeof *common);
+    double priced = 0;
+    for (size_t i = 0; i < forecast->work.count; i++) {
+        common[i] = isnan(one->prices[i].seconds) ? one->prices[i] : origin->prices[i];
+        priced += fmax(0, common[i].seconds);
+    }
+    struct prediction both = {.prices = common};
+    const double surplus = keep_the_unpriced(forecast, &both).seconds - priced;
+    arena_free(&scratch);
+    return surplus;
+}
+
+static struct prediction predict_on(struct results *results, const struct forecast *forecast,
+                                    const struct system *system, const struct prediction *origin)
+{
+    struct prediction one = {.system = system, .run = run_with_cases(results, system)};
+    const double nonblocking = add_prices(&results->arena, &forecast->work, &one);
+    const struct replaced replaced = keep_the_unpriced(forecast, &one);
+    double priced = 0;
+    for (enum category i = 0; i < CATEGORY_COUNT; i++) {
+        priced += one.categories[i].seconds;
+        one.categories[i].seconds += one.categories[i].kept;
+        one.communication += one.categories[i].seconds;
+    }
+    /* No network does better than one that takes no time. */
+    one.waiting = origin
+                      ? fmax(surplus_on_origin(forecast, origin, &one), replaced.waiting - priced)
+                      : replaced.waiting;
+    one.seconds = priced > 0 || !forecast->work.count
+                      ? forecast->outside + one.waiting + one.communication
+                      : (double)NAN;
+    one.overlapped =
+        one.seconds - fmax(0, fmin(nonblocking, forecast->outside) + fmin(0, one.waiting));
+    one.command_count = missing_measurements(&results->arena, &forecast->work, &one, &one.commands);
+    return one;
+}
+
+static void warn_of_profile(struct results *results, const struct program *program, double in_mpi)
+{
+    const struct profile *profile = program->run->profile;
+    const struct profile_summary *summary = &profile->summary;
+    const char *doubts[] = {
+        isnan(summary->seconds)
+            ? "does not give the run's length, so only communication is estimated"
+            : NULL,
+        !summary->complete ? "is of only the start of a run" : NULL,
+        summary->profiled.max < 0.99 * summary->seconds
+            ? "was suspended for part of the run, and that part is kept as it was"
+            : NULL,
+        in_mpi > 1.001 * summary->seconds
+            ? "has threads in MPI at once, and their calls are priced as if one followed another"
+            : NULL,
+        !profile->histogram_count
+            ? "has no histogram, so each call is priced at its mean size on all the ranks"
+            : NULL};
+    for (size_t i = 0; i < LENGTH(doubts); i++)
+        if (doubts[i])
+            results_warn(results, "the profile of %s %s", program->name, doubts[i]);
+}
+
+bool predict(struct results *results, const struct program *program, const struct system *origin,
+             struct forecast *forecast, struct error *error)
+{
+    /* Every call of MPI in all its forms comes to a few hundred. */
+    enum { CALL_LIMIT = 2000 };
+    const struct run *run = program->run;
+    const struct profile *profile = run->profile;
+    if (!run->record.ranks)
+        return FAIL(error, "%s: the profile does not give its number of ranks", run->path);
+    if (!profile->call_count)
+        return FAIL(error, "%s: the profile has no calls to price", run->path);
+    if (profile->call_count > CALL_LIMIT)
+        return FAIL(error, "%s: the profile names more than the limit of %d calls", run->path,
+                    CALL_LIMIT);
+    *forecast = (struct forecast){
+        .program = program, .work = workload_of(&results->arena, run), .origin = origin};
+    double in_mpi = 0;
+    for (size_t i = 0; i < profile->call_count; i++) {
+        const double seconds = fmax(0, profile->calls[i].time.avg);
+        forecast->profiled[call_traits(profile->calls[i].name).category] += seconds;
+        in_mpi += seconds;
+    }
+    forecast->outside = profile->summary.seconds - fmin(profile->summary.seconds, in_mpi);
+    warn_of_profile(results, program, in_mpi);
+    const struct prediction home =
+        origin ? predict_on(results, forecast, origin, NULL) : (struct prediction){0};
+    if (origin && home.unpriced_time > 0.05)
+        results_warn(
+            results,
+            "%s cannot price %.0f%% of the time in MPI, so there it tells nothing of waiting",
+            origin->name, 100 * home.unpriced_time);
+    struct prediction *list = arena_array(&results->arena, results->system_count, sizeof *list);
+    for (size_t i = 0; i < results->system_count; i++)
+        if (results->systems[i].series_count)
+            list[forecast->count++] =
+                predict_on(results, forecast, &results->systems[i], origin ? &home : NULL);
+    forecast->predictions = list;
+    return true;
+}

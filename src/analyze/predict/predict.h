@@ -1,0 +1,45 @@
+/* A program's time on other systems. docs/predicting.md gives the model. Times are a rank's. */
+#ifndef NETBENCH_ANALYZE_PREDICT_PREDICT_H
+#define NETBENCH_ANALYZE_PREDICT_PREDICT_H
+
+#include "analyze/predict/price.h"
+
+struct category_estimate {
+    double seconds;        /* priced, and kept as profiled */
+    double kept;           /* the part that no curve could price */
+    bool guessed, lacking; /* some operation was extrapolated, or had no curve */
+};
+
+struct prediction {
+    const struct system *system;
+    const struct run *run;      /* its first with cases */
+    const struct price *prices; /* one a demand */
+    struct category_estimate categories[CATEGORY_COUNT];
+    double communication;  /* their sum */
+    double waiting;        /* for other ranks, kept as profiled; below 0 for hidden transfers */
+    double seconds;        /* of the run; NAN if the profile lacks it, or nothing was priced */
+    double overlapped;     /* the same, if computing hid all that is nonblocking */
+    double guessed;        /* the part of `communication` that is extrapolated */
+    double unpriced_calls; /* as a share of all calls */
+    double unpriced_time;  /* as a share of the profiled time in MPI */
+    bool within_host;      /* some curve was not measured across a network */
+    const char *const *commands; /* that would measure what is missing */
+    size_t command_count;
+};
+
+struct forecast {
+    const struct program *program;
+    struct workload work;
+    double profiled[CATEGORY_COUNT];
+    double outside;                       /* of MPI */
+    const struct system *origin;          /* on which the profile was taken, or NULL */
+    const struct prediction *predictions; /* one a system with cases */
+    size_t count;
+};
+
+/* `origin` may be NULL. The forecast is kept in the results' arena, and what makes it doubtful is
+ * added to their warnings. False if the profile does not say enough to be priced. */
+bool predict(struct results *results, const struct program *program, const struct system *origin,
+             struct forecast *forecast, struct error *error);
+
+#endif

@@ -1,0 +1,186 @@
+#include "analyze/predict/price.h"
+
+#include "core/write_text.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A curve that carries less of a price than this is not worth naming or measuring. */
+static const double negligible = 0.02;
+
+/* A quote, and the kernel that it should have come from. */
+struct source {
+    struct quote quote;
+    const char *kernel;
+};
+
+static void want(struct price *price, const char *kernel)
+{
+    size_t i = 0;
+    while (i + 1 < PRICE_CURVES && price->wanted[i] && strcmp(price->wanted[i], kernel) != 0)
+        i++;
+    price->wanted[i] = kernel;
+}
+
+static void charge(struct price *price, struct source source, double operations, double share)
+{
+    if (share > 0)
+        price->seconds += operations * share * source.quote.seconds;
+    if (share < negligible && (source.quote.curve || share <= 0))
+        return;
+    price->guesses |= source.quote.guesses;
+    if (!source.quote.curve || source.quote.guesses)
+        want(price, source.kernel);
+    size_t i = 0;
+    while (i + 1 < PRICE_CURVES && price->curves[i] && price->curves[i] != source.quote.curve)
+        i++;
+    price->curves[i] = source.quote.curve;
+}
+
+/* The time of a message that is waited for, and what one more adds to a stream of them. */
+struct link {
+    struct source lone, stream;
+};
+
+static struct link link_of(const struct system *system, double size, const char *lone_kernel,
+                           const char *lone_kernels, const char *stream_kernel,
+                           const char *stream_kernels)
+{
+    struct link link = {{quote_for(system, lone_kernels, 0, size), lone_kernel},
+                        {quote_for(system, stream_kernels, 0, size), stream_kernel}};
+    if (!link.lone.quote.curve && link.stream.quote.curve) {
+        link.lone.quote = link.stream.quote;
+        link.lone.quote.guesses |= GUESS_LATENCY;
+    } else if (link.lone.quote.curve && !link.stream.quote.curve) {
+        link.stream.quote = link.lone.quote;
+        link.stream.quote.guesses |= GUESS_STREAM;
+    }
+    return link;
+}
+
+/* A shaped link passes a lone message faster than it passes message after message. */
+static bool lets_bursts_through(struct link link)
+{
+    return link.lone.quote.seconds < link.stream.quote.seconds &&
+           link.stream.quote.guesses <= link.lone.quote.guesses;
+}
+
+/* `depth` messages are waited for together: the first pays the latency, and the rest follow it. */
+static void charge_batches(struct price *price, struct link link, double operations, double share,
+                           double depth)
+{
+    const double first = lets_bursts_through(link) ? 0 : 1 / fmax(1, depth);
+    charge(price, link.lone, operations, share * first);
+    charge(price, link.stream, operations, share * (1 - first));
+}
+
+/* Small messages weigh by their number, and large ones by their bytes. */
+static struct shape shape_at(const struct workload *work, const struct quote *quote)
+{
+    const double small = quote->curve ? quote->startup / quote->seconds : 1, large = 1 - small;
+    const struct shape *a = &work->by_messages, *b = &work->by_bytes;
+    return (struct shape){
+        small * a->one_way + large * b->one_way, small * a->in_turn + large * b->in_turn,
+        small * a->at_once + large * b->at_once, small * a->sending + large * b->sending};
+}
+
+static void price_messages(struct price *price, const struct system *system,
+                           const struct workload *work, const struct demand *demand, double count)
+{
+    const double size = demand->bin->mean_size;
+    const bool paired = demand->traits.role == ROLE_SENDRECV;
+    const struct link one_way = link_of(system, size, "pingpong", "pingpong multi-pingpong",
+                                        "bandwidth", "bandwidth msgrate");
+    const struct link two_way = link_of(system, size, "pingpong",
+                                        paired ? "sendrecv pingping pingpong multi-pingpong"
+                                               : "pingping sendrecv pingpong multi-pingpong",
+                                        "bibandwidth", "bibandwidth bandwidth msgrate");
+    if (paired) {
+        charge_batches(price, two_way, count, 1, 1);
+        return;
+    }
+    const struct shape shape = shape_at(work, &one_way.lone.quote);
+    const double blocking = demand->blocking, others = 1 - blocking;
+    /* A message pays the latency if it is answered, however briefly, or is too large to be sent
+     * before its receive is posted. */
+    const double streamed = lets_bursts_through(one_way) ? shape.one_way
+                            : size < (double)(64 * KIB)  ? work->by_messages.one_way
+                                                         : 0;
+    charge(price, one_way.lone, count * shape.in_turn, blocking * (1 - streamed));
+    charge(price, one_way.stream, count * shape.in_turn, blocking * streamed);
+    charge_batches(price, two_way, count * shape.at_once, others * (1 - shape.one_way),
+                   work->messages_a_wait / 2);
+    charge_batches(price, one_way, count * shape.at_once, others * shape.one_way,
+                   work->messages_a_wait);
+}
+
+static void price_accesses(struct price *price, const struct system *system,
+                           const struct workload *work, const struct demand *demand, double count)
+{
+    const char *base = demand->traits.base.text;
+    const bool is_get = !strcmp(base, "get"), streams = is_get || !strcmp(base, "put");
+    const char *stream = is_get ? "get-bandwidth" : streams ? "put-bandwidth" : base;
+    const bool atomic = !strcmp(base, "fetch-and-op") || !strcmp(base, "compare-and-swap");
+    struct link link = link_of(system, demand->bin->mean_size, base, base, stream, stream);
+    /* These are measured at one size, whatever the program's datatype. */
+    if (atomic)
+        link.lone.quote.guesses = link.stream.quote.guesses = 0;
+    /* The matrix does not hold gets. */
+    const double busiest = is_get ? 1 : shape_at(work, &link.lone.quote).sending;
+    /* Every rank calls a fence, and only those that access call a flush. */
+    const double epochs = work->flushes + work->fences / busiest;
+    charge_batches(price, link, count * busiest, 1, epochs > 0 ? work->accesses / epochs : 1);
+}
+
+/* Between two hosts a collective moves its size over one link, and cannot keep outrunning it. With
+ * more ranks it may use several. */
+static struct quote at_lasting_rate(const struct system *system, const struct demand *demand,
+                                    struct quote quote)
+{
+    const double size = demand->bin->mean_size;
+    if (demand->bin->ranks != 2 || size < (double)(4 * KIB) || !quote.curve || quote.guesses ||
+        quote.curve->placement != PLACEMENT_INTER_NODE)
+        return quote;
+    const struct quote stream = quote_for(system, "bandwidth", 0, size);
+    const bool slower = stream.curve && !stream.guesses && stream.seconds > quote.seconds &&
+                        stream.curve->placement == PLACEMENT_INTER_NODE;
+    return slower ? stream : quote;
+}
+
+static void price_collectives(struct price *price, const struct system *system,
+                              const struct demand *demand, double count)
+{
+    static const char *const relatives[][2] = {{"reduce-scatter", "reduce-scatter-block"},
+                                               {"reduce-scatter-block", "reduce-scatter"},
+                                               {"exscan", "scan"}};
+    const char *base = demand->traits.base.text;
+    const int length = (int)strlen(base);
+    struct long_text kernels = {""};
+    if (demand->traits.form != FORM_BLOCKING)
+        long_text_add(&kernels, "",
+                      demand->traits.form == FORM_PERSISTENT ? "%s-persistent" : "i%s", base);
+    long_text_add(&kernels, " ", "%s", base);
+    if (strchr("vw", base[length - 1]))
+        long_text_add(&kernels, " ", "%.*s", length - 1, base);
+    for (size_t i = 0; i < LENGTH(relatives); i++)
+        if (!strcmp(base, relatives[i][0]))
+            long_text_add(&kernels, " ", "%s", relatives[i][1]);
+    price->wanted_ranks = demand->bin->ranks;
+    const struct quote quote =
+        quote_for(system, kernels.text, demand->bin->ranks, demand->bin->mean_size);
+    charge(price, (struct source){at_lasting_rate(system, demand, quote), base}, count, 1);
+}
+
+struct price price_of(const struct system *system, const struct workload *work,
+                      const struct demand *demand)
+{
+    struct price price = {.wanted_ranks = 2};
+    const double count = (double)demand->bin->count / work->ranks;
+    if (demand->traits.role == ROLE_COLLECTIVE)
+        price_collectives(&price, system, demand, count);
+    else if (demand->traits.role == ROLE_ACCESS)
+        price_accesses(&price, system, work, demand, count);
+    else
+        price_messages(&price, system, work, demand, count);
+    return price;
+}

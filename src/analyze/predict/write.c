@@ -1,0 +1,303 @@
+#include "analyze/predict/write.h"
+
+#include "core/emit.h"
+#include "core/write_text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static const struct {
+    enum guess guess;
+    const char *name, *words;
+} guesses[] = {{GUESS_SIZE, "size", "beyond its sizes"},
+               {GUESS_RANKS, "ranks", "from other rank counts"},
+               {GUESS_UNKNOWN_RANKS, "unknown-ranks", "of an unknown rank count"},
+               {GUESS_LATENCY, "latency", "which hides latency"},
+               {GUESS_STREAM, "stream", "which does not stream"}};
+
+static double profiled_seconds(const struct forecast *forecast)
+{
+    return forecast->program->run->profile->summary.seconds;
+}
+
+/* A row of the table: its name, the profile's figure, and one for each system. */
+struct row {
+    struct table *table;
+    const char **cells;
+    size_t count;
+};
+
+static void add_time(struct row *row, double seconds, const char *mark)
+{
+    row->cells[row->count++] =
+        arena_format(&row->table->arena, "%s%s%s", mark, seconds < 0 ? "-" : "",
+                     fabs(seconds) > 0 ? format_time(fabs(seconds)).text : "-");
+}
+
+static struct row start_row(struct table *table, const char *name, double profiled)
+{
+    struct row row = {table, arena_array(&table->arena, strlen(table->alignment), sizeof(char *)),
+                      1};
+    row.cells[0] = name;
+    add_time(&row, profiled, "");
+    return row;
+}
+
+static const char *mark_of(bool guessed, bool lacking)
+{
+    return lacking ? (guessed ? "?~ " : "? ") : guessed ? "~ " : "";
+}
+
+static void add_categories(struct table *table, const struct forecast *forecast)
+{
+    for (enum category c = 0; c < CATEGORY_COUNT; c++) {
+        struct row row = start_row(table, category_name(c), forecast->profiled[c]);
+        bool any = forecast->profiled[c] > 0;
+        for (size_t i = 0; i < forecast->count; i++) {
+            const struct category_estimate *one = &forecast->predictions[i].categories[c];
+            add_time(&row, one->seconds, mark_of(one->guessed, one->lacking));
+            any = any || one->seconds > 0;
+        }
+        if (any)
+            table_add(table, row.cells);
+    }
+}
+
+static const char *change_of(struct arena *arena, double seconds, double profiled)
+{
+    const double ratio = seconds / profiled;
+    if (!isfinite(ratio))
+        return "-";
+    return ratio < 2 ? arena_format(arena, "%+.1f%%", 100 * (ratio - 1))
+                     : arena_format(arena, ratio < 100 ? "%.3gx" : "%.0fx", ratio);
+}
+
+static void add_totals(struct table *table, const struct forecast *forecast)
+{
+    double in_mpi = 0;
+    for (enum category c = 0; c < CATEGORY_COUNT; c++)
+        in_mpi += forecast->profiled[c];
+    struct row communication = start_row(table, "all communication", in_mpi),
+               waiting = start_row(
+                   table, forecast->origin ? "waiting, less overlap" : "waiting for ranks", NAN),
+               outside = start_row(table, "outside MPI", forecast->outside),
+               whole = start_row(table, "whole run", profiled_seconds(forecast)),
+               change = start_row(table, "change", NAN),
+               overlapped = start_row(table, "run with full overlap", NAN);
+    bool overlaps = false;
+    for (size_t i = 0; i < forecast->count; i++) {
+        const struct prediction *one = &forecast->predictions[i];
+        bool lacking = false;
+        for (enum category c = 0; c < CATEGORY_COUNT; c++)
+            lacking = lacking || one->categories[c].lacking;
+        const char *mark = mark_of(one->guessed > 0, lacking);
+        add_time(&communication, one->communication, mark);
+        add_time(&waiting, one->waiting, "");
+        add_time(&outside, forecast->outside, "");
+        add_time(&whole, one->seconds, mark);
+        add_time(&overlapped, one->overlapped, mark);
+        change.cells[change.count++] =
+            change_of(&table->arena, one->seconds, profiled_seconds(forecast));
+        overlaps = overlaps || one->overlapped < 0.99 * one->seconds;
+    }
+    const struct row *rows[] = {&communication, &waiting, &outside, &whole, &change, &overlapped};
+    for (size_t i = 0; i < LENGTH(rows) - !overlaps; i++)
+        table_add(table, rows[i]->cells);
+}
+
+static void write_estimates(FILE *out, enum markup markup, const struct forecast *forecast)
+{
+    struct table table = {0};
+    char *alignment =
+        memset(arena_array(&table.arena, forecast->count + 3, 1), 'r', forecast->count + 2);
+    alignment[0] = 'l';
+    table.alignment = alignment;
+    struct row head = start_row(&table, "time a rank", NAN);
+    head.cells[1] = "profiled";
+    for (size_t i = 0; i < forecast->count; i++)
+        head.cells[head.count++] = forecast->predictions[i].system->name;
+    table_add(&table, head.cells);
+    add_categories(&table, forecast);
+    add_totals(&table, forecast);
+    table_write(out, markup, &table);
+}
+
+static struct long_text basis_of(const struct price *price)
+{
+    struct long_text text = {""};
+    if (isnan(price->seconds))
+        return (struct long_text){"not priced: no measurement"};
+    for (size_t i = 0; i < PRICE_CURVES && price->curves[i]; i++) {
+        long_text_add(&text, " and ", "%s", price->curves[i]->kernel);
+        if (price->curves[i]->parameter_count)
+            long_text_add(&text, " ", "(%.80s)", describe_parameters(price->curves[i]).text);
+    }
+    for (size_t i = 0; i < LENGTH(guesses); i++)
+        if (price->guesses & guesses[i].guess)
+            long_text_add(&text, ", ", "%s", guesses[i].words);
+    return text;
+}
+
+static void write_demands(FILE *out, enum markup markup, const struct workload *work,
+                          const struct prediction *one, bool wide)
+{
+    struct table table = {.alignment = "lrrrrl"};
+    TABLE_ROW(&table, "call", "ranks", "size", "operations", "time a rank", "priced on");
+    for (size_t i = 0; i < work->count; i++) {
+        const struct histogram_record *bin = work->demands[i].bin;
+        const struct price *price = &one->prices[i];
+        if (wide || price->guesses || isnan(price->seconds))
+            TABLE_ROW(&table, bin->call, arena_format(&table.arena, "%" PRIu64, bin->ranks),
+                      format_rough_size((uint64_t)(bin->mean_size + 0.5)).text,
+                      arena_format(&table.arena, "%" PRIu64, bin->count),
+                      arena_format(&table.arena, "%s%s",
+                                   price->guesses && price->seconds > 0 ? "~ " : "",
+                                   format_time(price->seconds).text),
+                      basis_of(price).text);
+    }
+    table_write(out, markup, &table);
+}
+
+static void write_spaced(FILE *out, enum markup markup, const char *text)
+{
+    write_paragraph(out, markup, text);
+    fputs(markup == MARKUP_NONE ? "\n" : "", out);
+}
+
+static void write_commands(FILE *out, enum markup markup, const struct prediction *one)
+{
+    if (!one->command_count)
+        return;
+    write_paragraph(
+        out, markup,
+        one->run->foreign
+            ? "To measure what is missing, run this there with the ranks on different "
+              "hosts, and give its results and the logs as NAME=PATH under one NAME:"
+            : "To measure what is missing, run this there with the ranks on different hosts:");
+    fputs(markup == MARKUP_HTML ? "<pre>" : markup == MARKUP_NONE ? "\n" : "", out);
+    for (size_t i = 0; i < one->command_count; i++) {
+        fputs("    ", out);
+        write_words(out, markup == MARKUP_HTML ? markup : MARKUP_NONE, one->commands[i]);
+        fputc('\n', out);
+    }
+    fputs(markup == MARKUP_HTML ? "</pre>\n" : "\n", out);
+}
+
+/* Time that the prices do away with is a gain only if it was not spent waiting for other ranks. */
+static bool gain_is_unproven(const struct forecast *forecast, const struct prediction *one)
+{
+    return !forecast->origin && !forecast->program->run->profile->summary.late_ranks &&
+           one->seconds < 0.95 * profiled_seconds(forecast);
+}
+
+static void write_grounds(FILE *out, enum markup markup, const struct forecast *forecast,
+                          const struct prediction *one, bool wide)
+{
+    struct long_text text = {""};
+    long_text_add(&text, "", "%.100s%s: could not price %.3g%% of the calls", one->system->name,
+                  one->run->record.simulated ? " (simulated)" : "", 100 * one->unpriced_calls);
+    if (one->unpriced_calls > 0)
+        long_text_add(&text, ", ",
+                      "which took %.3g%% of the time in MPI and keep their profiled time",
+                      100 * one->unpriced_time);
+    if (one->guessed > 0)
+        long_text_add(&text, "; ", "%.3g%% of the communication time is extrapolated (~).",
+                      100 * one->guessed / one->communication);
+    else
+        long_text_add(&text, "; ", "no price is an extrapolation.");
+    if (one->within_host)
+        long_text_add(&text, " ", "It has curves that were measured within one host.");
+    if (gain_is_unproven(forecast, one))
+        long_text_add(&text, " ",
+                      "The gain holds only if the profile's time in MPI was transfer, not "
+                      "waiting: --profiled-on tells them apart.");
+    write_spaced(out, markup, text.text);
+    write_demands(out, markup, &forecast->work, one, wide);
+    write_commands(out, markup, one);
+}
+
+void write_forecast(FILE *out, enum markup markup, const struct forecast *forecast, bool wide)
+{
+    struct long_text text = {""};
+    long_text_add(&text, "", "Prediction for %.150s, on %.0f rank%s", forecast->program->name,
+                  forecast->work.ranks, forecast->work.ranks > 1 ? "s" : "");
+    if (forecast->origin)
+        long_text_add(&text, ", ", "profiled on %.150s", forecast->origin->name);
+    write_spaced(out, markup, text.text);
+    write_estimates(out, markup, forecast);
+    for (size_t i = 0; i < forecast->count; i++)
+        write_grounds(out, markup, forecast, &forecast->predictions[i], wide);
+    write_paragraph(
+        out, markup,
+        "These are estimates: ~ marks an extrapolation, and ? a time that is partly the "
+        "profile's. They cannot know how waiting for other ranks changes, how much "
+        "communication overlaps with computation, or what contention there is between "
+        "ranks that share a link. Every message is priced as the curves' were placed, "
+        "and the time outside MPI stays as it was.");
+}
+
+static void emit_categories(struct emitter *json, const struct forecast *forecast,
+                            const struct prediction *one)
+{
+    emit_array(json, "categories");
+    for (enum category c = 0; c < CATEGORY_COUNT; c++) {
+        emit_object(json, NULL);
+        emit_text(json, "name", category_name(c));
+        emit_real(json, "seconds", one->categories[c].seconds);
+        emit_real(json, "unpriced_seconds", one->categories[c].kept);
+        emit_real(json, "profiled_seconds", forecast->profiled[c]);
+        emit_bool(json, "extrapolated", one->categories[c].guessed);
+        emit_object_end(json);
+    }
+    emit_array_end(json);
+}
+
+static void emit_operation(struct emitter *json, const struct histogram_record *bin,
+                           const struct price *price)
+{
+    emit_object(json, NULL);
+    emit_text(json, "call", bin->call);
+    emit_count(json, "ranks", bin->ranks);
+    emit_real(json, "size", bin->mean_size);
+    emit_count(json, "count", bin->count);
+    emit_real(json, "seconds", price->seconds);
+    emit_array(json, "kernels");
+    for (size_t i = 0; i < PRICE_CURVES && price->curves[i]; i++)
+        emit_text(json, NULL, price->curves[i]->kernel);
+    emit_array_end(json);
+    emit_array(json, "extrapolated");
+    for (size_t i = 0; i < LENGTH(guesses); i++)
+        if (price->guesses & guesses[i].guess)
+            emit_text(json, NULL, guesses[i].name);
+    emit_array_end(json);
+    emit_object_end(json);
+}
+
+void write_forecast_jsonl(FILE *out, const struct forecast *forecast)
+{
+    for (size_t i = 0; i < forecast->count; i++) {
+        const struct prediction *one = &forecast->predictions[i];
+        struct emitter json = emit_record(out, "prediction");
+        emit_text(&json, "program", forecast->program->name);
+        emit_text(&json, "system", one->system->name);
+        emit_bool(&json, "simulated", one->run->record.simulated);
+        emit_real(&json, "seconds", one->seconds);
+        emit_real(&json, "communication_seconds", one->communication);
+        emit_real(&json, "waiting_seconds", one->waiting);
+        emit_real(&json, "outside_seconds", forecast->outside);
+        emit_real(&json, "overlapped_seconds", one->overlapped);
+        emit_real(&json, "profiled_seconds", profiled_seconds(forecast));
+        emit_real(&json, "ratio", one->seconds / profiled_seconds(forecast));
+        emit_real(&json, "extrapolated_seconds", one->guessed);
+        emit_real(&json, "unpriced_call_share", one->unpriced_calls);
+        emit_real(&json, "unpriced_time_share", one->unpriced_time);
+        emit_categories(&json, forecast, one);
+        emit_array(&json, "operations");
+        for (size_t d = 0; d < forecast->work.count; d++)
+            emit_operation(&json, forecast->work.demands[d].bin, &one->prices[d]);
+        emit_array_end(&json);
+        emit_texts(&json, "commands", one->commands, one->command_count);
+        emit_record_end(&json);
+    }
+}

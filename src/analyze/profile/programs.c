@@ -1,0 +1,179 @@
+#include "analyze/profile/programs.h"
+
+#include "analyze/profile/mpi_calls.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool costs_energy(const struct profile *profile)
+{
+    return profile->summary.cost && !strcmp(profile->summary.cost, "energy");
+}
+
+static void add_categories(struct arena *arena, struct profile *profile)
+{
+    struct call_record *categories = arena_array(arena, CATEGORY_COUNT, sizeof *categories);
+    for (enum category i = 0; i < CATEGORY_COUNT; i++) {
+        categories[i] = (struct call_record){
+            .name = category_name(i), .time = spread_unknown(), .late = spread_unknown()};
+        categories[i].time.avg = 0;
+    }
+    for (size_t i = 0; i < profile->call_count; i++) {
+        const struct call_record *call = &profile->calls[i];
+        struct call_record *category = &categories[call_traits(call->name).category];
+        category->calls = saturating_add(category->calls, call->calls);
+        category->bytes = saturating_add(category->bytes, call->bytes);
+        category->time.avg += call->time.avg;
+    }
+    profile->categories = categories;
+    profile->category_count = CATEGORY_COUNT;
+}
+
+static uint64_t total_calls(const struct call_record *records, size_t count)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total = saturating_add(total, records[i].calls);
+    return total;
+}
+
+static void complete(struct results *results, struct run *run)
+{
+    struct profile *profile = run->profile;
+    struct profile_summary *summary = &profile->summary;
+    if (profile->call_count && total_calls(profile->calls, profile->call_count) <
+                                   total_calls(profile->categories, profile->category_count))
+        results_warn(results,
+                     "%s: the call records add up to less than the categories, so some "
+                     "are missing",
+                     run->path);
+    if (!profile->category_count && profile->call_count)
+        add_categories(&results->arena, profile);
+    if (isnan(summary->seconds))
+        summary->seconds = run->seconds;
+    if (isnan(summary->profiled.avg))
+        summary->profiled.avg = summary->seconds;
+    if (isnan(summary->mpi.avg) && profile->category_count) {
+        summary->mpi.avg = 0;
+        for (size_t i = 0; i < profile->category_count; i++)
+            summary->mpi.avg += profile->categories[i].calls ? profile->categories[i].time.avg : 0;
+    }
+    if (!run->record.ranks)
+        run->record.ranks = profile->rank_count;
+    if (!profile->call_count && !profile->category_count && !profile->region_count &&
+        !isfinite(run->seconds))
+        results_warn(results, "%s: the profile ends before its first call", run->path);
+}
+
+void profiles_complete(struct results *results)
+{
+    for (size_t i = 0; i < results->run_count; i++)
+        if (results->runs[i].profile)
+            complete(results, &results->runs[i]);
+}
+
+static int by_system_and_length(const void *left, const void *right)
+{
+    const struct run *a = *(const struct run *const *)left, *b = *(const struct run *const *)right;
+    const double x = fmax(-1, a->profile->summary.seconds),
+                 y = fmax(-1, b->profile->summary.seconds);
+    if (a->system != b->system)
+        return a->system < b->system ? -1 : 1;
+    return x < y ? -1 : x > y ? 1 : (a > b) - (a < b);
+}
+
+static void set_aside(struct results *results)
+{
+    const size_t count = results->system_count;
+    bool *stays = arena_array(&results->arena, count, sizeof *stays);
+    size_t *places = arena_array(&results->arena, count, sizeof *places);
+    const struct system *old = arena_copy(&results->arena, results->systems, count * sizeof *old);
+    for (const struct run *run = results->runs; run < results->runs + results->run_count; run++)
+        stays[run->system] = stays[run->system] || !run->profile || run->case_count;
+    results->system_count = 0;
+    for (size_t i = 0, back = count; i < count; i++) {
+        places[i] = stays[i] ? results->system_count++ : --back;
+        results->systems[places[i]] = old[i];
+    }
+    for (size_t i = 0; i < results->run_count; i++)
+        results->runs[i].system = places[results->runs[i].system];
+}
+
+struct programs take_programs(struct results *results)
+{
+    const struct run **runs = arena_array(&results->arena, results->run_count, sizeof(void *));
+    struct program *list = arena_array(&results->arena, results->system_count, sizeof *list);
+    size_t run_count = 0, count = 0;
+    for (size_t i = 0; i < results->run_count; i++)
+        if (results->runs[i].profile)
+            runs[run_count++] = &results->runs[i];
+    qsort(runs, run_count, sizeof(void *), by_system_and_length);
+    for (size_t i = 0; i < run_count; i++) {
+        if (i == 0 || runs[i]->system != runs[i - 1]->system)
+            list[count++] = (struct program){.name = runs[i]->record.label, .repeats = &runs[i]};
+        struct program *program = &list[count - 1];
+        program->run = program->repeats[program->count++ / 2];
+        if (runs[i]->record.ranks != program->repeats[0]->record.ranks)
+            results_warn(results, "%s: profiles of different rank counts are taken as repeats",
+                         program->name);
+    }
+    set_aside(results);
+    return (struct programs){list, count};
+}
+
+static int by_call(const void *left, const void *right)
+{
+    return strcmp(((const struct histogram_record *)left)->call,
+                  ((const struct histogram_record *)right)->call);
+}
+
+static int by_call_and_size(const void *left, const void *right)
+{
+    const struct histogram_record *a = left, *b = right;
+    const int order = by_call(a, b);
+    return order                  ? order
+           : a->ranks != b->ranks ? (a->ranks > b->ranks) - (a->ranks < b->ranks)
+                                  : (a->from > b->from) - (a->from < b->from);
+}
+
+/* How many times its size an operation counts in bytes, as docs/profiling.md has it. */
+static double blocks_in(const struct call_traits *traits, uint64_t ranks)
+{
+    const bool all = !strncmp(traits->base.text, "alltoall", 8) ||
+                     !strncmp(traits->base.text, "reduce-scatter", 14);
+    return traits->role == ROLE_SENDRECV ? 2 : all ? (double)max_u64(1, ranks) : 1;
+}
+
+size_t operations_of(struct arena *arena, const struct run *run,
+                     const struct histogram_record **operations)
+{
+    const struct profile *profile = run->profile;
+    const uint64_t ranks = run->record.ranks;
+    size_t count = profile->histogram_count;
+    struct histogram_record *bins = arena_array(arena, count + profile->call_count, sizeof *bins);
+    for (size_t i = 0; i < count; i++) {
+        bins[i] = profile->histogram[i];
+        bins[i].ranks = bins[i].ranks ? bins[i].ranks : ranks;
+    }
+    qsort(bins, count, sizeof *bins, by_call);
+    for (size_t i = 0; i < profile->call_count; i++) {
+        const struct call_record *call = &profile->calls[i];
+        const struct call_traits traits = call_traits(call->name);
+        const struct histogram_record key = {.call = call->name};
+        /* Beside a histogram, a call with no bytes and no range had MPI_PROC_NULL for its peer. */
+        if (traits.role < ROLE_SEND || traits.role > ROLE_ACCESS || !call->calls ||
+            (profile->histogram_count && !call->bytes) ||
+            bsearch(&key, bins, profile->histogram_count, sizeof key, by_call))
+            continue;
+        const double size = fmin((double)SIZE_LIMIT, (double)call->bytes / (double)call->calls /
+                                                         blocks_in(&traits, ranks));
+        bins[count++] = (struct histogram_record){
+            call->name,     call->category, ranks,
+            (uint64_t)size, (uint64_t)size, call->calls,
+            call->bytes,    size,           call->time.avg * (double)ranks};
+    }
+    qsort(bins, count, sizeof *bins, by_call_and_size);
+    *operations = bins;
+    return count;
+}

@@ -1,0 +1,253 @@
+#include "analyze/profile/show.h"
+
+#include "analyze/profile/programs.h"
+#include "core/profile_write.h"
+#include "core/write_csv.h"
+#include "core/write_text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum column {
+    RANK,
+    PEER,
+    RANKS,
+    SIZE_FROM,
+    SIZE_TO,
+    MEAN_SIZE,
+    COUNT,
+    BYTES,
+    SUM,
+    MIN,
+    AVG,
+    MAX,
+    STDDEV,
+    MIN_RANK,
+    MAX_RANK,
+    LATE,
+    EXCLUSIVE_AVG,
+    EXCLUSIVE_MAX,
+    DEPTH,
+    SHARE,
+    COLUMNS
+};
+
+static const char header[] =
+    "record,name,detail,unit,rank,peer,ranks,size_from,size_to,mean_size,count,bytes,sum,min,avg,"
+    "max,stddev,min_rank,max_rank,late_avg,exclusive_avg,exclusive_max,depth,share,label\n";
+
+struct row {
+    const char *record, *name, *detail, *unit;
+    double values[COLUMNS];
+};
+
+static struct row new_row(const char *record, const char *name, const char *detail)
+{
+    struct row row = {record, name, detail, "s", {0}};
+    for (size_t i = 0; i < COLUMNS; i++)
+        row.values[i] = NAN;
+    return row;
+}
+
+static void write_row(FILE *out, const struct run *run, const struct row *row)
+{
+    const char *const texts[] = {row->record, row->name, row->detail, row->unit};
+    for (size_t i = 0; i < LENGTH(texts); i++) {
+        write_csv_text(out, texts[i]);
+        fputc(',', out);
+    }
+    for (size_t i = 0; i < COLUMNS; i++) {
+        if ((i == COUNT || i == BYTES) && isfinite(row->values[i]))
+            fprintf(out, "%.0f", row->values[i]);
+        else
+            write_csv_real(out, row->values[i]);
+        fputc(',', out);
+    }
+    write_csv_text(out, run->record.label);
+    fputc('\n', out);
+}
+
+static double known_rank(int64_t rank)
+{
+    return rank >= 0 ? (double)rank : (double)NAN;
+}
+
+static void set_spread(struct row *row, const struct spread *spread)
+{
+    const double values[] = {spread->min,
+                             spread->avg,
+                             spread->max,
+                             spread->stddev,
+                             known_rank(spread->min_rank),
+                             known_rank(spread->max_rank)};
+    memcpy(&row->values[MIN], values, sizeof values);
+}
+
+static void set_volume(struct row *row, uint64_t count, uint64_t bytes, double sum)
+{
+    row->values[COUNT] = (double)count;
+    row->values[BYTES] = (double)bytes;
+    row->values[SUM] = sum;
+}
+
+static void write_totals(FILE *out, const struct run *run)
+{
+    const struct profile_summary *summary = &run->profile->summary;
+    struct row whole = new_row("total", "run", summary->program),
+               mpi = new_row("total", "MPI", summary->program);
+    whole.values[RANKS] = mpi.values[RANKS] =
+        run->record.ranks ? (double)run->record.ranks : (double)NAN;
+    whole.values[MAX] = summary->seconds;
+    set_spread(&mpi, &summary->mpi);
+    mpi.values[SHARE] = summary->mpi.avg / summary->profiled.avg;
+    write_row(out, run, &whole);
+    write_row(out, run, &mpi);
+}
+
+static void write_calls(FILE *out, const struct run *run, const char *record,
+                        const struct call_record *calls, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct row row = new_row(record, calls[i].name, calls[i].category);
+        set_volume(&row, calls[i].calls, calls[i].bytes, NAN);
+        set_spread(&row, &calls[i].time);
+        row.values[LATE] = calls[i].late.avg;
+        row.values[SHARE] = calls[i].time.avg / run->profile->summary.mpi.avg;
+        write_row(out, run, &row);
+    }
+}
+
+static void write_sizes_and_sites(FILE *out, const struct run *run)
+{
+    const struct profile *profile = run->profile;
+    for (size_t i = 0; i < profile->histogram_count; i++) {
+        const struct histogram_record *bin = &profile->histogram[i];
+        struct row row = new_row("histogram", bin->call, bin->category);
+        row.values[RANKS] = (double)bin->ranks;
+        row.values[SIZE_FROM] = (double)bin->from;
+        row.values[SIZE_TO] = (double)bin->to;
+        row.values[MEAN_SIZE] = bin->mean_size;
+        set_volume(&row, bin->count, bin->bytes, bin->seconds);
+        write_row(out, run, &row);
+    }
+    for (size_t i = 0; i < profile->site_count; i++) {
+        const struct site_record *site = &profile->sites[i];
+        struct long_text place = {""};
+        long_text_add(&place, "", "%s", site->function ? site->function : "");
+        if (site->file)
+            long_text_add(&place, " at ", "%s:%" PRIu64, site->file, site->line);
+        else if (site->object)
+            long_text_add(&place, " at ", "%s+0x%" PRIx64, site->object, site->offset);
+        struct row row = new_row("site", site->call, place.text);
+        set_volume(&row, site->calls, site->bytes, site->seconds);
+        write_row(out, run, &row);
+    }
+}
+
+static void write_ranks_and_traffic(FILE *out, const struct run *run)
+{
+    const struct profile *profile = run->profile;
+    for (size_t i = 0; i < profile->rank_count; i++) {
+        const struct rank_record *rank = &profile->ranks[i];
+        struct row row = new_row("rank", rank->host, NULL);
+        row.values[RANK] = (double)rank->rank;
+        row.values[SUM] = rank->mpi_seconds;
+        row.values[SHARE] = rank->mpi_seconds / rank->seconds;
+        write_row(out, run, &row);
+    }
+    for (size_t i = 0; i < profile->traffic_count; i++) {
+        const struct traffic_record *cell = &profile->traffic[i];
+        struct row row = new_row("traffic", NULL, NULL);
+        row.unit = NULL;
+        row.values[RANK] = (double)cell->from;
+        row.values[PEER] = (double)cell->to;
+        set_volume(&row, cell->messages, cell->bytes, NAN);
+        write_row(out, run, &row);
+    }
+}
+
+static void write_regions_and_counters(FILE *out, const struct run *run)
+{
+    const struct profile *profile = run->profile;
+    for (size_t i = 0; i < profile->region_count; i++) {
+        const struct region_record *region = &profile->regions[i];
+        struct row row = new_row("region", region->name, NULL);
+        row.unit = costs_energy(profile) ? "J" : "s";
+        row.values[COUNT] = (double)region->calls;
+        row.values[SUM] = region->inclusive.sum;
+        row.values[AVG] = region->inclusive.avg;
+        row.values[MAX] = region->inclusive.max;
+        row.values[MAX_RANK] = known_rank(region->inclusive.max_rank);
+        row.values[EXCLUSIVE_AVG] = region->exclusive.avg;
+        row.values[EXCLUSIVE_MAX] = region->exclusive.max;
+        row.values[DEPTH] = region->depth;
+        write_row(out, run, &row);
+    }
+    for (size_t i = 0; i < profile->counter_count; i++) {
+        const struct counter_record *counter = &profile->counters[i];
+        struct row row = new_row("counter", counter->name, counter->variable_class);
+        row.unit = NULL;
+        row.values[SUM] = counter->sum;
+        set_spread(&row, &counter->value);
+        write_row(out, run, &row);
+    }
+}
+
+static void write_csv(FILE *out, struct results *results, const struct run *run)
+{
+    for (size_t i = 0; i < results->run_count; i++)
+        if (!results->runs[i].profile || results->runs[i].case_count) {
+            results_warn(results,
+                         "%s: a profile has other columns, and is left out of this CSV: "
+                         "show it alone",
+                         run->path);
+            return;
+        }
+    const struct profile *profile = run->profile;
+    fputs(run == results->runs ? header : "", out);
+    write_totals(out, run);
+    write_calls(out, run, "category", profile->categories, profile->category_count);
+    write_calls(out, run, "call", profile->calls, profile->call_count);
+    write_sizes_and_sites(out, run);
+    write_regions_and_counters(out, run);
+    write_ranks_and_traffic(out, run);
+}
+
+/* A table a call and communicator size, under a title that no reader takes for a benchmark's. */
+static void write_osu(FILE *out, struct results *results, const struct run *run)
+{
+    const struct histogram_record *bins = NULL;
+    const size_t count = operations_of(&results->arena, run, &bins);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || bins[i].ranks != bins[i - 1].ranks ||
+            strcmp(bins[i].call, bins[i - 1].call) != 0) {
+            fputs("\n# Profile of ", out);
+            write_printable(out, run->record.label);
+            fputs(": ", out);
+            write_printable(out, bins[i].call);
+            fprintf(out, " on %" PRIu64 " ranks\n%-10s%20s%14s\n", bins[i].ranks, "# Size",
+                    "Time in call(us)", "Operations");
+        }
+        fprintf(out, "%-10.0f%20.3f%14" PRIu64 "\n", bins[i].mean_size,
+                1e6 * bins[i].seconds / (double)bins[i].count, bins[i].count);
+    }
+    if (!count)
+        results_warn(results, "%s: the profile has no messages, so nothing in this format",
+                     run->path);
+}
+
+void show_profile(FILE *out, struct output_style style, struct results *results,
+                  const struct run *run)
+{
+    if (style.format == FORMAT_CSV)
+        write_csv(out, results, run);
+    if (style.format == FORMAT_OSU)
+        write_osu(out, results, run);
+    if (style.format != FORMAT_TABLE)
+        return;
+    fputs(run == results->runs ? "" : "\n", out);
+    write_profile_report(out,
+                         style.wide ? (struct profile_style){SIZE_MAX, 0} : PROFILE_STYLE_DEFAULT,
+                         &run->record, run->profile);
+}

@@ -1,0 +1,393 @@
+#include "analyze/trace/merge.h"
+
+#include "analyze/trace/communicators.h"
+#include "analyze/trace/messages.h"
+
+#include <stdlib.h>
+
+/* How long a receive waits for its send to turn up, in nanoseconds: with the clocks aligned, and
+ * while they are being aligned. A delay fades by 1 ns in every FADING. */
+enum { PATIENCE = 10000000, EARLY_PATIENCE = 2000000000, FADING = 16, DEPTH_LIMIT = 1 << 16 };
+
+struct delay {
+    int64_t at, amount;
+};
+
+struct named_kind {
+    struct trace_name name;
+    unsigned kind;
+};
+
+struct open_region {
+    int64_t start;
+    uint64_t name;
+};
+
+/* The messages that precede a call's own record. */
+struct gathered {
+    struct trace_traffic traffic;
+    uint64_t serial;
+};
+
+struct lane {
+    struct trace_lane place;
+    struct trace_cursor cursor;
+    struct trace_record record; /* the next */
+    int64_t time, turn;         /* its time with no delay, and when it is to be taken */
+    size_t position;            /* in the heap */
+    struct channel *awaited;
+    struct delay delay, delay_before_call;
+    int64_t latest;
+    struct named_kind *names;
+    size_t name_count;
+    struct open_region *regions;
+    size_t depth, deepest;
+    struct gathered sent, received;
+};
+
+struct merge {
+    const struct trace_run *run;
+    const struct trace_sink *sink;
+    struct trace_totals *totals;
+    struct error *error;
+    struct lane *lanes;
+    struct lane **heap;
+    size_t lane_count, heap_count;
+    struct messages *messages;
+    struct communicators communicators;
+};
+
+static int64_t delayed(struct delay delay, int64_t time)
+{
+    const int64_t left = delay.amount - (time > delay.at ? (time - delay.at) / FADING : 0);
+    return left > 0 ? time + left : time;
+}
+
+static void reschedule(struct merge *merge, struct lane *lane, int64_t turn)
+{
+    struct lane **heap = merge->heap;
+    size_t at = lane->position;
+    for (; at > 0 && heap[(at - 1) / 2]->turn > turn; at = (at - 1) / 2)
+        (heap[at] = heap[(at - 1) / 2])->position = at;
+    for (size_t child = 2 * at + 1; child < merge->heap_count; at = child, child = 2 * at + 1) {
+        child += child + 1 < merge->heap_count && heap[child + 1]->turn < heap[child]->turn;
+        if (heap[child]->turn >= turn)
+            break;
+        (heap[at] = heap[child])->position = at;
+    }
+    lane->turn = turn;
+    (heap[at] = lane)->position = at;
+}
+
+static void wake(struct merge *merge, const struct trace_lane *waiter)
+{
+    if (waiter)
+        reschedule(merge, &merge->lanes[waiter->number], merge->lanes[waiter->number].time);
+}
+
+static bool nonsense(const struct merge *merge, const struct lane *lane)
+{
+    return trace_log_damaged(lane->place.log, lane->cursor.offset, "a record makes no sense",
+                             merge->error);
+}
+
+static int64_t start_of_call(const struct merge *merge, const struct lane *lane)
+{
+    const int64_t start =
+        trace_time(merge->run, lane->place.log, lane->record.time - lane->record.call.duration);
+    return start < lane->time ? start : lane->time;
+}
+
+/* False if the communicator is not known. */
+static bool key_of(struct merge *merge, const struct lane *lane, uint64_t serial, uint64_t peer,
+                   uint64_t tag, bool arrives, struct channel_key *key)
+{
+    const struct trace_communicator *on =
+        communicators_find(&merge->communicators, &lane->place, serial);
+    if (!on)
+        return false;
+    const bool from_second = on->facts.remote_size && on->is_second_side != arrives;
+    *key = (struct channel_key){on->identity + from_second, arrives ? peer : on->facts.rank,
+                                arrives ? on->facts.rank : peer, tag};
+    return true;
+}
+
+struct message {
+    uint64_t serial, peer, tag, bytes, age;
+};
+
+static struct message message_of(const struct trace_record *record)
+{
+    if (record->type == TRACE_CALL)
+        return (struct message){record->call.serial, record->call.peer - 1, record->call.tag - 1,
+                                record->call.bytes, record->call.duration};
+    return (struct message){record->message.serial, record->message.peer, record->message.tag,
+                            record->message.bytes,
+                            record->type == TRACE_ARRIVAL ? record->message.age : 0};
+}
+
+static void gather(struct gathered *all, struct message more)
+{
+    struct trace_traffic *traffic = &all->traffic;
+    if (!traffic->has_bytes)
+        *all = (struct gathered){{(int64_t)more.peer, (int64_t)more.tag, 0, true}, more.serial};
+    all->serial = all->serial == more.serial ? all->serial : 0;
+    traffic->peer = all->serial && traffic->peer == (int64_t)more.peer ? traffic->peer : -1;
+    traffic->tag = traffic->tag == (int64_t)more.tag ? traffic->tag : -1;
+    traffic->bytes += more.bytes;
+}
+
+/* An arrow's ends lie 1 ns inside their calls, so that no viewer takes them for a neighbour's. */
+static void send(struct merge *merge, struct lane *lane, int64_t start)
+{
+    const struct message message = message_of(&lane->record);
+    const struct message_end end = {&lane->place, delayed(lane->delay, start) + 1, message.bytes};
+    struct channel_key key;
+    if (key_of(merge, lane, message.serial, message.peer, message.tag, false, &key))
+        wake(merge, messages_send(merge->messages, key, end));
+}
+
+/* False if the lane has been put back, to wait for the send. */
+static bool arrive(struct merge *merge, struct lane *lane)
+{
+    const struct message message = message_of(&lane->record);
+    const bool as_they_are = merge->sink->takes_clocks_as_they_are;
+    struct channel_key key;
+    if (!lane->awaited) {
+        if (!key_of(merge, lane, message.serial, message.peer, message.tag, true, &key)) {
+            merge->totals->unmatched++;
+            return true;
+        }
+        lane->awaited = messages_expect(merge->messages, key);
+        if (channel_must_wait(lane->awaited, &lane->place)) {
+            reschedule(merge, lane, lane->time + (as_they_are ? EARLY_PATIENCE : PATIENCE));
+            return false;
+        }
+    }
+    const struct message_end *sent = channel_next_send(lane->awaited);
+    const int64_t needed = sent ? sent->time + 2 - lane->time : 0;
+    /* On one clock, a receive that seems early has been matched with the wrong send. */
+    if (!as_they_are && merge->run->clock_count > 1 && needed <= PATIENCE &&
+        lane->time + needed > delayed(lane->delay, lane->time)) {
+        lane->delay = (struct delay){lane->time, needed};
+        merge->totals->delayed++;
+        if (needed > merge->totals->longest_delay)
+            merge->totals->longest_delay = needed;
+    }
+    const struct message_end end = {&lane->place, delayed(lane->delay, lane->time) - 1,
+                                    message.bytes};
+    messages_arrive(merge->messages, lane->awaited, end, lane->record.time - message.age);
+    lane->awaited = NULL;
+    return true;
+}
+
+static void skip(struct merge *merge, const struct lane *lane)
+{
+    const struct trace_record *record = &lane->record;
+    struct channel_key key;
+    if (key_of(merge, lane, record->skipped.serial, record->skipped.peer, record->skipped.tag,
+               record->skipped.is_arrival, &key))
+        wake(merge, messages_skip(merge->messages, key, record->skipped.count,
+                                  record->skipped.is_arrival));
+}
+
+static bool is_named(const struct lane *lane, uint64_t number)
+{
+    return number < lane->name_count && lane->names[number].name.text;
+}
+
+static bool take_name(struct lane *lane)
+{
+    const struct trace_record *record = &lane->record;
+    if (record->name.number >= TRACE_NAME_LIMIT || record->name.kind >= KIND_COUNT)
+        return false;
+    while (lane->name_count <= record->name.number)
+        APPEND(lane->names, lane->name_count, (struct named_kind){0});
+    trace_name_set(&lane->names[record->name.number].name, record);
+    lane->names[record->name.number].kind = (unsigned)record->name.kind;
+    return true;
+}
+
+static void pass_on(struct merge *merge, const struct trace_state *state)
+{
+    merge->totals->states++;
+    if (merge->sink->state)
+        merge->sink->state(merge->sink->context, state);
+}
+
+static void take_call(struct merge *merge, struct lane *lane)
+{
+    const struct trace_record *record = &lane->record;
+    const struct named_kind *named = &lane->names[record->call.name];
+    const bool is_flush = named->kind == KIND_FLUSH;
+    const int64_t start = start_of_call(merge, lane);
+    if (record->call.flags & TRACE_SENDS)
+        send(merge, lane, start);
+    struct gathered own = {{(int64_t)(record->call.peer - 1), (int64_t)(record->call.tag - 1),
+                            record->call.bytes, record->call.flags & TRACE_HAS_BYTES},
+                           record->call.serial};
+    struct trace_state state = {
+        .lane = &lane->place,
+        .start = delayed(is_flush ? lane->delay : lane->delay_before_call, start),
+        .stop = delayed(lane->delay, lane->time),
+        .kind = named->kind,
+        .name = &named->name,
+        .depth = lane->depth,
+        .has_failed = record->call.flags & TRACE_FAILED,
+        .peer_is_root = record->call.flags & TRACE_ROOTED};
+    state.start = state.start < state.stop ? state.start : state.stop;
+    if (!is_flush) {
+        const bool sends = lane->sent.traffic.has_bytes;
+        own = sends ? lane->sent : lane->received.traffic.has_bytes ? lane->received : own;
+        state.received = sends ? lane->received.traffic : state.received;
+        lane->sent.traffic.has_bytes = lane->received.traffic.has_bytes = false;
+        lane->delay_before_call = lane->delay;
+    }
+    state.traffic = own.traffic;
+    state.communicator = communicators_find(&merge->communicators, &lane->place, own.serial);
+    pass_on(merge, &state);
+}
+
+static bool begin_region(struct lane *lane, int64_t time)
+{
+    if (!is_named(lane, lane->record.name.number) || lane->depth == DEPTH_LIMIT)
+        return false;
+    if (lane->depth == lane->deepest)
+        lane->regions = grow(lane->regions, lane->deepest++, sizeof *lane->regions);
+    lane->regions[lane->depth++] = (struct open_region){time, lane->record.name.number};
+    return true;
+}
+
+static void end_region(struct merge *merge, struct lane *lane, int64_t time, bool is_unfinished)
+{
+    const struct open_region *region = &lane->regions[--lane->depth];
+    pass_on(merge, &(struct trace_state){.lane = &lane->place,
+                                         .start = region->start,
+                                         .stop = time > region->start ? time : region->start,
+                                         .kind = KIND_REGION,
+                                         .name = &lane->names[region->name].name,
+                                         .depth = lane->depth,
+                                         .is_unfinished = is_unfinished,
+                                         .traffic = {-1, -1}});
+}
+
+/* False if the record makes no sense. */
+static bool take_record(struct merge *merge, struct lane *lane)
+{
+    const int64_t time = delayed(lane->delay, lane->time);
+    lane->latest = time > lane->latest ? time : lane->latest;
+    switch (lane->record.type) {
+    case TRACE_NAME:
+        return take_name(lane);
+    case TRACE_CALL:
+        if (!is_named(lane, lane->record.call.name))
+            return false;
+        take_call(merge, lane);
+        return true;
+    case TRACE_SEND:
+        send(merge, lane, lane->time);
+        gather(&lane->sent, message_of(&lane->record));
+        return true;
+    case TRACE_ARRIVAL:
+        gather(&lane->received, message_of(&lane->record));
+        return true;
+    case TRACE_SKIPPED:
+        skip(merge, lane);
+        return true;
+    case TRACE_REGION_BEGIN:
+        return begin_region(lane, time);
+    case TRACE_REGION_END:
+        if (lane->depth == 0)
+            return false;
+        end_region(merge, lane, time, false);
+        return true;
+    default:
+        communicators_apply(&merge->communicators, &lane->place, &lane->record, time);
+        return true;
+    }
+}
+
+static bool call_has(const struct trace_record *record, enum trace_call_flag flag)
+{
+    return record->type == TRACE_CALL && record->call.flags & flag;
+}
+
+static bool advance(struct merge *merge, struct lane *lane)
+{
+    const enum cursor_step step = trace_cursor_next(&lane->cursor, &lane->record, merge->error);
+    if (step == CURSOR_RECORD) {
+        lane->time = trace_time(merge->run, lane->place.log, lane->record.time);
+        reschedule(merge, lane,
+                   call_has(&lane->record, TRACE_SENDS) ? start_of_call(merge, lane) : lane->time);
+        return true;
+    }
+    while (lane->depth > 0)
+        end_region(merge, lane, lane->latest, true);
+    struct lane *last = merge->heap[--merge->heap_count];
+    last->position = lane->position;
+    if (last != lane)
+        reschedule(merge, last, last->turn);
+    return step == CURSOR_END;
+}
+
+static bool open_lanes(struct merge *merge)
+{
+    for (size_t i = 0; i < merge->run->log_count; i++)
+        for (uint32_t thread = 0; thread < merge->run->logs[i]->threads; thread++) {
+            const size_t number = merge->lane_count++;
+            struct lane *lane = &merge->lanes[number];
+            lane->place = (struct trace_lane){merge->run->logs[i], number, i, thread};
+            lane->cursor.log = lane->place.log;
+            lane->cursor.thread = thread;
+            lane->position = merge->heap_count++;
+            merge->heap[lane->position] = lane;
+            if (!advance(merge, lane))
+                return false;
+        }
+    return true;
+}
+
+static bool take_all(struct merge *merge)
+{
+    const bool *has_failed = merge->sink->has_failed;
+    while (merge->heap_count > 0 && !(has_failed && *has_failed)) {
+        struct lane *lane = merge->heap[0];
+        if ((lane->record.type == TRACE_ARRIVAL || call_has(&lane->record, TRACE_RECEIVES)) &&
+            !arrive(merge, lane))
+            continue;
+        if (!take_record(merge, lane))
+            return nonsense(merge, lane);
+        if (!advance(merge, lane))
+            return false;
+    }
+    return true;
+}
+
+bool trace_merge(const struct trace_run *run, const struct trace_sink *sink,
+                 struct trace_totals *totals, struct error *error)
+{
+    struct arena arena = {0};
+    size_t lanes = 0;
+    for (size_t i = 0; i < run->log_count; i++)
+        lanes += run->logs[i]->threads;
+    *totals = (struct trace_totals){0};
+    struct merge merge = {run,
+                          sink,
+                          totals,
+                          error,
+                          arena_array(&arena, lanes, sizeof(struct lane)),
+                          arena_array(&arena, lanes, sizeof(struct lane *)),
+                          .messages = messages_open(lanes, sink, totals),
+                          .communicators = {sink}};
+    const bool fine = open_lanes(&merge) && take_all(&merge);
+    messages_close(merge.messages);
+    communicators_close(&merge.communicators);
+    for (struct lane *lane = merge.lanes; lane < merge.lanes + merge.lane_count; lane++) {
+        for (size_t i = 0; i < lane->name_count; i++)
+            trace_name_free(&lane->names[i].name);
+        free(lane->names);
+        free(lane->regions);
+    }
+    arena_free(&arena);
+    return fine;
+}

@@ -1,0 +1,76 @@
+/* Goes through a run's logs once, in the order of time and in bounded memory, and passes on what
+ * they show. Times are nanoseconds on the timeline. */
+#ifndef NETBENCH_ANALYZE_TRACE_MERGE_H
+#define NETBENCH_ANALYZE_TRACE_MERGE_H
+
+#include "analyze/trace/run.h"
+
+/* One thread. Lanes are numbered from 0 in the order of the run's logs. */
+struct trace_lane {
+    const struct trace_log *log;
+    size_t number, log_number;
+    uint32_t thread;
+};
+
+struct trace_name {
+    char *text, *quoted; /* the second as a JSON string; both NULL for no name */
+};
+
+struct trace_communicator {
+    uint64_t identity; /* the same on all its members */
+    struct trace_name name;
+    struct trace_create facts;
+    const struct trace_lane *creator;
+    int64_t created;
+    bool is_second_side, is_freed;
+};
+
+/* What a call sent or received. A peer or a tag is negative if there is none, or more than one. */
+struct trace_traffic {
+    int64_t peer, tag;
+    uint64_t bytes;
+    bool has_bytes;
+};
+
+struct trace_state {
+    const struct trace_lane *lane;
+    int64_t start, stop;
+    unsigned kind;
+    const struct trace_name *name;
+    size_t depth; /* how many regions are open around it */
+    bool has_failed, is_unfinished, peer_is_root;
+    const struct trace_communicator *communicator; /* may be NULL */
+    struct trace_traffic traffic;
+    struct trace_traffic received; /* by a call that also sends */
+};
+
+struct trace_arrow {
+    const struct trace_lane *from, *to;
+    int64_t sent, arrived; /* within the two calls */
+    uint64_t bytes;
+};
+
+/* Any function may be NULL. Nothing that they are given outlasts the call. */
+struct trace_sink {
+    void *context;
+    void (*state)(void *context, const struct trace_state *state);
+    void (*arrow)(void *context, const struct trace_arrow *arrow);
+    /* A creation comes late, once the communicator has its last name. */
+    void (*communicator)(void *context, const struct trace_communicator *communicator,
+                         const struct trace_lane *lane, int64_t time, bool is_creation);
+    /* Otherwise a receive that would end before its send began is delayed, with what follows it. */
+    bool takes_clocks_as_they_are;
+    const bool *has_failed; /* may be NULL; ends the merge early when it becomes true */
+};
+
+struct trace_totals {
+    uint64_t states, arrows;
+    uint64_t unmatched; /* receives with no arrow */
+    uint64_t delayed;
+    int64_t longest_delay;
+};
+
+bool trace_merge(const struct trace_run *run, const struct trace_sink *sink,
+                 struct trace_totals *totals, struct error *error);
+
+#endif

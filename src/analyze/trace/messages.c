@@ -1,0 +1,200 @@
+#include "analyze/trace/messages.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PAIRS_HELD = 1 << 15, LEAST_SENDS_HELD = 1 << 17, SENDS_A_LANE = 512, REORDER_LIMIT = 4096 };
+
+struct send {
+    struct channel *channel; /* NULL once it is matched */
+    struct send *next;
+    uint64_t number;
+    struct message_end end;
+};
+
+/* Held back, since a receive that was posted earlier may complete later. */
+struct pair {
+    struct channel *channel;
+    struct pair *earlier, *later;
+    struct message_end send, arrival;
+    uint64_t posted;
+};
+
+struct channel {
+    struct channel_key key;
+    uint64_t sent, received;
+    struct send *first, *last;
+    struct pair *newest;
+    const struct trace_lane *waiter;
+    size_t users;
+};
+
+struct messages {
+    const struct trace_sink *sink;
+    struct trace_totals *totals;
+    void *channels;
+    size_t channel_count;
+    /* Two rings, in which the newest takes the place of the oldest. */
+    struct send *sends;
+    size_t send_limit;
+    uint64_t send_count, pair_count;
+    struct pair pairs[PAIRS_HELD];
+    struct arena arena;
+};
+
+struct messages *messages_open(size_t lanes, const struct trace_sink *sink,
+                               struct trace_totals *totals)
+{
+    struct arena arena = {0};
+    struct messages *messages = arena_array(&arena, 1, sizeof *messages);
+    messages->sink = sink;
+    messages->totals = totals;
+    messages->send_limit = max_u64(LEAST_SENDS_HELD, lanes * SENDS_A_LANE);
+    messages->sends = arena_array(&arena, messages->send_limit, sizeof *messages->sends);
+    messages->arena = arena;
+    return messages;
+}
+
+static int by_key(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(struct channel_key));
+}
+
+struct channel *messages_expect(struct messages *messages, struct channel_key key)
+{
+    struct channel *const *found = tfind(&key, &messages->channels, by_key);
+    struct channel *channel = found ? *found : grow(NULL, 0, sizeof *channel);
+    if (!found) {
+        *channel = (struct channel){key};
+        tsearch(channel, &messages->channels, by_key);
+        messages->channel_count++;
+    }
+    channel->users++;
+    return channel;
+}
+
+/* Counts that differ are worth keeping, unless a peer with no log leaves ever more of them. */
+static void release(struct messages *messages, struct channel *channel)
+{
+    if (--channel->users > 0 ||
+        (channel->sent != channel->received && messages->channel_count < 2 * messages->send_limit))
+        return;
+    tdelete(channel, &messages->channels, by_key);
+    messages->channel_count--;
+    free(channel);
+}
+
+/* The send's use of the channel passes to the caller. */
+static void pop_send(struct channel *channel)
+{
+    channel->first->channel = NULL;
+    channel->first = channel->first->next;
+}
+
+static const struct trace_lane *take_waiter(struct channel *channel)
+{
+    const struct trace_lane *waiter = channel->waiter;
+    channel->waiter = NULL;
+    return waiter;
+}
+
+const struct trace_lane *messages_send(struct messages *messages, struct channel_key key,
+                                       struct message_end end)
+{
+    struct send *send = &messages->sends[messages->send_count++ % messages->send_limit];
+    struct channel *old = send->channel;
+    if (old) {
+        pop_send(old);
+        release(messages, old);
+    }
+    struct channel *channel = messages_expect(messages, key);
+    *send = (struct send){channel, NULL, channel->sent++, end};
+    *(channel->first ? &channel->last->next : &channel->first) = send;
+    channel->last = send;
+    return take_waiter(channel);
+}
+
+const struct trace_lane *messages_skip(struct messages *messages, struct channel_key key,
+                                       uint64_t count, bool arrivals)
+{
+    struct channel *channel = messages_expect(messages, key);
+    *(arrivals ? &channel->received : &channel->sent) += count;
+    const struct trace_lane *waiter = take_waiter(channel);
+    release(messages, channel);
+    return waiter;
+}
+
+bool channel_must_wait(struct channel *channel, const struct trace_lane *lane)
+{
+    if (channel->sent == channel->received)
+        channel->waiter = lane;
+    return channel->sent == channel->received;
+}
+
+const struct message_end *channel_next_send(struct channel *channel)
+{
+    for (; channel->first && channel->first->number < channel->received; channel->users--)
+        pop_send(channel);
+    return channel->first && channel->first->number == channel->received ? &channel->first->end
+                                                                         : NULL;
+}
+
+static void pass_on(struct messages *messages, struct pair *pair)
+{
+    const struct trace_sink *sink = messages->sink;
+    const struct trace_arrow arrow = {pair->send.lane, pair->arrival.lane, pair->send.time,
+                                      pair->arrival.time, pair->send.bytes};
+    /* Otherwise some message was not seen, and the count has slipped. */
+    const bool is_credible = pair->send.bytes == pair->arrival.bytes &&
+                             (arrow.arrived >= arrow.sent || sink->takes_clocks_as_they_are);
+    ++*(is_credible ? &messages->totals->arrows : &messages->totals->unmatched);
+    if (is_credible && sink->arrow)
+        sink->arrow(sink->context, &arrow);
+    *(pair->later ? &pair->later->earlier : &pair->channel->newest) = NULL;
+    release(messages, pair->channel);
+    pair->channel = NULL;
+}
+
+static void hold(struct messages *messages, struct channel *channel, struct message_end arrival,
+                 uint64_t posted)
+{
+    struct pair *pair = &messages->pairs[messages->pair_count++ % PAIRS_HELD];
+    if (pair->channel)
+        pass_on(messages, pair);
+    *pair = (struct pair){channel, channel->newest, NULL, channel->first->end};
+    pop_send(channel);
+    if (channel->newest)
+        channel->newest->later = pair;
+    channel->newest = pair;
+    for (int step = 0; step < REORDER_LIMIT && pair->earlier && pair->earlier->posted > posted;
+         step++, pair = pair->earlier) {
+        pair->arrival = pair->earlier->arrival;
+        pair->posted = pair->earlier->posted;
+    }
+    pair->arrival = arrival;
+    pair->posted = posted;
+}
+
+void messages_arrive(struct messages *messages, struct channel *channel, struct message_end end,
+                     uint64_t posted)
+{
+    if (channel_next_send(channel))
+        hold(messages, channel, end, posted);
+    else
+        messages->totals->unmatched++;
+    channel->received++;
+    if (channel->waiter == end.lane)
+        channel->waiter = NULL;
+    release(messages, channel);
+}
+
+void messages_close(struct messages *messages)
+{
+    for (uint64_t i = messages->pair_count - min_u64(messages->pair_count, PAIRS_HELD);
+         i < messages->pair_count; i++)
+        pass_on(messages, &messages->pairs[i % PAIRS_HELD]);
+    tdestroy(messages->channels, free);
+    struct arena arena = messages->arena;
+    arena_free(&arena);
+}

@@ -1,0 +1,62 @@
+/* The logs that belong on one timeline: those of a job, and of the jobs that it was joined to. */
+#ifndef NETBENCH_ANALYZE_TRACE_RUN_H
+#define NETBENCH_ANALYZE_TRACE_RUN_H
+
+#include "analyze/results.h"
+#include "analyze/trace/log.h"
+
+/* A clock that some ranks share. It read `origin` at `start`, in the timeline's nanoseconds. */
+struct run_clock {
+    uint64_t origin;
+    double start, nanoseconds_a_tick;
+    const struct trace_log *founder;
+    size_t anchor; /* the clock that it was measured against, or itself */
+};
+
+/* Start from `results`, which holds its memory and takes its warnings and files, and zeros. */
+struct trace_run {
+    struct results *results;
+    struct trace_log **logs; /* once it is prepared, by job, from the oldest, and then by rank */
+    size_t log_count, job_count, source_count;
+    struct run_clock *clocks;
+    size_t clock_count;
+    int64_t span; /* nanoseconds from the first MPI_Init to the last write */
+};
+
+/* The directory of logs for a profile, or for the directory's own name. NULL if there is none. */
+const char *trace_directory_for(struct arena *arena, const char *path);
+
+/* These add a source: the logs of a directory, or one log that is given as bytes. */
+bool trace_run_add_directory(struct trace_run *run, const char *directory, struct error *error);
+bool trace_run_add_bytes(struct trace_run *run, const void *bytes, size_t size, const char *name,
+                         struct error *error);
+
+/* Keeps one run of each source, counted from 1, or the last for 0. Verifies its logs, aligns their
+ * clocks, and warns of what is missing. */
+bool trace_run_prepare(struct trace_run *run, uint64_t wanted, struct error *error);
+
+void trace_run_free(struct trace_run *run);
+
+/* In trace_links.c: gives each link the identity that its other side has too. */
+void trace_links_resolve(struct trace_run *run);
+const struct known_link *trace_link_of(const struct trace_log *log, uint64_t serial); /* or NULL */
+
+/* In trace_clocks.c: places the clocks by what the ranks measured, and then by their messages. */
+bool trace_clocks_align(struct trace_run *run, struct error *error);
+
+/* Times are kept within this, so that sums of a few cannot overflow. */
+#define TRACE_TIME_LIMIT 0x1p60
+
+static inline int64_t trace_time(const struct trace_run *run, const struct trace_log *log,
+                                 uint64_t ticks)
+{
+    const struct run_clock *clock = &run->clocks[log->clock];
+    const double time =
+        clock->start +
+        clock->nanoseconds_a_tick * (double)(int64_t)(log->process.origin - clock->origin + ticks);
+    return time > 0 ? (int64_t)(time < TRACE_TIME_LIMIT ? time + 0.5 : TRACE_TIME_LIMIT) : 0;
+}
+
+#define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))
+
+#endif
