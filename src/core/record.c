@@ -1,6 +1,19 @@
 #include "core/record.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int by_name(const void *left, const void *right)
+{
+    const struct named_text *a = left, *b = right;
+    return strcmp(a->name, b->name);
+}
+
+void sort_named_texts(struct named_text *texts, size_t count)
+{
+    qsort(texts, count, sizeof *texts, by_name);
+}
 
 struct figures figures_unknown(void)
 {

@@ -15,6 +15,8 @@ struct named_text {
     const char *name, *value;
 };
 
+void sort_named_texts(struct named_text *texts, size_t count); /* by name */
+
 struct port_record {
     const char *name;  /* "eth0", "mlx5_0:1" */
     const char *kind;  /* "ethernet", "infiniband", "roce", ... */

@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 static bool parse_root(const char *text, void *field, struct error *error)
@@ -193,12 +192,6 @@ static struct short_text setting_text(const struct option_spec *option, uint64_t
     return result;
 }
 
-static int by_name(const void *left, const void *right)
-{
-    const struct named_text *a = left, *b = right;
-    return strcmp(a->name, b->name);
-}
-
 void variant_parameters(const struct variant *variant, struct parameters *parameters)
 {
     parameters->count = 0;
@@ -209,5 +202,5 @@ void variant_parameters(const struct variant *variant, struct parameters *parame
             parameters->items[parameters->count++] =
                 (struct named_text){option->name, parameters->values[setting].text};
         }
-    qsort(parameters->items, parameters->count, sizeof *parameters->items, by_name);
+    sort_named_texts(parameters->items, parameters->count);
 }

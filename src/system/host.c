@@ -91,12 +91,6 @@ static bool is_tuning_variable(const char *name)
     return false;
 }
 
-static int by_name(const void *left, const void *right)
-{
-    const struct named_text *a = left, *b = right;
-    return strcmp(a->name, b->name);
-}
-
 static void add_variables(struct host_facts *facts, char *const *environment)
 {
     for (; *environment && facts->variable_count < MOST_TUNING_VARIABLES; environment++) {
@@ -109,7 +103,7 @@ static void add_variables(struct host_facts *facts, char *const *environment)
             facts->variables[facts->variable_count++] =
                 (struct named_text){name, *environment + length + 1};
     }
-    qsort(facts->variables, facts->variable_count, sizeof *facts->variables, by_name);
+    sort_named_texts(facts->variables, facts->variable_count);
 }
 
 void host_describe(struct run_record *run, struct host_facts *facts, const char *root,

@@ -17,11 +17,6 @@ static const char *const *texts(struct fields *fields, json_t *array, size_t *le
     return list;
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(((const struct named_text *)a)->name, ((const struct named_text *)b)->name);
-}
-
 static const struct named_text *named_texts(struct fields *fields, json_t *object, size_t *length)
 {
     struct named_text *list = arena_array(fields->arena, json_object_size(object), sizeof *list);
@@ -37,7 +32,7 @@ static const struct named_text *named_texts(struct fields *fields, json_t *objec
                                     arena_text(fields->arena, words)};
         free(dumped);
     }
-    qsort(list, *length, sizeof *list, by_name);
+    sort_named_texts(list, *length);
     return list;
 }
 
