@@ -28,23 +28,38 @@ void pages_seal(struct pages *pages)
     }
 }
 
+void pages_free(struct pages *pages)
+{
+    for (int to = 0; to < DESTINATIONS; to++)
+        free(pages->texts[to]);
+}
+
 static void write_stream(struct output *output, FILE *stream, const char *name, const char *text)
 {
     if ((fputs(text, stream) == EOF || fflush(stream) != 0) && !output->broken)
         output->broken = !FAIL(&output->error, "cannot write %s: %s", name, strerror(errno));
 }
 
-void output_write(struct output *output, struct pages *pages)
+static void save(struct output *output, const struct pages *pages)
 {
-    progress_clear();
     if (!output->broken)
         output->broken = !results_file_append(&output->file, pages->texts[TO_FILE],
                                               pages->lengths[TO_FILE], &output->error);
     if (output->csv)
         write_stream(output, output->csv, "the CSV file", pages->texts[TO_CSV]);
+}
+
+static void show(struct output *output, const struct pages *pages)
+{
+    progress_clear();
     write_stream(output, stdout, "standard output", pages->texts[TO_SCREEN]);
-    for (int to = 0; to < DESTINATIONS; to++)
-        free(pages->texts[to]);
+}
+
+void output_write(struct output *output, struct pages *pages)
+{
+    save(output, pages);
+    show(output, pages);
+    pages_free(pages);
 }
 
 static bool open_files(struct output *output, const struct job *job, bool with_csv,
@@ -111,15 +126,14 @@ static void write_run(struct output *output, struct job *job, const char *comman
     write_head(pages.streams[TO_CSV], (struct output_style){.format = FORMAT_CSV}, &run, true);
     write_head(pages.streams[TO_SCREEN], output->style, &run, true);
     pages_seal(&pages);
+    save(output, &pages);
     /* A full disk is refused before anything else is said. */
-    output->broken = !results_file_append(&output->file, pages.texts[TO_FILE],
-                                          pages.lengths[TO_FILE], &output->error);
-    pages.lengths[TO_FILE] = 0;
-    if (output->broken)
-        *pages.texts[TO_SCREEN] = 0;
-    for (size_t i = 0; !output->broken && i < job->warning_count; i++)
-        fprintf(stderr, "netbench: warning: %s\n", job->warnings[i]);
-    output_write(output, &pages);
+    if (!output->broken) {
+        for (size_t i = 0; i < job->warning_count; i++)
+            fprintf(stderr, "netbench: warning: %s\n", job->warnings[i]);
+        show(output, &pages);
+    }
+    pages_free(&pages);
     free(controls);
     free(facts);
 }

@@ -18,8 +18,9 @@ struct pages {
 
 void pages_open(struct pages *pages);
 
-/* Ends the streams. `texts` then hold what was written, and are the holder's to free. */
+/* Ends the streams. `texts` then hold what was written, until pages_free. */
 void pages_seal(struct pages *pages);
+void pages_free(struct pages *pages);
 
 struct output {
     struct output_style style;

@@ -27,12 +27,11 @@ static int piece_at(size_t offset, size_t length)
 void relay_send(const struct job *job, struct pages *pages)
 {
     MPI_Send(pages->lengths, sizeof pages->lengths, MPI_BYTE, 0, TAG_PAGE, job->comm);
-    for (int to = 0; to < DESTINATIONS; to++) {
+    for (int to = 0; to < DESTINATIONS; to++)
         for (size_t at = 0; at < pages->lengths[to]; at += GIB)
             MPI_Send(pages->texts[to] + at, piece_at(at, pages->lengths[to]), MPI_CHAR, 0, TAG_PAGE,
                      job->comm);
-        free(pages->texts[to]);
-    }
+    pages_free(pages);
 }
 
 static int await_tag(const struct job *job, int leader)

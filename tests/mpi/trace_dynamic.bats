@@ -26,6 +26,22 @@ seen() {
     timeline_holds t.json "$@"
 }
 
+# Open MPI connects jobs only if one prte runs both. Not mpirun --dvm, which crashes in 5.0.8.
+share_a_server() {
+    local bin
+    bin=$(dirname "$(command -v "${MPIRUN:-mpirun}")")
+    timeout -k 5 120 "$bin/prte" --allow-run-as-root --report-uri uri >server.log 2>&1 3>&- &
+    server=$!
+    timeout 60 sh -c 'until grep -q "DVM ready" server.log; do sleep 0.05; done'
+    printf '#!/bin/sh\nexec %q --allow-run-as-root --dvm-uri file:uri "$@"\n' "$bin/prun" >launcher
+    chmod +x launcher
+    MPIRUN=./launcher
+}
+
+teardown() {
+    [ -z "${server:-}" ] || kill "$server"
+}
+
 @test "each of the 14 calls is a state, and a refusal looks the same as without the profiler" {
     for errors in return handler; do
         launch 1 "$DYNAMIC" refused $errors >plain.txt
@@ -67,7 +83,7 @@ seen() {
 
 @test "jobs with a launcher and a profile each share a timeline" {
     needs_dynamic_processes
-    ! is_open_mpi || skip "Open MPI needs a server to connect two launchers"
+    ! is_open_mpi || share_a_server
     launch 1 "$NETBENCH" profile --trace -o a.jsonl "$DYNAMIC" apart accept 3>&- &
     launch 1 "$NETBENCH" profile --trace -o b.jsonl "$DYNAMIC" apart connect
     wait $!
