@@ -3,11 +3,11 @@
 #include "profile/identity.h"
 #include "profile/loading.h"
 #include "profile/output.h"
+#include "system/program.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static char env_program[] = "/usr/bin/env";
@@ -56,34 +56,16 @@ static bool has_key(MPI_Info info, const char *key)
     return false;
 }
 
-static bool is_executable(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
-}
-
-static bool is_on_path(const char *name)
-{
-    for (const char *rest = getenv("PATH"); rest && *rest;) {
-        char path[PATH_MAX];
-        const size_t length = strcspn(rest, ":");
-        if (snprintf(path, sizeof path, "%.*s/%s", (int)length, rest, name) < PATH_MAX &&
-            *path == '/' && length > 0 && is_executable(path))
-            return true;
-        rest += length + (rest[length] != 0);
-    }
-    return false;
-}
-
 static bool is_plain_program(const char *command, MPI_Info info)
 {
+    char path[PATH_MAX];
     if (!command || *command == '-' || strchr(command, '='))
         return false;
     /* Launchers differ on whether the working directory is searched, and on when. */
     if (!strchr(command, '/'))
-        return !has_key(info, "path") && !has_key(info, "wdir") && !is_executable(command) &&
-               is_on_path(command);
-    return (*command == '/' || !has_key(info, "wdir")) && is_executable(command);
+        return !has_key(info, "path") && !has_key(info, "wdir") && !program_is_at(command) &&
+               program_on_path(path, command) && *path == '/';
+    return (*command == '/' || !has_key(info, "wdir")) && program_is_at(command);
 }
 
 static bool is_passing_root(int root, MPI_Comm comm)

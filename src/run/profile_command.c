@@ -10,7 +10,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define LIBRARY_NAME "libnetbench-profile.so"
@@ -45,16 +44,8 @@ static bool preload_profiler(struct error *error)
 /* Along PATH and then, as launchers do, in the working directory. */
 static bool find_program(char path[PATH_MAX], const char *name, struct error *error)
 {
-    const char *search = getenv("PATH");
-    for (const char *rest = search && !strchr(name, '/') ? search : ""; *rest;) {
-        const size_t length = strcspn(rest, ":");
-        struct stat status;
-        if (snprintf(path, PATH_MAX, "%.*s%s%s", (int)length, rest, length ? "/" : "", name) <
-                PATH_MAX &&
-            access(path, X_OK) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode))
-            return true;
-        rest += length + (rest[length] != 0);
-    }
+    if (!strchr(name, '/') && program_on_path(path, name))
+        return true;
     return snprintf(path, PATH_MAX, "%s%s", strchr(name, '/') ? "" : "./", name) < PATH_MAX ||
            FAIL(error, "the name %.60s... is too long", name);
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool program_path(char path[PATH_MAX])
@@ -17,6 +18,25 @@ bool program_sibling(char path[PATH_MAX], const char *name)
     char *base = strrchr(path, '/') + 1;
     const size_t room = PATH_MAX - (size_t)(base - path);
     return (size_t)snprintf(base, room, "%s", name) < room && access(path, F_OK) == 0;
+}
+
+bool program_is_at(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+bool program_on_path(char path[PATH_MAX], const char *name)
+{
+    for (const char *rest = getenv("PATH"); rest && *rest;) {
+        const size_t length = strcspn(rest, ":");
+        if (snprintf(path, PATH_MAX, "%.*s%s%s", (int)length, rest, length ? "/" : "./", name) <
+                PATH_MAX &&
+            program_is_at(path))
+            return true;
+        rest += length + (rest[length] != 0);
+    }
+    return false;
 }
 
 static void quote_word(FILE *out, const char *word)
