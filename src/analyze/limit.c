@@ -149,9 +149,11 @@ bool parse_limits(struct arena *arena, const char *bytes, size_t length, const c
     rest += strncmp(rest, "\xef\xbb\xbf", 3) != 0 ? 0 : 3;
     const size_t before = list->count;
     for (size_t number = 1; rest; number++) {
-        char *line = strsep(&rest, "\n");
+        const bool two_characters = !strncmp(rest + strcspn(rest, "\r\n"), "\r\n", 2);
+        char *line = strsep(&rest, "\r\n");
+        rest = two_characters ? rest + 1 : rest;
         line[strcspn(line, "#")] = 0;
-        if (!line[strspn(line, " \t\r")])
+        if (!line[strspn(line, " \t")])
             continue;
         struct limit limit;
         if (!parse_limit(arena, line, &limit, error)) {

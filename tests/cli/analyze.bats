@@ -54,6 +54,7 @@ slowed() {
             sed "$edit" "$file" >variant
             nb show x=variant --format csv | cmp - clean
         done
+        tr '\n' '\r' <"$file" | nb show x=- --format csv | cmp - clean
     done
 }
 
@@ -71,7 +72,8 @@ slowed() {
     sed '3s/.\{30\}$//' "$RUN" >damaged
     { printf '{"type":"x","a":' && printf '[%.0s' {1..100} && echo; } >deep
     head -c 70M /dev/zero | tr '\0' a >long
-    for place in empty:1 binary:1 short:1 newer:1 damaged:3 deep:1 long:1; do
+    jq . "$RUN" >spread
+    for place in empty:1 binary:1 short:1 newer:1 damaged:3 deep:1 long:1 spread:1; do
         run -2 nb show "${place%:*}"
         contains "$output" "netbench: $place: "
     done
@@ -117,7 +119,9 @@ slowed() {
 
 @test "check tells met, missed and not measured apart" {
     printf '# limits\r\npingpong@8 < 2us\r\nbandwidth@4M > 70Gbit/s\r\n' >limits
-    nb check "$RUN" --expect-file limits
+    contains "$(nb check "$RUN" --expect-file limits)" "2 of 2 met"
+    printf 'pingpong@8 < 2us # met\rpingpong@8 < 1ns\r' >returns
+    run -1 nb check "$RUN" --expect-file returns
     run -1 nb check "$RUN" --expect 'bandwidth@4M > 11GB/s'
     nb check "$RUN" --expect 'bandwidth@4M > 11GB/s' --tolerance 20%
     for limit in 'pingpong@16 < 2us' 'alltoall@1G < 1s' 'pingpong@8 p99 < 2us' 'pingpong@8 < 2'; do
@@ -185,6 +189,16 @@ LOG
         and .[4].time.median == null and (.[4].time.avg | near(6e-6; 1e-9))
         and .[5].kernel == "init" and .[5].ranks == 4 and .[5].time.avg == 0.02
         and .[6].kernel == "neighbor-alltoallw"'
+}
+
+@test "early OSU's one-sided tests get their method, and NetPIPE's console its exact sizes" {
+    {
+        printf '# OSU One Sided MPI_%s Test v3.3\n# Size Latency (us)\n8 2.00\n' 'Put latency' 'Get Passive latency'
+        printf '# OSU One Sided MPI_Put Latency Test v4.4\n# Synchronization: MPI_Win_flush\n# Size Latency (us)\n8 2.00\n'
+        printf '%s 9 times --> %s in 1.000 msecs\n' ' 7: 1.049 MB' '8.389 Gbps' ' 8: 1.027 KB' '8.216 Mbps'
+    } >log
+    nb show log --format jsonl >out
+    holds out 'cases | map(.parameters["rma-sync"])[:3] == ["pscw", "lock", null] and map(.bytes)[3:] == [1048576, 1027]'
 }
 
 @test "IMB's one-sided rates count the bytes that our kernels count" {

@@ -37,6 +37,15 @@ static bool scale(const struct log_line *line, size_t at, double *value, double 
     return false;
 }
 
+/* Version 5's console prints 1 MiB as "1.049 MB". Its sizes are 2^n and 3 * 2^n, give or take a
+ * few bytes. */
+static double unrounded_size(double bytes, double step)
+{
+    const double half_power = exp2(floor(log2(bytes))) / 2;
+    const double usual = round(bytes / half_power) * half_power;
+    return step > 1.5 && fabs(usual - bytes) <= step ? usual : round(bytes);
+}
+
 static bool parse_row(const struct log_line *line, struct row *row)
 {
     const double *n = line->numbers;
@@ -73,7 +82,7 @@ static bool parse_row(const struct log_line *line, struct row *row)
         !scale(line, 8, &row->seconds, &row->time_step))
         return false;
     row->version = strcmp(words[1], "bytes") != 0 ? "5" : "3";
-    row->bytes = round(row->bytes);
+    row->bytes = unrounded_size(row->bytes, size_step);
     if (*row->version == '3') {
         row->rate *= binary_megabit / 125e3;
         row->rate_step *= binary_megabit / 125e3;
@@ -99,9 +108,10 @@ static bool take_line(struct reader *reader, void *state, const struct log_line 
     const bool rate_is_finer = mismatch <= rounding && row.time_step / row.seconds > 2e-3 &&
                                row.rate_step / row.rate < row.time_step / row.seconds;
     set_mean(&record, rate_is_finer ? row.bytes / row.rate : row.seconds, row.rate, row.rate_step);
-    record.rate.all.min = row.least_rate;
+    record.rate.all.min = row.least_rate > 0 ? row.least_rate : (double)NAN;
     /* NetPIPE 5 takes its best time as at least a microsecond, which can put it below the mean. */
-    record.rate.all.max = row.most_rate >= row.rate ? row.most_rate : (double)NAN;
+    record.rate.all.max =
+        row.most_rate > 0 && row.most_rate >= row.rate ? row.most_rate : (double)NAN;
     reader_run_of(reader, "NetPIPE", row.version);
     reader_add_case(reader, &record);
     return true;

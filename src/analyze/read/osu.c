@@ -31,6 +31,7 @@ enum column {
 struct osu {
     uint64_t title_line; /* 0 outside OSU's output */
     const char *tool, *version, *datatype;
+    const char *implied_sync; /* of an early one-sided test, which prints no settings */
     struct case_record model; /* no kernel if the title is not understood */
     bool simulated, has_rows;
     uint64_t pairs;
@@ -43,10 +44,10 @@ struct osu {
 /* Titles vary between versions in case, hyphens and filler, so they are compared without those. */
 static void squeeze(const char *title, char *key, size_t size)
 {
-    static const char *const fillers[] = {"osu",    "onesided", "mpi",
-                                          "cuda",   "rocm",     "openacc",
-                                          "sycl",   "managed",  "personalizedexchange",
-                                          "latency"};
+    static const char *const fillers[] = {"osu",     "onesided", "mpi",
+                                          "cuda",    "rocm",     "openacc",
+                                          "sycl",    "managed",  "personalizedexchange",
+                                          "latency", "passive"};
     size_t length = 0;
     for (; *title && !after(title, " Test") && length + 1 < size; title++)
         if (isalpha((unsigned char)*title))
@@ -105,6 +106,8 @@ static void take_title(struct reader *reader, struct osu *osu, const char *title
     for (size_t i = 0; i < LENGTH(devices); i++)
         if (strcasestr(title, devices[i]))
             reader_set_parameter(reader, &osu->model, "device", devices[i] + 1);
+    if (strcasestr(title, "One Sided"))
+        osu->implied_sync = strcasestr(title, "Passive") ? "lock" : "pscw";
     if (strcasestr(title, "Multi-process"))
         reader_set_parameter(reader, &osu->model, "forked", "yes");
 }
@@ -150,9 +153,10 @@ static void take_setting(struct reader *reader, struct osu *osu, const char *tex
     for (size_t i = 0; i < LENGTH(settings); i++)
         if (after(text, settings[i].heading) && strstr(text, settings[i].words))
             reader_set_parameter(reader, &osu->model, settings[i].name, settings[i].value);
-    if (after(text, "Datatype:")) {
+    if (after(text, "Synchronization"))
+        osu->implied_sync = NULL;
+    if (after(text, "Datatype:"))
         osu->datatype = reader_mpi_word(reader, after(text, "Datatype:"));
-    }
     if (count_after(text, "pairs:")) {
         osu->pairs = count_after(text, "pairs:");
         osu->model.ranks = osu->model.ranks ? osu->model.ranks : 2 * osu->pairs;
@@ -234,8 +238,17 @@ static void take_header(struct reader *reader, struct osu *osu, const char *text
                     untitled     ? "it has no title"
                     : has_figure ? "netbench has no kernel like this test"
                                  : "it has no column of latency or bandwidth");
+    if (osu->implied_sync) {
+        reader_set_parameter(reader, &osu->model, "rma-sync", osu->implied_sync);
+        reader_set_parameter(reader, &osu->model, "rma-window", "create");
+    }
     memcpy(osu->columns, columns, sizeof columns);
     osu->column_count = count;
+}
+
+static uint64_t pairs_of(const struct osu *osu)
+{
+    return osu->pairs ? osu->pairs : max_u64(1, osu->model.ranks / 2);
 }
 
 static void set_size(struct reader *reader, const struct osu *osu, struct case_record *record,
@@ -245,7 +258,7 @@ static void set_size(struct reader *reader, const struct osu *osu, struct case_r
     record->bytes = isfinite(size) ? (uint64_t)size : 0;
     if (strstr(kernel, "reduce-scatter"))
         reader_split_size(reader, record);
-    const uint64_t pairs = osu->pairs ? osu->pairs : max_u64(1, record->ranks / 2);
+    const uint64_t pairs = pairs_of(osu);
     const bool both_ways = strstr(kernel, "bibandwidth") || !strcmp(kernel, "sendrecv");
     record->moved_bytes = saturating_multiply(record->bytes, !strcmp(kernel, "msgrate")    ? pairs
                                                              : !strcmp(kernel, "exchange") ? 4
@@ -263,7 +276,7 @@ static void set_figures(struct reader *reader, const struct osu *osu, struct cas
                         const double *values)
 {
     struct arena *arena = &reader->results->arena;
-    const double pairs = (double)(osu->pairs ? osu->pairs : max_u64(1, record->ranks / 2));
+    const double pairs = (double)pairs_of(osu);
     set_mean(record, values[MESSAGES] > 0 ? pairs / values[MESSAGES] : values[MEAN] / 1e6,
              values[RATE] * 1e6, 0);
     record->message_rate = values[MESSAGES];
@@ -359,6 +372,14 @@ static void take_init(struct reader *reader, struct osu *osu, const char *text)
     add_case(reader, osu, &record);
 }
 
+/* NetPIPE has no title to end the table before it. Its files start at one byte, with three or five
+ * columns. */
+static bool may_be_netpipes(const struct osu *osu, const struct log_line *line)
+{
+    return strstr(line->text, "-->") ||
+           (line->count > osu->column_count && line->count % 2 && line->numbers[0] <= 1);
+}
+
 static bool take_line(struct reader *reader, void *state, const struct log_line *line)
 {
     struct osu *osu = state;
@@ -387,9 +408,7 @@ static bool take_line(struct reader *reader, void *state, const struct log_line 
     else if (comment)
         take_setting(reader, osu, comment);
     else if (isfinite(line->numbers[0]) && osu->column_count) {
-        /* A line of three numbers after a table of two may be NetPIPE's. */
-        if (osu->has_rows && line->count > osu->column_count && line->count % 2 &&
-            line->numbers[0] <= 1)
+        if (osu->has_rows && may_be_netpipes(osu, line))
             return false;
         if (in_table && !take_row(reader, osu, line))
             reader_warn(reader, reader->line, "a row that does not fit its table is left out");

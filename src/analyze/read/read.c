@@ -43,7 +43,7 @@ static size_t tag_length(const char *text)
 static char *skip_prefixes(char *text)
 {
     for (;;) {
-        text += strspn(text, " \t\r");
+        text += strspn(text, " \t");
         const size_t rank = strspn(text, digits), tag = tag_length(text);
         if (!strncmp(text, "\xef\xbb\xbf", 3))
             text += 3;
@@ -56,14 +56,13 @@ static char *skip_prefixes(char *text)
     }
 }
 
-/* Launchers tag every write, so tags turn up in the middle of rows too. Runs of spaces become one.
- */
+/* Launchers tag every write, so tags turn up within rows too. Runs of spaces become one. */
 static void tidy(char *text)
 {
     char *end = text;
     for (const char *next = text; *next;) {
         size_t gap = tag_length(next);
-        gap = gap ? gap : !strncmp(next, "\xc2\xa0", 2) ? 2 : strspn(next, " \t\r");
+        gap = gap ? gap : !strncmp(next, "\xc2\xa0", 2) ? 2 : strspn(next, " \t");
         if (!gap)
             *end++ = *next++;
         else if (end > text && end[-1] != ' ')
@@ -127,21 +126,21 @@ static void take_log_line(struct reading *reading, char *text, bool whole)
     reading->decimals = isfinite(line.numbers[0]) ? decimals : 0;
 }
 
-static enum read_outcome take_line(struct reading *reading, char *text, size_t length, bool whole,
+static enum read_outcome take_text(struct reading *reading, char *text, bool whole,
                                    struct error *error)
 {
-    if (memchr(text, 0, length)) {
-        error_set(error, "this is binary, or UTF-16, and not UTF-8 text");
-        return reading->reader.results->run_count > reading->reader.first_run ? READ_BAD
-                                                                              : READ_NOTHING;
-    }
-    while (length > 0 && strchr(" \t\r", text[length - 1]))
+    size_t length = strlen(text);
+    while (length > 0 && strchr(" \t", text[length - 1]))
         text[--length] = 0;
     if (length > 4 && !strcmp(text + length - 4, "\x1b[0m"))
         text[length - 4] = 0;
     text = skip_prefixes(text);
     if (!*text)
         return READ_FINE;
+    if (!reading->has_text && (!strcmp(text, "{") || !strcmp(text, "[") || after(text, "[{\""))) {
+        error_set(error, "this is JSON, but not one record a line: jq -c rewrites it so");
+        return READ_NOTHING;
+    }
     if (!reading->has_text && after(text, CSV_SIGNATURE)) {
         error_set(error, "this is netbench's CSV: give the .jsonl file of the same run instead");
         return READ_OUR_CSV;
@@ -163,6 +162,23 @@ static enum read_outcome take_line(struct reading *reading, char *text, size_t l
     else
         take_log_line(reading, text, whole);
     return READ_FINE;
+}
+
+/* A carriage return ends a text as a newline does, but lines are counted by newlines alone. */
+static enum read_outcome take_line(struct reading *reading, char *line, size_t length, bool whole,
+                                   struct error *error)
+{
+    if (memchr(line, 0, length)) {
+        error_set(error, "this is binary, or UTF-16, and not UTF-8 text");
+        return reading->reader.results->run_count > reading->reader.first_run ? READ_BAD
+                                                                              : READ_NOTHING;
+    }
+    enum read_outcome outcome = READ_FINE;
+    while (line && outcome == READ_FINE) {
+        char *text = strsep(&line, "\r");
+        outcome = take_text(reading, text, whole || line, error);
+    }
+    return outcome;
 }
 
 /* getline has no limit, and would take all the memory there is for a file with no newline. */
