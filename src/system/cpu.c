@@ -18,21 +18,35 @@ static void add_core_of(struct binding *binding, const char *root, unsigned long
     }
 }
 
+/* From a list as the kernel writes them: "0-3,8". */
+static void mark_cpus(bool cpus[MOST_CPUS], char *list)
+{
+    for (; *list >= '0' && *list <= '9'; list += *list == ',') {
+        const unsigned long first = strtoul(list, &list, 10);
+        const unsigned long last = *list == '-' ? strtoul(list + 1, &list, 10) : first;
+        for (unsigned long cpu = first; cpu <= last && cpu < MOST_CPUS; cpu++)
+            cpus[cpu] = true;
+    }
+}
+
+/* The allowed list may hold CPUs that are offline, or that could only be plugged in. */
 bool cpu_binding(struct binding *binding, const char *root)
 {
     memset(binding, 0, sizeof *binding);
-    char allowed[4096], online[4096] = "";
-    if (!sysfile_field(allowed, sizeof allowed, "Cpus_allowed_list", "%s/proc/self/status", root))
+    char list[4096];
+    bool allowed[MOST_CPUS] = {false}, online[MOST_CPUS] = {false};
+    if (!sysfile_field(list, sizeof list, "Cpus_allowed_list", "%s/proc/self/status", root))
         return false;
-    snprintf(binding->cpus, sizeof binding->cpus, "%.127s", allowed);
-    sysfile_line(online, sizeof online, "%s/sys/devices/system/cpu/online", root);
-    binding->whole_host = !strcmp(allowed, online);
-    for (char *next = allowed; *next >= '0' && *next <= '9'; next += *next == ',') {
-        const unsigned long first = strtoul(next, &next, 10);
-        const unsigned long last = *next == '-' ? strtoul(next + 1, &next, 10) : first;
-        for (unsigned long cpu = first; cpu <= last && cpu < MOST_CPUS; cpu++)
+    snprintf(binding->cpus, sizeof binding->cpus, "%.127s", list);
+    mark_cpus(allowed, list);
+    /* Without /sys, `list` still holds the allowed ones. */
+    binding->whole_host = sysfile_line(list, sizeof list, "%s/sys/devices/system/cpu/online", root);
+    mark_cpus(online, list);
+    for (unsigned long cpu = 0; cpu < MOST_CPUS; cpu++)
+        if (online[cpu] && allowed[cpu])
             add_core_of(binding, root, cpu);
-    }
+        else if (online[cpu])
+            binding->whole_host = false;
     return binding->core_count > 0;
 }
 

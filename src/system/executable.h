@@ -7,8 +7,8 @@
 /* All false for any other file, such as a script, and for one that cannot be read. */
 struct executable {
     bool is_static, has_symbol_table;
-    char
-        mpi_libraries[256]; /* those it needs whose names start with "libmpi", each after a space */
+    /* Those it needs whose names start with "libmpi", each after a space. */
+    char mpi_libraries[256];
 };
 
 struct executable executable_inspect(const char *path);

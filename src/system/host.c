@@ -6,6 +6,7 @@
 #include <glob.h>
 #include <limits.h>
 #include <math.h>
+#include <net/if_arp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +32,8 @@ static void add_port(struct host_facts *facts, const char *name, const char *kin
 /* `path` is .../infiniband/DEVICE/ports/NUMBER, with files such as "4: ACTIVE" and "100 Gb/sec". */
 static void add_rdma_port(struct host_facts *facts, const char *path)
 {
-    char layer[32] = "", state[32] = "", rate[64] = "", name[80];
+    char node[32] = "", layer[32] = "", state[32] = "", rate[64] = "", name[80];
+    sysfile_line(node, sizeof node, "%s/../../node_type", path);
     sysfile_line(layer, sizeof layer, "%s/link_layer", path);
     sysfile_line(state, sizeof state, "%s/state", path);
     sysfile_line(rate, sizeof rate, "%s/rate", path);
@@ -41,6 +43,7 @@ static void add_rdma_port(struct host_facts *facts, const char *path)
         device--;
     snprintf(name, sizeof name, "%.*s:%s", (int)(device_end - device), device, number);
     const char *kind = !strncmp(device, "hfi", 3)     ? "omni-path"
+                       : strstr(node, "RNIC")         ? "iwarp"
                        : !strcmp(layer, "InfiniBand") ? "infiniband"
                        : !strcmp(layer, "Ethernet")   ? "roce"
                                                       : "rdma";
@@ -50,14 +53,14 @@ static void add_rdma_port(struct host_facts *facts, const char *path)
 
 static void add_interface(struct host_facts *facts, const char *path)
 {
-    enum { ETHERNET = 1, INFINIBAND = 32 }; /* the kernel's ARPHRD_ numbers */
     uint64_t type = 0, megabits = 0;
     char state[32] = "";
-    if (!sysfile_count(&type, "%s/type", path) || (type != ETHERNET && type != INFINIBAND))
+    if (!sysfile_count(&type, "%s/type", path) ||
+        (type != ARPHRD_ETHER && type != ARPHRD_INFINIBAND))
         return;
     sysfile_line(state, sizeof state, "%s/operstate", path);
     sysfile_count(&megabits, "%s/speed", path);
-    add_port(facts, strrchr(path, '/') + 1, type == ETHERNET ? "ethernet" : "ipoib", state,
+    add_port(facts, strrchr(path, '/') + 1, type == ARPHRD_ETHER ? "ethernet" : "ipoib", state,
              (double)megabits * 1e6 / 8);
 }
 

@@ -35,6 +35,8 @@ static uint64_t cgroup_room(const char *root, const struct hierarchy *files, cha
         const uint64_t used = room(field_count("", directory, files->usage, 0),
                                    field_count(files->reclaimable, directory, "memory.stat", 0));
         least = min_u64(least, room(field_count("", directory, files->limit, UINT64_MAX), used));
+        /* Past this one, which only version 2 has, a process is not killed but all but stopped. */
+        least = min_u64(least, room(field_count("", directory, "memory.high", UINT64_MAX), used));
         if (!*group)
             return least;
     }

@@ -14,6 +14,8 @@ Test(host, ports_give_their_kind_rate_and_state)
     tree_write("sys/class/infiniband/mlx5_0/ports/1/rate", "200 Gb/sec (4X HDR)\n");
     tree_write("sys/class/infiniband/mlx5_0/ports/1/state", "4: ACTIVE\n");
     tree_write("sys/class/infiniband/mlx5_1/ports/1/link_layer", "Ethernet\n");
+    tree_write("sys/class/infiniband/siw0/ports/1/link_layer", "Ethernet\n");
+    tree_write("sys/class/infiniband/siw0/node_type", "4: RNIC\n");
     tree_write("sys/class/net/eth0/type", "1\n");
     tree_write("sys/class/net/eth0/speed", "-1\n");
     tree_write("sys/class/net/eth0/operstate", "down\n");
@@ -21,12 +23,13 @@ Test(host, ports_give_their_kind_rate_and_state)
     static struct host_facts facts;
     struct run_record run = run_record_blank();
     host_describe(&run, &facts, root, (char *[]){NULL});
-    cr_assert(run.port_count == 3 && run.ports[0].rate == 25e9 && isnan(run.ports[2].rate));
+    cr_assert(run.port_count == 4 && run.ports[0].rate == 25e9 && isnan(run.ports[3].rate));
     cr_assert_str_eq(run.ports[0].name, "mlx5_0:1");
     cr_assert_str_eq(run.ports[0].kind, "infiniband");
     cr_assert_str_eq(run.ports[0].state, "active");
     cr_assert_str_eq(run.ports[1].kind, "roce");
-    cr_assert_str_eq(run.ports[2].state, "down");
+    cr_assert_str_eq(run.ports[2].kind, "iwarp");
+    cr_assert_str_eq(run.ports[3].state, "down");
 }
 
 Test(host, only_tuning_variables_are_kept_and_no_secrets)
@@ -57,6 +60,8 @@ Test(host, free_memory_is_the_least_of_the_host_and_each_cgroup)
     tree_write("sys/fs/cgroup/job/memory.current", "1500000\n");
     tree_write("sys/fs/cgroup/job/memory.stat", "active_file 7\ninactive_file 500000\n");
     cr_assert(memory_free_bytes(root) == 2000000);
+    tree_write("sys/fs/cgroup/job/memory.high", "2500000\n");
+    cr_assert(memory_free_bytes(root) == 1500000);
     tree_write("proc/self/cgroup", "5:cpu:/other\n4:memory:/slurm\n");
     tree_write("sys/fs/cgroup/memory/slurm/memory.limit_in_bytes", "1000\n");
     tree_write("sys/fs/cgroup/memory/slurm/memory.usage_in_bytes", "1200\n");
@@ -95,6 +100,14 @@ Test(host, bindings_are_judged_by_cores)
     cr_assert(verdict("0,4", "1") == BINDING_FINE && verdict("0-1", "2-3") == BINDING_FINE);
     cr_assert(verdict("1", "1") == BINDING_SHARED_CORE && verdict("0", "4") == BINDING_SHARED_CORE);
     cr_assert(verdict("0-4", "0-4") == BINDING_UNBOUND && verdict("1-2", "2-3") == BINDING_UNBOUND);
+}
+
+Test(host, cpus_that_are_not_online_do_not_count)
+{
+    static struct binding binding;
+    tree_write("proc/self/status", "Cpus_allowed_list:\t0-127\n");
+    tree_write("sys/devices/system/cpu/online", "0-1\n");
+    cr_assert(cpu_binding(&binding, root) && binding.core_count == 2 && binding.whole_host);
 }
 
 Test(host, the_cache_is_the_largest_level)
