@@ -12,10 +12,11 @@ enum { BLOCK_BYTES = 512 * 1024, PEERS_A_BURST = 4, INCAST_RANKS = 16 };
 
 struct burst {
     const struct team *team;
+    const int *host_of;
     char *buffer;                           /* one block to send, and one for each receive */
     MPI_Request requests[2 * INCAST_RANKS]; /* the first awaits the word to stop */
     int posted;
-    double bytes_sent;
+    double bytes_sent; /* to other hosts */
 };
 
 const char *load_name(enum load load)
@@ -25,9 +26,11 @@ const char *load_name(enum load load)
 
 static void post_send(struct burst *burst, int peer)
 {
-    MPI_Isend(burst->buffer, BLOCK_BYTES, MPI_BYTE, peer, 0, burst->team->comm,
+    const struct team *team = burst->team;
+    MPI_Isend(burst->buffer, BLOCK_BYTES, MPI_BYTE, peer, 0, team->comm,
               &burst->requests[burst->posted++]);
-    burst->bytes_sent += BLOCK_BYTES;
+    if (burst->host_of[team->members[peer]] != burst->host_of[team->members[team->rank]])
+        burst->bytes_sent += BLOCK_BYTES;
 }
 
 static void post_receive(struct burst *burst, int peer, int lane)
@@ -48,15 +51,19 @@ static void post_alltoall(struct burst *burst, uint64_t number)
     }
 }
 
-/* The first ranks each take in from up to 15 others, from all over the job. */
+/* The first ranks each take in from up to 15 others. Those are consecutive, and so on different
+ * hosts: a stride can be a multiple of the host count, and then nothing leaves a host. */
 static void post_incast(struct burst *burst)
 {
     const int ranks = burst->team->size, rank = burst->team->rank;
-    const int roots = (ranks + INCAST_RANKS - 1) / INCAST_RANKS;
-    if (rank >= roots)
-        post_send(burst, rank % roots);
-    for (int peer = rank + roots; rank < roots && peer < ranks; peer += roots)
-        post_receive(burst, peer, peer / roots);
+    const int roots = (ranks + INCAST_RANKS - 1) / INCAST_RANKS, senders = (ranks - 1) / roots;
+    if (rank >= roots) {
+        post_send(burst, (rank - roots) / senders);
+        return;
+    }
+    const int first = roots + rank * senders;
+    for (int lane = 0; lane < senders && first + lane < ranks; lane++)
+        post_receive(burst, first + lane, lane);
 }
 
 /* Returns whether the word to stop came meanwhile. Under SimGrid, polling for it would put ever
@@ -73,8 +80,8 @@ static bool finish(struct burst *burst)
 
 void load_run(const struct job *job, const struct team *team, enum load load, int master)
 {
-    const size_t blocks = 1 + (load == LOAD_ALLTOALL ? PEERS_A_BURST : INCAST_RANKS);
-    struct burst burst = {.team = team, .buffer = allocate(blocks, BLOCK_BYTES)};
+    const size_t blocks = load == LOAD_ALLTOALL ? 1 + PEERS_A_BURST : INCAST_RANKS;
+    struct burst burst = {team, job->hosts.map.host_of, allocate(blocks, BLOCK_BYTES)};
     const bool leads = team->rank == 0;
     memset(burst.buffer, 1, BLOCK_BYTES);
     watchdog_watch(job->options->timeout, EXIT_NO, "sending %s traffic", load_name(load));

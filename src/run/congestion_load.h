@@ -8,11 +8,11 @@ enum load { LOAD_ALLTOALL, LOAD_INCAST, LOADS };
 
 const char *load_name(enum load load);
 
-/* Collective over the team, which the rank `master` is not in. */
+/* Collective over the team, which `master` is not in. Its neighbours are on different hosts. */
 void load_run(const struct job *job, const struct team *team, enum load load, int master);
 
 /* On the master. The first returns once the load is under way. The second returns the rate that all
- * its ranks reached together. */
+ * its ranks reached together between hosts. */
 void load_await(const struct job *job, const struct team *team);
 double load_stop(const struct job *job, const struct team *team);
 

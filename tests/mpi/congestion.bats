@@ -36,6 +36,12 @@ congest() {
         and (.slowdown.median | near(1; 0.01)))'
 }
 
+@test "with many ranks a host, the load still crosses the network, and only that is counted" {
+    simulate --place "n0,n1$(printf ',n2,n3%.0s' {1..16})" -- \
+        congestion --hosts n0,n1 --samples 1 -o out.jsonl
+    holds out.jsonl 'records("congestion") | every(.load_rate | near(2 * 12.5e9; 0.15))'
+}
+
 @test "a budget holds" {
     congest 4 backbone=1 --budget 10ms
     holds out.jsonl 'last.seconds <= 10e-3 and (records("congestion") | every(.loaded.samples > 0))'
