@@ -89,6 +89,18 @@ int MPI_Recv(void *buffer, int count, MPI_Datatype type, int source, int tag, MP
     return code;
 }
 
+int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+              MPI_Request *request)
+{
+    static char copy[4096];
+    const size_t bytes = target("MPI_Isend", count, datatype);
+    if (bytes > 0 && bytes <= sizeof copy) {
+        buf = memcpy(copy, buf, bytes);
+        strike(copy, bytes);
+    }
+    return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
+}
+
 int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
                   MPI_Comm comm)
 {
