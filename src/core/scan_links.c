@@ -104,8 +104,13 @@ void link_improve(struct link *link, int end, enum link_metric metric, double va
         *figure = value;
 }
 
-bool links_merge_worst(struct link_table *into, const struct link_table *other)
+bool links_absorb(struct link_table *into, struct link_table *other)
 {
+    if (!into->count) {
+        links_free(into);
+        *into = *other;
+        *other = (struct link_table){0};
+    }
     for (size_t i = 0; i < other->count; i++) {
         const struct link *from = &other->links[i];
         struct link *link = links_find_or_add(into, from->a, from->b);
@@ -117,6 +122,7 @@ bool links_merge_worst(struct link_table *into, const struct link_table *other)
         *out = fmin(*out, from->rate_ab);
         *back = fmin(*back, from->rate_ba);
     }
+    links_free(other);
     return true;
 }
 

@@ -36,8 +36,8 @@ struct link_table {
 /* These three return false, or NULL, when memory runs out. Adding a link moves the others. */
 bool links_widen(struct link_table *table, int ends);
 struct link *links_find_or_add(struct link_table *table, int a, int b);
-/* Keeps the worse of each figure. */
-bool links_merge_worst(struct link_table *into, const struct link_table *other);
+/* Keeps the worse of each figure, and leaves `other` empty. */
+bool links_absorb(struct link_table *into, struct link_table *other);
 
 struct link *links_find(const struct link_table *table, int a, int b);
 void links_free(struct link_table *table);

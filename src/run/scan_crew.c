@@ -105,7 +105,11 @@ static struct outcome carry_out(struct crew *crew, const struct order *order, co
     watch_team(crew, 1, members, order->size);
     struct team team = team_form(crew->job, members, order->size);
     struct method method = method_of(crew, &order->recipe);
-    method.on_visit = team.rank == 0 || crew->job->rank == 0 ? on_visit : NULL;
+    /* One member gives the signs of life. Rank 0 would never receive those of its own team. */
+    int herald = members[0];
+    for (int i = 0; i < order->size; i++)
+        herald = members[i] == 0 ? 0 : herald;
+    method.on_visit = crew->job->rank == herald ? on_visit : NULL;
     struct measurement measurement;
     measure_series(crew->job, &team, &series, &method, &measurement);
 

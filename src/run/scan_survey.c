@@ -21,7 +21,8 @@ struct survey {
     struct output *output;
     struct scan_results *results;
     struct schedule schedule;
-    struct link_table links; /* of the pass at hand */
+    struct link_table links;  /* of the pass at hand */
+    struct findings failures; /* likewise, so that each counts once a pass */
     uint64_t pass;
     double budget;                        /* INFINITY for none */
     double longest_round, longest_figure; /* in seconds, so far */
@@ -48,18 +49,15 @@ static bool has_time(struct survey *survey, double seconds, double limit)
     return enough && !is_stopped(survey);
 }
 
-static void note_failure(struct survey *survey, struct flow flow, const struct outcome *outcome)
+static void note_failure(struct survey *survey, struct flow flow)
 {
     int ends[] = {flow.from < flow.to ? flow.from : flow.to,
                   flow.from < flow.to ? flow.to : flow.from};
-    struct findings *findings = &survey->results->findings;
-    for (size_t i = 0; i < findings->count; i++)
-        if (findings->items[i].kind == FAILED_LINK &&
-            !memcmp(findings->items[i].ends, ends, sizeof ends))
-            return;
-    if (outcome->status == CASE_FAILED)
-        require_memory(findings_add(
-            findings, &(struct finding){FAILED_LINK, METRIC_BANDWIDTH, ends, 2, NAN, NAN, 1, 1}));
+    const struct finding finding = {FAILED_LINK, METRIC_BANDWIDTH, ends, 2, NAN, NAN, 1, 1};
+    const size_t known = survey->failures.count;
+    require_memory(findings_add(&survey->failures, &finding));
+    if (survey->failures.count > known)
+        require_memory(findings_add(&survey->results->findings, &finding));
 }
 
 static void measure(struct survey *survey, enum task task, const struct flow *flows, size_t count,
@@ -73,7 +71,7 @@ static void measure(struct survey *survey, enum task task, const struct flow *fl
             survey->refused =
                 !FAIL(survey->error, "scan: a message %s: lower --size", outcomes[i].reason);
         else if (outcomes[i].status == CASE_FAILED && task != TASK_LOAD)
-            note_failure(survey, flows[i], &outcomes[i]);
+            note_failure(survey, flows[i]);
 }
 
 static void write_link(const struct survey *survey, struct pages *pages, const struct link *link,
@@ -167,8 +165,9 @@ static void choose_recipe(struct survey *survey)
     *recipe =
         (struct recipe){bytes, options->window ? options->window : window, options->samples,
                         left / 2 / (FIGURES_TO_CONFIRM + LINK_METRICS * survey->schedule.rounds)};
-    survey->longest_figure = fmin(windows_a_figure * message * (double)recipe->window, left);
-    survey->longest_round = windows_a_figure * message * (double)recipe->window;
+    /* The trial gives no time if wrong data arrived on all its links. */
+    survey->longest_round = fmax(windows_a_figure * message * (double)recipe->window, 0);
+    survey->longest_figure = fmin(survey->longest_round, left);
 }
 
 static void write_round(struct survey *survey, int round, size_t count)
@@ -232,13 +231,8 @@ static void take_pass(struct survey *survey)
     const int *host_of = results->scan.ranks ? survey->crew->job->hosts.map.host_of : NULL;
     require_memory(diagnose(&survey->links, host_of, &prober, results));
     results->coverage.passes = ++survey->pass;
-    if (results->links.count) {
-        require_memory(links_merge_worst(&results->links, &survey->links));
-        links_free(&survey->links);
-    } else {
-        results->links = survey->links;
-        survey->links = (struct link_table){0};
-    }
+    require_memory(links_absorb(&results->links, &survey->links));
+    findings_free(&survey->failures);
 }
 
 static void write_opening(const struct survey *survey)
@@ -281,6 +275,7 @@ bool survey_network(struct crew *crew, const struct scan_options *options, struc
     for (int metric = 0; metric < LINK_METRICS; metric++)
         free(survey.outcomes[metric]);
     free(survey.flows);
+    findings_free(&survey.failures);
     schedule_free(&survey.schedule);
     if (output->broken)
         *error = output->error;

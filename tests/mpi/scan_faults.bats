@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Scans under the real MPI library, with ranks that pose as hosts.
+# shellcheck disable=SC2016 # jq's variables
 load ../helpers
 
 # posing HOSTS [NAME=VALUE...] -- ARGUMENT...
@@ -48,6 +49,14 @@ posing() {
     contains "$output" "Failed link between a and b: wrong data arrived"
     holds out.jsonl 'records("link") | every(.latency == null and (.reason | test("offset 7")))'
     run -1 "$NETBENCH" check out.jsonl --expect 'link > 1B/s'
+}
+
+@test "a link that corrupts only its streams is a finding too, in every pass of a soak" {
+    FAULT=flip FAULT_CALL=MPI_Isend FAULT_RANK=0 FAULTY=1 run -1 simulate -- \
+        scan --size 4K --duration 5ms -o out.jsonl
+    contains "$output" "Failed link between n0 and n1"
+    holds out.jsonl 'records("coverage")[0].passes as $passes | $passes > 1
+        and (records("finding") | map([.kind, .passes])) == [["failed-link", $passes]]'
 }
 
 @test "congestion runs to its end under a real library" {

@@ -68,25 +68,12 @@ static int end_of(struct reading *reading, const char *host, const json_t *rank)
     return (int)count - 1;
 }
 
-static void end_pass(struct reading *reading)
-{
-    struct link_table *links = &reading->network->scan.links;
-    if (links->count) {
-        require(links_merge_worst(links, &reading->pass));
-        links_free(&reading->pass);
-    } else {
-        links_free(links);
-        *links = reading->pass;
-        reading->pass = (struct link_table){0};
-    }
-}
-
 static void read_link(struct reading *reading, const json_t *json)
 {
     static const char *const keys[] = {"latency", "rate_ab", "rate_ba"};
     const uint64_t pass = count_of(reading, json, "pass");
     if (pass != reading->pass_number)
-        end_pass(reading);
+        require(links_absorb(&reading->network->scan.links, &reading->pass));
     reading->pass_number = pass;
     const int a =
         end_of(reading, text_of(reading, json, "host_a"), json_object_get(json, "rank_a"));
@@ -266,7 +253,7 @@ static bool read_run(struct reading *reading, struct run *run, struct error *err
         return true;
     struct arena *arena = &reading->results->arena;
     struct scan_results *scan = &run->network->scan;
-    end_pass(reading);
+    require(links_absorb(&reading->network->scan.links, &reading->pass));
     scan->scan.ends = (int)reading->count;
     scan->scan.hosts = arena_copy(arena, reading->hosts, reading->count * sizeof *reading->hosts);
     if (reading->per_rank)
