@@ -191,9 +191,9 @@ static void write_line(FILE *out, const struct layout *layout, const struct row 
     fputc('\n', out);
 }
 
-static void write_reason(FILE *out, const struct case_record *record, int size_width)
+static void write_reason(FILE *out, const struct case_record *record, const char *sizes, int width)
 {
-    fprintf(out, "%*s  %s%s", GAP + size_width, format_size(record->bytes).text,
+    fprintf(out, "%*s%*s  %s%s", GAP, "", width, sizes,
             record->status == CASE_FAILED ? "FAILED" : "skipped", record->reason ? ": " : "");
     write_printable(out, record->reason);
     fputc('\n', out);
@@ -215,7 +215,7 @@ static void write_block(FILE *out, const struct layout *layout, const struct cas
         if (cases[i].status == CASE_OK)
             write_line(out, layout, &row, LINE_VALUES, first, end);
         else if (first == 1)
-            write_reason(out, &cases[i], layout->width[0]);
+            write_reason(out, &cases[i], row.cells[0].value.text, layout->width[0]);
     }
 }
 
@@ -290,10 +290,26 @@ static void write_footnotes(FILE *out, const struct case_record *cases, size_t c
                 format_size(last_clocked->bytes).text, 100 * clock_share);
 }
 
+static bool all_skipped_alike(const struct case_record *cases, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (cases[i].status != CASE_SKIPPED || !cases[i].reason ||
+            strcmp(cases[i].reason, cases->reason) != 0)
+            return false;
+    return true;
+}
+
 void write_table_series(FILE *out, const struct case_record *cases, size_t count, bool wide)
 {
-    const struct layout layout = lay_out(cases, count, wide);
     write_heading(out, cases, count);
+    if (count > 1 && all_skipped_alike(cases, count)) {
+        struct long_text sizes = {""};
+        long_text_add(&sizes, "", "%s to %s", format_size(cases->bytes).text,
+                      format_size(cases[count - 1].bytes).text);
+        write_reason(out, cases, sizes.text, 0);
+        return;
+    }
+    const struct layout layout = lay_out(cases, count, wide);
     for (size_t first = 1, end = 0; first < layout.heads.count; first = end) {
         end = block_end(&layout, first);
         write_block(out, &layout, cases, count, first, end);

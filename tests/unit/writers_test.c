@@ -149,6 +149,24 @@ Test(writers, zero_is_a_figure_and_unknown_is_not)
               field_reads("p50", ""));
 }
 
+Test(writers, a_series_that_is_skipped_for_one_reason_takes_one_line_of_a_table)
+{
+    struct case_record cases[] = {plain_case(), plain_case(), plain_case()};
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        cases[i].bytes = KIB << i;
+        cases[i].status = CASE_SKIPPED;
+        cases[i].reason = "needs MPI 4";
+    }
+    print(FORMAT_TABLE, false, cases, LENGTH(cases));
+    cr_expect_str_eq(text, "here\n\niallreduce: 4 ranks\n  1 KiB to 4 KiB  skipped: needs MPI 4\n");
+    print(FORMAT_CSV, false, cases, LENGTH(cases));
+    cr_expect(strstr(text, "\niallreduce,2048,"), "%s", text);
+    cases[2].reason = "needs 8 KiB";
+    print(FORMAT_TABLE, false, cases, LENGTH(cases));
+    cr_expect(strstr(text, "\n  2 KiB  skipped: needs MPI 4\n  4 KiB  skipped: needs 8"), "%s",
+              text);
+}
+
 Test(writers, counters_say_whether_they_are_changes)
 {
     const struct case_record record = full_case();
