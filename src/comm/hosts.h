@@ -21,7 +21,4 @@ static inline const char *host_name_of(const struct hosts *hosts, int rank)
     return hosts->names[hosts->map.host_of[rank]];
 }
 
-/* The first line of the library's description of itself, with its blanks tidied. */
-void library_version(char *text, size_t size);
-
 #endif

@@ -4,6 +4,7 @@
 #define NETBENCH_COMM_LIBRARY_H
 
 #include <mpi.h>
+#include <stddef.h>
 
 /* Shared code calls MPI as LIBRARY(MPI_Name). Inside the profiler that is the PMPI entry, so its
  * own traffic is not profiled; in the benchmark it is the plain one, which tools can intercept. */
@@ -28,5 +29,8 @@
 #else
 #define HAVE_MPI4_REQUESTS 0
 #endif
+
+/* The first line of the library's description of itself, with its blanks tidied. */
+void library_version(char *text, size_t size);
 
 #endif

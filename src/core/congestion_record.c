@@ -9,15 +9,6 @@
 #include <math.h>
 #include <string.h>
 
-int congestion_choose(int hosts, double share, int *chosen)
-{
-    const int most_pairs = (hosts - 2) / 2;
-    const int count = 2 * (int)fmin(fmax(round(hosts * share / 2), 1), most_pairs);
-    for (int i = 0; i < count; i++)
-        chosen[i] = (int)((int64_t)i * hosts / count);
-    return count;
-}
-
 static void emit_times(struct emitter *json, const char *key, const struct congestion_times *times)
 {
     emit_object(json, key);

@@ -24,8 +24,4 @@ struct congestion_record {
 void write_congestion(FILE *out, enum format format, const struct congestion_record *records,
                       size_t count, bool first);
 
-/* Lists the hosts that measure: an even number, spread evenly, that leaves two or more to load the
- * network. `hosts` is at least 4. Returns how many. */
-int congestion_choose(int hosts, double share, int *chosen);
-
 #endif

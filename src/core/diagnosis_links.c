@@ -248,13 +248,10 @@ static struct evidence examine_link(struct inquiry *inquiry, const struct suspec
 {
     const struct link *link = &inquiry->table->links[suspect->link];
     const enum link_metric metric = suspect->metric;
-    const enum link_metric mirrored = metric == METRIC_SEND      ? METRIC_RECEIVE
-                                      : metric == METRIC_RECEIVE ? METRIC_SEND
-                                                                 : metric;
     const struct witnesses own = {1, {flow_of(link->a, link->b, metric)}};
     struct witnesses controls = {0};
     add_control(inquiry, link, link->a, metric, &controls);
-    add_control(inquiry, link, link->b, mirrored, &controls);
+    add_control(inquiry, link, link->b, mirrored(metric), &controls);
     return cross_examine(inquiry, metric, &own, &controls, suspect->expected);
 }
 

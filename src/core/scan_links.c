@@ -79,16 +79,10 @@ struct link *links_find_or_add(struct link_table *table, int a, int b)
     return &table->links[place];
 }
 
-static bool runs_from_a(const struct link *link, int end, enum link_metric metric)
-{
-    return (end == link->a) == (metric == METRIC_SEND);
-}
-
 static double *figure_in(struct link *link, int end, enum link_metric metric)
 {
-    return metric == METRIC_LATENCY         ? &link->latency
-           : runs_from_a(link, end, metric) ? &link->rate_ab
-                                            : &link->rate_ba;
+    const bool from_a = (end == link->a) == (metric == METRIC_SEND);
+    return metric == METRIC_LATENCY ? &link->latency : from_a ? &link->rate_ab : &link->rate_ba;
 }
 
 double link_figure(const struct link *link, int end, enum link_metric metric)

@@ -9,6 +9,12 @@
 enum link_metric { METRIC_LATENCY, METRIC_SEND, METRIC_RECEIVE, METRIC_BANDWIDTH };
 enum { LINK_METRICS = METRIC_BANDWIDTH };
 
+/* The same figure, as the other end sees it. */
+static inline enum link_metric mirrored(enum link_metric metric)
+{
+    return metric == METRIC_SEND ? METRIC_RECEIVE : metric == METRIC_RECEIVE ? METRIC_SEND : metric;
+}
+
 /* A figure that was not measured is NAN. */
 struct link {
     int a, b;

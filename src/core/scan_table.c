@@ -83,8 +83,10 @@ static void write_each_link(FILE *out, const struct scan_results *results)
     }
 }
 
-static void write_range(FILE *out, const struct link_table *table, bool latency, double *values)
+static void write_range(FILE *out, const struct link_table *table, enum link_metric metric,
+                        double *values)
 {
+    const bool latency = metric == METRIC_LATENCY;
     size_t count = 0;
     for (const struct link *link = table->links; link < table->links + table->count; link++)
         for (int side = 0; side < (latency ? 1 : 2); side++) {
@@ -94,10 +96,10 @@ static void write_range(FILE *out, const struct link_table *table, bool latency,
     if (!count)
         return;
     sort_values(values, count);
-    struct short_text (*const format)(double) = latency ? format_time : format_rate;
     fprintf(out, "  %-12s%12s%12s%12s\n", latency ? "latency" : "bandwidth",
-            format(values[latency ? 0 : count - 1]).text, format(sorted_median(values, count)).text,
-            format(values[latency ? count - 1 : 0]).text);
+            format_figure(metric, values[latency ? 0 : count - 1]).text,
+            format_figure(metric, sorted_median(values, count)).text,
+            format_figure(metric, values[latency ? count - 1 : 0]).text);
 }
 
 static bool write_ranges(FILE *out, const struct link_table *table)
@@ -106,8 +108,8 @@ static bool write_ranges(FILE *out, const struct link_table *table)
     if (!values)
         return false;
     fprintf(out, "\n  %-12s%12s%12s%12s\n", "", "best", "median", "worst");
-    write_range(out, table, true, values);
-    write_range(out, table, false, values);
+    write_range(out, table, METRIC_LATENCY, values);
+    write_range(out, table, METRIC_BANDWIDTH, values);
     free(values);
     return true;
 }
@@ -166,12 +168,12 @@ static void write_subject(FILE *out, const struct scan_record *scan, const struc
     fputs(finding->end_count > MOST_NAMES_LISTED ? " ..." : "", out);
 }
 
-void write_finding(FILE *out, const struct scan_results *results, const struct finding *finding)
+static void write_finding(FILE *out, const struct scan_results *results,
+                          const struct finding *finding)
 {
     static const char *const verbs[] = {NULL, "sends", "receives", "sends and receives"};
     const bool latency = finding->metric == METRIC_LATENCY;
     const double ratio = finding->value / finding->normal;
-    struct short_text (*const format)(double) = latency ? format_time : format_rate;
     write_subject(out, &results->scan, finding);
     if (finding->kind == FAILED_LINK)
         fputs(": wrong data arrived", out);
@@ -182,7 +184,8 @@ void write_finding(FILE *out, const struct scan_results *results, const struct f
                 finding->kind == SLOW_LINK ? "runs" : verbs[finding->metric], 100 * ratio,
                 finding->flows > 1 ? "its peer groups" : "normal");
     if (isfinite(finding->value) && isfinite(finding->normal) && finding->normal != 1) {
-        fprintf(out, " (%s against %s", format(finding->value).text, format(finding->normal).text);
+        fprintf(out, " (%s against %s", format_figure(finding->metric, finding->value).text,
+                format_figure(finding->metric, finding->normal).text);
         if (finding->flows > 1)
             fprintf(out, ", with %" PRIu64 " pairs at once", finding->flows);
         fputc(')', out);

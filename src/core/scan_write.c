@@ -157,3 +157,8 @@ struct long_text end_name(const struct scan_record *scan, int end)
         long_text_add(&name, "/", "%d", scan->ranks[end]);
     return name;
 }
+
+struct short_text format_figure(enum link_metric metric, double value)
+{
+    return metric == METRIC_LATENCY ? format_time(value) : format_rate(value);
+}

@@ -4,6 +4,7 @@
 #define NETBENCH_CORE_SCAN_WRITE_H
 
 #include "core/scan_record.h"
+#include "core/units.h"
 #include "core/write_text.h"
 
 /* When and how a link was measured. */
@@ -26,14 +27,13 @@ void write_links_csv(FILE *out, const struct scan_results *results, bool with_he
 /* The figures, the tiers and the diagnosis, in words. False if memory ran out. */
 bool write_scan_table(FILE *out, const struct scan_results *results);
 
-/* "a,b,c" on one line, each host once, for a scheduler's exclude option. False if memory ran out.
- */
+/* "a,b,c" on one line, each host once, for a scheduler to exclude. False if memory ran out. */
 bool write_suspect_hosts(FILE *out, const struct scan_results *results);
 
 /* "n3", or "n3/7" for rank 7. */
 struct long_text end_name(const struct scan_record *scan, int end);
 
-/* "Slow host n3: sends at 80% of normal (10.0 GB/s against 12.5 GB/s)", with no newline. */
-void write_finding(FILE *out, const struct scan_results *results, const struct finding *finding);
+/* A time for a latency, and otherwise a rate. */
+struct short_text format_figure(enum link_metric metric, double value);
 
 #endif

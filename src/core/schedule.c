@@ -2,6 +2,7 @@
 
 #include "core/random.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { NEIGHBOR_ROUNDS = 2 };
@@ -65,4 +66,13 @@ bool schedule_round_is_new(const struct schedule *schedule, uint64_t pass, int r
     if (schedule->sampled && round < NEIGHBOR_ROUNDS)
         return pass == 0;
     return turn_of(schedule, pass, round) < (uint64_t)circle_of(schedule->hosts);
+}
+
+int congestion_choose(int hosts, double share, int *chosen)
+{
+    const int most_pairs = (hosts - 2) / 2;
+    const int count = 2 * (int)fmin(fmax(round(hosts * share / 2), 1), most_pairs);
+    for (int i = 0; i < count; i++)
+        chosen[i] = (int)((int64_t)i * hosts / count);
+    return count;
 }

@@ -1,4 +1,4 @@
-/* Who meets whom in each round of a scan. */
+/* Who meets whom in each round of a scan, and who measures congestion. */
 #ifndef NETBENCH_CORE_SCHEDULE_H
 #define NETBENCH_CORE_SCHEDULE_H
 
@@ -35,5 +35,9 @@ static inline uint64_t pairs_among(uint64_t hosts)
 {
     return hosts * (hosts - 1) / 2;
 }
+
+/* Lists the hosts that measure: an even number, spread evenly, that leaves two or more to load the
+ * network. `hosts` is at least 4. Returns how many. */
+int congestion_choose(int hosts, double share, int *chosen);
 
 #endif

@@ -71,10 +71,8 @@ static void write_reals(FILE *out, const double *values, size_t count, bool meas
 
 static void write_figures(FILE *out, const struct case_record *record)
 {
-    static const struct tail_record no_tail = {NAN, NAN, NAN, NAN, NULL, 0};
-    static const struct overlap_record no_overlap = {NAN, NAN, NAN};
-    const struct tail_record *tail = record->tail ? record->tail : &no_tail;
-    const struct overlap_record *overlap = record->overlap ? record->overlap : &no_overlap;
+    const struct tail_record *tail = tail_of(record);
+    const struct overlap_record *overlap = overlap_of(record);
     const struct figures *time = &record->time, *rate = &record->rate;
     const double counts[] = {known_count(record->samples), known_count(record->iterations),
                              known_count(record->rounds), known_count(record->window)};

@@ -31,48 +31,43 @@ static void emit_real_if_any(struct emitter *json, const char *key, double value
         emit_real(json, key, value);
 }
 
-void emit_run_members(struct emitter *json, const struct run_record *run)
-{
-    emit_count(json, "format", RECORD_FORMAT);
-    emit_text(json, "label", run->label);
-    emit_known_count(json, "ranks", run->ranks);
-    emit_texts(json, "hosts", run->hosts, run->host_count);
-    emit_text(json, "tool", run->tool);
-    emit_text(json, "version", run->version);
-    emit_text(json, "command", run->command);
-    emit_text(json, "date", run->date);
-    emit_text(json, "mpi_library", run->mpi_library);
-    emit_text(json, "mpi_standard", run->mpi_standard);
-    emit_text(json, "thread_level", run->thread_level);
-    emit_text(json, "compiler", run->compiler);
-    emit_text(json, "system", run->system);
-    emit_text(json, "cpu", run->cpu);
-    emit_text(json, "binding", run->binding);
-    emit_bool(json, "simulated", run->simulated);
-    emit_object(json, "clock");
-    emit_real(json, "resolution", run->clock_resolution);
-    emit_real(json, "cost", run->clock_cost);
-    emit_object_end(json);
-    emit_array(json, "ports");
-    for (size_t i = 0; i < run->port_count; i++) {
-        emit_object(json, NULL);
-        emit_text(json, "name", run->ports[i].name);
-        emit_text(json, "kind", run->ports[i].kind);
-        emit_real(json, "rate", run->ports[i].rate);
-        emit_text(json, "state", run->ports[i].state);
-        emit_object_end(json);
-    }
-    emit_array_end(json);
-    emit_named_texts(json, "environment", run->environment, run->environment_count);
-    if (run->control_count)
-        emit_named_texts(json, "controls", run->controls, run->control_count);
-    emit_texts(json, "warnings", run->warnings, run->warning_count);
-}
-
 void write_run_jsonl(FILE *out, const struct run_record *run)
 {
     struct emitter json = emit_record(out, "run");
-    emit_run_members(&json, run);
+    emit_count(&json, "format", RECORD_FORMAT);
+    emit_text(&json, "label", run->label);
+    emit_known_count(&json, "ranks", run->ranks);
+    emit_texts(&json, "hosts", run->hosts, run->host_count);
+    emit_text(&json, "tool", run->tool);
+    emit_text(&json, "version", run->version);
+    emit_text(&json, "command", run->command);
+    emit_text(&json, "date", run->date);
+    emit_text(&json, "mpi_library", run->mpi_library);
+    emit_text(&json, "mpi_standard", run->mpi_standard);
+    emit_text(&json, "thread_level", run->thread_level);
+    emit_text(&json, "compiler", run->compiler);
+    emit_text(&json, "system", run->system);
+    emit_text(&json, "cpu", run->cpu);
+    emit_text(&json, "binding", run->binding);
+    emit_bool(&json, "simulated", run->simulated);
+    emit_object(&json, "clock");
+    emit_real(&json, "resolution", run->clock_resolution);
+    emit_real(&json, "cost", run->clock_cost);
+    emit_object_end(&json);
+    emit_array(&json, "ports");
+    for (size_t i = 0; i < run->port_count; i++) {
+        emit_object(&json, NULL);
+        emit_text(&json, "name", run->ports[i].name);
+        emit_text(&json, "kind", run->ports[i].kind);
+        emit_real(&json, "rate", run->ports[i].rate);
+        emit_text(&json, "state", run->ports[i].state);
+        emit_object_end(&json);
+    }
+    emit_array_end(&json);
+    emit_named_texts(&json, "environment", run->environment, run->environment_count);
+    if (run->control_count)
+        emit_named_texts(&json, "controls", run->controls, run->control_count);
+    emit_texts(&json, "warnings", run->warnings, run->warning_count);
     emit_record_end(&json);
 }
 
@@ -83,17 +78,12 @@ void write_end_jsonl(FILE *out, double seconds)
     emit_record_end(&json);
 }
 
-static void emit_range_members(struct emitter *json, const struct spread *spread)
+void emit_spread_members(struct emitter *json, const struct spread *spread)
 {
     emit_real(json, "min", spread->min);
     emit_real(json, "avg", spread->avg);
     emit_real(json, "max", spread->max);
     emit_real(json, "stddev", spread->stddev);
-}
-
-void emit_spread_members(struct emitter *json, const struct spread *spread)
-{
-    emit_range_members(json, spread);
     emit_rank(json, "min_rank", spread->min_rank);
     emit_rank(json, "max_rank", spread->max_rank);
 }

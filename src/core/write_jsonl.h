@@ -10,7 +10,6 @@ void write_case_jsonl(FILE *out, const struct case_record *record);
 void write_end_jsonl(FILE *out, double seconds);
 
 /* Parts, for records that extend or resemble these. Each adds members to the open object. */
-void emit_run_members(struct emitter *json, const struct run_record *run);
 void emit_spread_members(struct emitter *json, const struct spread *spread);
 void emit_counter_members(struct emitter *json, const struct counter_record *counter);
 

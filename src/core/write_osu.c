@@ -77,8 +77,7 @@ static void write_header(FILE *out, const struct table *table)
 
 static void write_row(FILE *out, const struct table *table, const struct case_record *record)
 {
-    static const struct overlap_record no_overlap = {NAN, NAN, NAN};
-    const struct overlap_record *overlap = record->overlap ? record->overlap : &no_overlap;
+    const struct overlap_record *overlap = overlap_of(record);
     const uint64_t size = saturating_multiply(record->bytes, table->blocks);
     if (record->status != CASE_OK) {
         fprintf(out, "# %" PRIu64 " %s: ", size, case_status_name(record->status));

@@ -89,10 +89,8 @@ static void add_details(struct row *row, const struct case_record *record, doubl
 /* Every case gives the same cells in the same order. */
 static struct row row_of(const struct case_record *record, bool wide)
 {
-    static const struct tail_record no_tail = {NAN, NAN, NAN, NAN, NULL, 0};
-    static const struct overlap_record no_overlap = {NAN, NAN, NAN};
-    const struct tail_record *tail = record->tail ? record->tail : &no_tail;
-    const struct overlap_record *overlap = record->overlap ? record->overlap : &no_overlap;
+    const struct tail_record *tail = tail_of(record);
+    const struct overlap_record *overlap = overlap_of(record);
     const double rate_scale = record->bytes || record->moved_bytes ? 1e-6 : (double)NAN;
     struct row row = {0};
     add_text(&row, "size", "", format_size(record->bytes).text);

@@ -7,7 +7,8 @@
 #include <stdarg.h>
 #include <string.h>
 
-size_t printable_length(const char *text)
+/* 0 for a control character or a stray byte. */
+static size_t printable_length(const char *text)
 {
     const unsigned char *bytes = (const unsigned char *)text;
     const size_t length = utf8_length(text);
@@ -78,4 +79,16 @@ double headline_time(const struct case_record *record)
 double headline_rate(const struct case_record *record)
 {
     return isfinite(record->rate.median) ? record->rate.median : record->rate.all.avg;
+}
+
+const struct tail_record *tail_of(const struct case_record *record)
+{
+    static const struct tail_record unknown = {NAN, NAN, NAN, NAN, NULL, 0};
+    return record->tail ? record->tail : &unknown;
+}
+
+const struct overlap_record *overlap_of(const struct case_record *record)
+{
+    static const struct overlap_record unknown = {NAN, NAN, NAN};
+    return record->overlap ? record->overlap : &unknown;
 }

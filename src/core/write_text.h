@@ -6,10 +6,6 @@
 
 #include <stdio.h>
 
-/* The length of the printable UTF-8 character that `text` starts with, or 0 for a control
- * character or a stray byte. */
-size_t printable_length(const char *text);
-
 /* Writes `text` with '?' for each byte that is not printable. Each ASCII character in `special`
  * goes through `escape`, a printf format that is given the character. NULL writes nothing. */
 void write_escaped(FILE *out, const char *text, const char *special, const char *escape);
@@ -32,5 +28,9 @@ void long_text_add(struct long_text *text, const char *separator, const char *fo
 /* The figures that stand for a case: its median, or its mean where another tool gave only that. */
 double headline_time(const struct case_record *record);
 double headline_rate(const struct case_record *record);
+
+/* Never NULL: a case that has none gives one whose figures are all unknown. */
+const struct tail_record *tail_of(const struct case_record *record);
+const struct overlap_record *overlap_of(const struct case_record *record);
 
 #endif

@@ -2,6 +2,7 @@
 #include "bench/registry.h"
 #include "core/congestion_record.h"
 #include "core/scan_options.h"
+#include "core/schedule.h"
 #include "core/spelling.h"
 #include "run/commands.h"
 #include "run/congestion_load.h"

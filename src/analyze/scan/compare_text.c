@@ -2,7 +2,6 @@
 #include "analyze/scan/judge.h"
 #include "core/emit.h"
 #include "core/scan_write.h"
-#include "core/units.h"
 #include "core/write_csv.h"
 
 enum { MOST_LISTED = 40 };
@@ -21,8 +20,6 @@ static void write_line(FILE *out, enum markup markup, bool item, const struct lo
 static struct long_text describe(const struct scan_record *scan, const struct shortfall *one)
 {
     static const char *const subjects[] = {"latency", "sending", "receiving"};
-    struct short_text (*const format)(double) =
-        one->metric == METRIC_LATENCY ? format_time : format_rate;
     struct long_text line = {""};
     if (one->partner < 0)
         long_text_add(&line, "", "%s %.150s: %s", scan->ranks ? "Rank" : "Host",
@@ -31,8 +28,9 @@ static struct long_text describe(const struct scan_record *scan, const struct sh
         long_text_add(&line, "", "Link from %.150s to %.150s: %s", end_name(scan, one->end).text,
                       end_name(scan, one->partner).text,
                       one->metric == METRIC_LATENCY ? "latency" : "bandwidth");
-    long_text_add(&line, " ", "went from %s to %s, %.2fx slower", format(one->wanted).text,
-                  format(one->value).text, shortfall_ratio(one));
+    long_text_add(&line, " ", "went from %s to %s, %.2fx slower",
+                  format_figure(one->metric, one->wanted).text,
+                  format_figure(one->metric, one->value).text, shortfall_ratio(one));
     return line;
 }
 

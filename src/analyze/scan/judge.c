@@ -1,7 +1,6 @@
 #include "analyze/scan/judge.h"
 
 #include "core/scan_write.h"
-#include "core/units.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -19,11 +18,6 @@ struct trial {
     struct shortfall *list;
     size_t count;
 };
-
-static enum link_metric mirrored(enum link_metric metric)
-{
-    return metric == METRIC_SEND ? METRIC_RECEIVE : metric == METRIC_RECEIVE ? METRIC_SEND : metric;
-}
 
 double shortfall_ratio(const struct shortfall *shortfall)
 {
@@ -111,11 +105,6 @@ static size_t find_shortfalls(struct arena *arena, const struct scan_results *sc
     return trial.count;
 }
 
-static struct short_text figure_text(enum link_metric metric, double value)
-{
-    return metric == METRIC_LATENCY ? format_time(value) : format_rate(value);
-}
-
 bool is_link_limit(const struct limit *limit)
 {
     return !strcmp(limit->kernel, "link") || !strcmp(limit->kernel, "links");
@@ -180,7 +169,7 @@ bool check_links(struct arena *arena, const struct scan_results *scan, const str
     size_t length = 0;
     FILE *out = open_text(&text, &length);
     fprintf(out, "%s on the worst of %zu links%s",
-            figure_text(timed ? METRIC_LATENCY : METRIC_SEND, outcome->worst).text, table->count,
+            format_figure(timed ? METRIC_LATENCY : METRIC_SEND, outcome->worst).text, table->count,
             outcome->corrupt ? "; wrong data arrived on a link" : "");
     if (count)
         describe_misses(arena, &scan->scan, misses, count, out, outcome);

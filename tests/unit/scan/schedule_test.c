@@ -1,4 +1,3 @@
-#include "core/congestion_record.h"
 #include "core/schedule.h"
 
 #include <criterion/criterion.h>
