@@ -35,7 +35,7 @@ keys = 0
 do for [i = 1:count] {
     if (Kind[i] eq "heading") { set title Words[i] }
     if (Kind[i] eq "axis") { set xlabel Words[i] }
-    if (Kind[i] eq "row") { set ytics add (Words[i] Place[i]) }
+    if (Kind[i] eq "row") { set ytics add (literal(Words[i]) Place[i]) }
     if (Kind[i] eq "key") { keys = keys + 1; Keys[keys] = i }
 }
 set xrange [first:last]

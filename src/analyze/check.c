@@ -2,6 +2,7 @@
 #include "analyze/command.h"
 #include "analyze/limit.h"
 #include "analyze/scan/judge.h"
+#include "analyze/table.h"
 #include "core/emit.h"
 #include "core/peer_names.h"
 #include "core/units.h"
@@ -277,7 +278,7 @@ static void write_jsonl(FILE *out, const struct outcome *outcome)
     emit_record_end(&json);
 }
 
-static bool write_outcomes(const struct checker *checker, struct error *error)
+static void write_outcomes(const struct checker *checker)
 {
     const struct check_options *chosen = checker->options;
     for (size_t i = 0; i < checker->count && chosen->format != AS_JUNIT; i++) {
@@ -294,15 +295,18 @@ static bool write_outcomes(const struct checker *checker, struct error *error)
     }
     if (chosen->format == AS_TABLE)
         printf("%zu of %zu met\n", checker->count - checker->misses, checker->count);
+    if (chosen->format == AS_JUNIT)
+        write_junit(stdout, checker);
+}
+
+static bool save_junit(const struct checker *checker, const char *path, struct error *error)
+{
     char *text = NULL;
     size_t length = 0;
     FILE *out = open_text(&text, &length);
-    write_junit(chosen->format == AS_JUNIT ? stdout : out, checker);
-    if (chosen->format == AS_JUNIT)
-        write_junit(out, checker);
+    write_junit(out, checker);
     fclose(out);
-    const bool fine =
-        !chosen->junit || save_output(checker->results, chosen->junit, text, length, error);
+    const bool fine = save_output(checker->results, path, text, length, error);
     free(text);
     return fine;
 }
@@ -318,7 +322,10 @@ static enum exit_status check(const void *values, struct results *results, struc
                 fine = check_size(&checker, limit, &results->systems[s],
                                   limit->size_count ? &limit->sizes[i] : NULL, error);
         }
-    fine = fine && write_outcomes(&checker, error);
+    if (fine)
+        write_outcomes(&checker);
+    if (fine && checker.options->junit)
+        fine = save_junit(&checker, checker.options->junit, error);
     free(checker.limits.items);
     free(checker.outcomes);
     return !fine                                                         ? EXIT_BAD_INPUT

@@ -70,8 +70,3 @@ bool save_output(const struct results *results, const char *path, const char *by
         return FAIL(error, "cannot write %s: %s", path, strerror(errno));
     return true;
 }
-
-void write_markup(FILE *out, const char *text)
-{
-    write_escaped(out, text, "&<>\"'", "&#%d;");
-}

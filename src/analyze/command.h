@@ -1,5 +1,4 @@
-/* The top level of the analysis commands, which alone prints messages and decides the exit status.
- */
+/* The top level of the analysis commands, which alone prints messages and sets the exit status. */
 #ifndef NETBENCH_ANALYZE_COMMAND_H
 #define NETBENCH_ANALYZE_COMMAND_H
 
@@ -14,8 +13,7 @@ struct reading_options {
 #define READING_OPTIONS                                                                            \
     {                                                                                              \
         "log-ranks", OPTION_COUNT, 0, "N",                                                         \
-            "the rank count of logs that do not give it, as OSU's "                                \
-            "collectives do not",                                                                  \
+            "the rank count of logs that do not give it, as OSU's collectives do not",             \
             .least = 1, .most = INT32_MAX                                                          \
     }
 
@@ -24,15 +22,14 @@ struct analysis_command {
     size_t options_size;
     /* Checks the options before any file is read, and may say how to read. May be NULL. */
     bool (*prepare)(void *options, struct results *results, struct error *error);
-    /* Sets `error` when it returns EXIT_BAD_INPUT. Warnings added to `results` are printed after.
-     */
+    /* Sets `error` if it returns EXIT_BAD_INPUT. Warnings added to `results` are printed after. */
     enum exit_status (*run)(const void *options, struct results *results, struct error *error);
     /* If it is not NULL, the operands are given to this instead of being read as results. */
     void (*take_operands)(void *options, char *const *operands, size_t count);
 };
 
 extern const struct analysis_command show_command, plot_command, compare_command, check_command,
-    predict_command, report_command;
+    report_command, timeline_command, predict_command;
 
 /* argv[0] is the command's name. */
 enum exit_status command_main(const struct analysis_command *command, int argc, char **argv);
@@ -40,8 +37,5 @@ enum exit_status command_main(const struct analysis_command *command, int argc, 
 /* Writes a whole file, unless it is one that was read. */
 bool save_output(const struct results *results, const char *path, const char *bytes, size_t length,
                  struct error *error);
-
-/* Text for HTML or XML, in content or in a quoted attribute. */
-void write_markup(FILE *out, const char *text);
 
 #endif

@@ -1,5 +1,4 @@
-/* A model of a link: time = latency + size / rate, in pieces that meet where the protocol changes.
- */
+/* A model of a link: time = latency + size / rate, in a piece for each protocol. */
 #ifndef NETBENCH_ANALYZE_FIT_H
 #define NETBENCH_ANALYZE_FIT_H
 

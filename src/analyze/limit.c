@@ -167,26 +167,25 @@ bool parse_limits(struct arena *arena, const char *bytes, size_t length, const c
 
 double limit_figure(const struct limit *limit, const struct case_record *record)
 {
-    static const struct tail_record no_tail = {NAN, NAN, NAN, NAN, NULL, 0};
-    const struct tail_record *tail = record->tail ? record->tail : &no_tail;
+    const struct tail_record *tail = tail_of(record);
     const bool timed = limit->quantity == QUANTITY_TIME;
     const struct figures *figures = timed ? &record->time : &record->rate;
     if (limit->quantity == QUANTITY_MESSAGES)
         return isfinite(record->message_rate) || !record->bytes
                    ? record->message_rate
                    : headline_rate(record) / (double)record->bytes;
-    const double values[] = {
-        [STATISTIC_MEDIAN] = figures->median,
-        [STATISTIC_AVG] = figures->all.avg,
-        [STATISTIC_MIN] = figures->all.min,
-        [STATISTIC_MAX] = figures->all.max,
-        [STATISTIC_STDDEV] = figures->all.stddev,
-        [STATISTIC_P50] = tail->p50,
-        [STATISTIC_P90] = tail->p90,
-        [STATISTIC_P99] = tail->p99,
-        [STATISTIC_P999] = tail->p999,
-        [STATISTIC_BUS] = record->bus_rate,
-        [STATISTIC_OVERLAP] = record->overlap ? record->overlap->fraction : (double)NAN,
-        [STATISTIC_HEADLINE] = timed ? headline_time(record) : headline_rate(record)};
+    const double values[] = {[STATISTIC_MEDIAN] = figures->median,
+                             [STATISTIC_AVG] = figures->all.avg,
+                             [STATISTIC_MIN] = figures->all.min,
+                             [STATISTIC_MAX] = figures->all.max,
+                             [STATISTIC_STDDEV] = figures->all.stddev,
+                             [STATISTIC_P50] = tail->p50,
+                             [STATISTIC_P90] = tail->p90,
+                             [STATISTIC_P99] = tail->p99,
+                             [STATISTIC_P999] = tail->p999,
+                             [STATISTIC_BUS] = record->bus_rate,
+                             [STATISTIC_OVERLAP] = overlap_of(record)->fraction,
+                             [STATISTIC_HEADLINE] =
+                                 timed ? headline_time(record) : headline_rate(record)};
     return values[limit->statistic];
 }

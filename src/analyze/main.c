@@ -1,6 +1,5 @@
 /* netbench-analyze: the commands that read results. netbench hands them over by exec. */
 #include "analyze/command.h"
-#include "analyze/trace/timeline.h"
 #include "core/commands.h"
 #include "core/spelling.h"
 

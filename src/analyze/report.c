@@ -1,5 +1,6 @@
 /* netbench report: one page, with no scripts and nothing to fetch. Each section is one function. */
 #include "analyze/command.h"
+#include "analyze/compare/settings.h"
 #include "analyze/compare/text.h"
 #include "analyze/draw/gnuplot.h"
 #include "analyze/embedded.h"
@@ -7,7 +8,6 @@
 #include "analyze/limit.h"
 #include "analyze/profile/page.h"
 #include "analyze/scan/judge.h"
-#include "analyze/settings.h"
 #include "analyze/trace/timeline.h"
 #include "core/units.h"
 #include "core/write_table.h"
@@ -77,8 +77,10 @@ static void write_card(FILE *out, const struct results *results, const struct sy
         fprintf(out, "<p><b>%s</b> peak bandwidth, at %s",
                 format_rate(summary.peak_rate.value).text,
                 format_size(summary.peak_rate.bytes).text);
-    if (summary.message_rate.value > 0)
-        fprintf(out, "<p><b>%.3g million</b> messages a second", summary.message_rate.value / 1e6);
+    const double messages = summary.message_rate.value;
+    if (messages > 0)
+        fprintf(out, messages < 1e6 ? "<p><b>%.0f</b> %s" : "<p><b>%.2f million</b> %s",
+                messages < 1e6 ? messages : messages / 1e6, "messages a second");
     const struct scan_results *scan = scan_of_system(results, system);
     if (scan && (scan->coverage.pairs || scan->findings.count))
         fprintf(out, "<p><b>%zu finding%s</b> in a scan of %zu links", scan->findings.count,
@@ -125,31 +127,28 @@ static bool write_charts(FILE *out, const struct panel *panels, size_t count, st
 
 static void write_models(FILE *out, const struct results *results)
 {
-    bool any = false;
+    struct table table = {.alignment = "llrrrlr"};
+    TABLE_ROW(&table, "system", "kernel", "start-up", "peak rate", "half of it at",
+              "protocol switches", "residual");
+    const size_t heading = table.count;
     for (size_t s = 0; s < results->system_count; s++)
         for (size_t i = 0; i < results->systems[s].series_count; i++) {
             const struct series *series = &results->systems[s].series[i];
             struct fit fit;
             if (!fit_series(series, &fit))
                 continue;
-            fputs(any ? ""
-                      : "<h2>Model of the link</h2><div "
-                        "class=\"scroll\"><table><tr><th>system<th>kernel<th>start-up"
-                        "<th>peak rate<th>half of it at<th>protocol switches<th>residual\n",
-                  out);
-            any = true;
-            write_between(out, "<tr><td>", results->systems[s].name, "<td>");
-            write_between(out, "", series->first->kernel, " ");
-            write_markup(out, describe_series(series->first).text);
-            fprintf(out, "<td>%s<td>%s%s<td>%s<td>%s<td>%.1f%%\n", format_time(fit.latency).text,
-                    format_rate(fit.peak_rate).text,
-                    isfinite(fit.peak_rate) && fit.extrapolated ? " (extrapolated)" : "",
-                    fit.half_rate_bytes < 0x1p63
-                        ? format_rough_size((uint64_t)fit.half_rate_bytes).text
-                        : "-",
-                    fit_switches(&fit).text, 100 * fit.residual);
+            const char *doubt =
+                isfinite(fit.peak_rate) && fit.extrapolated ? " (extrapolated)" : "";
+            TABLE_ROW(
+                &table, results->systems[s].name, series_title(series->first).text,
+                format_time(fit.latency).text,
+                arena_format(&table.arena, "%s%s", format_rate(fit.peak_rate).text, doubt),
+                fit.half_rate_bytes < 0x1p63 ? format_rough_size((uint64_t)fit.half_rate_bytes).text
+                                             : "-",
+                fit_switches(&fit).text, arena_format(&table.arena, "%.1f%%", 100 * fit.residual));
         }
-    fputs(any ? "</table></div>\n" : "", out);
+    fputs(table.count > heading ? "<h2>Model of the link</h2>" : "", out);
+    table_write(out, MARKUP_HTML, &table);
 }
 
 static void write_figures(FILE *out, const struct system *system)
@@ -167,10 +166,9 @@ static void write_figures(FILE *out, const struct system *system)
         free(cases);
     }
     fclose(table);
-    write_between(out, "<details><summary>All figures of ", system->name, "</summary><pre>");
-    for (char *rest = text; rest;)
-        write_between(out, "", strsep(&rest, "\n"), "\n");
-    fputs("</pre></details>\n", out);
+    write_between(out, "<details><summary>All figures of ", system->name, "</summary>");
+    write_preformatted(out, text);
+    fputs("</details>\n", out);
     free(text);
 }
 
@@ -236,8 +234,13 @@ static bool write_page(FILE *out, const struct report_options *chosen, struct re
     fputs(others ? "<h2>Comparison</h2>\n" : "", out);
     const struct scan_comparison *scans = compare_scans(results, DEFAULT_THRESHOLD);
     for (size_t i = 0; i < others; i++) {
-        warn_of_differences(results, &comparisons[i]);
-        if (comparisons[i].case_count || comparisons[i].failed)
+        const bool has_cases = comparisons[i].case_count || comparisons[i].failed;
+        if (has_cases || scans[i].common)
+            warn_of_differences(results, &comparisons[i]);
+        else
+            results_warn(results, "%s and %s have no measurement in common",
+                         comparisons[i].base->name, comparisons[i].other->name);
+        if (has_cases)
             write_comparison_summary(out, MARKUP_HTML, &comparisons[i]);
         write_scan_comparison(out, MARKUP_HTML, &scans[i]);
     }
@@ -287,8 +290,7 @@ static enum exit_status report(const void *values, struct results *results, stru
 const struct analysis_command report_command = {
     {"report", "FILE...",
      "Writes one HTML page that works offline: headline figures, a comparison with the first "
-     "system, curves, "
-     "models, tables and set-ups. It reads what compare reads.",
+     "system, curves, models, tables and set-ups. It reads what compare reads.",
      "netbench report ib.jsonl roce.jsonl -o report.html", options, LENGTH(options), false},
     sizeof(struct report_options),
     prepare,

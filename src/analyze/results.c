@@ -1,7 +1,6 @@
 #include "analyze/results.h"
 
 #include "analyze/scan/scans.h"
-#include "core/write_text.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -32,14 +31,9 @@ void results_free(struct results *results)
     *results = (struct results){0};
 }
 
-static int order(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 int parameters_order(const struct case_record *a, const struct case_record *b)
 {
-    int result = order(a->parameter_count, b->parameter_count);
+    int result = ORDER_OF(a->parameter_count, b->parameter_count);
     for (size_t i = 0; !result && i < a->parameter_count; i++) {
         result = strcmp(a->parameters[i].name, b->parameters[i].name);
         result = result ? result : strcmp(a->parameters[i].value, b->parameters[i].value);
@@ -50,9 +44,18 @@ int parameters_order(const struct case_record *a, const struct case_record *b)
 int series_order(const struct case_record *a, const struct case_record *b)
 {
     int result = a->kernel == b->kernel ? 0 : strcmp(a->kernel, b->kernel);
-    result = result ? result : order(a->ranks, b->ranks);
-    result = result ? result : order(a->placement, b->placement);
+    result = result ? result : ORDER_OF(a->ranks, b->ranks);
+    result = result ? result : ORDER_OF(a->placement, b->placement);
     return result ? result : parameters_order(a, b);
+}
+
+struct long_text series_title(const struct case_record *record)
+{
+    struct long_text title = {""};
+    long_text_add(&title, "", "%s", record->kernel);
+    if (*describe_series(record).text)
+        long_text_add(&title, ", ", "%s", describe_series(record).text);
+    return title;
 }
 
 const char *parameter_of(const struct case_record *record, const char *name)
@@ -65,7 +68,7 @@ const char *parameter_of(const struct case_record *record, const char *name)
 
 static int by_size(const void *bytes, const void *point)
 {
-    return order(*(const uint64_t *)bytes, ((const struct point *)point)->bytes);
+    return ORDER_OF(*(const uint64_t *)bytes, ((const struct point *)point)->bytes);
 }
 
 const struct point *point_at(const struct series *series, uint64_t bytes)
@@ -83,11 +86,11 @@ static int by_identity(const void *left, const void *right)
     static const unsigned standing[] = {[CASE_OK] = 0, [CASE_FAILED] = 1, [CASE_SKIPPED] = 2};
     const struct entry *a = left, *b = right;
     const struct case_record *x = &a->result->record, *y = &b->result->record;
-    int result = order(a->system, b->system);
+    int result = ORDER_OF(a->system, b->system);
     result = result ? result : series_order(x, y);
-    result = result ? result : order(x->bytes, y->bytes);
-    result = result ? result : order(standing[x->status], standing[y->status]);
-    return result ? result : order(a->position, b->position);
+    result = result ? result : ORDER_OF(x->bytes, y->bytes);
+    result = result ? result : ORDER_OF(standing[x->status], standing[y->status]);
+    return result ? result : ORDER_OF(a->position, b->position);
 }
 
 struct placed_series {
@@ -98,7 +101,8 @@ struct placed_series {
 static int by_position(const void *left, const void *right)
 {
     const struct placed_series *a = left, *b = right;
-    return a->system != b->system ? order(a->system, b->system) : order(a->position, b->position);
+    return a->system != b->system ? ORDER_OF(a->system, b->system)
+                                  : ORDER_OF(a->position, b->position);
 }
 
 /* Cuts sorted entries into series, and returns how many. */

@@ -5,6 +5,7 @@
 
 #include "analyze/memory.h"
 #include "core/profile_record.h"
+#include "core/write_text.h"
 
 #include <sys/stat.h>
 
@@ -89,6 +90,9 @@ void results_free(struct results *results);
 /* Orders cases by all that identifies them but their size. 0 means one series. */
 int series_order(const struct case_record *a, const struct case_record *b);
 int parameters_order(const struct case_record *a, const struct case_record *b);
+
+/* "allreduce, 4 ranks, inter-node, op=max". */
+struct long_text series_title(const struct case_record *record);
 
 const char *parameter_of(const struct case_record *record, const char *name); /* NULL if unset */
 const struct point *point_at(const struct series *series, uint64_t bytes);    /* NULL if none */

@@ -1,10 +1,22 @@
 #include "analyze/table.h"
 
-#include "analyze/command.h"
 #include "core/write_text.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+void write_markup(FILE *out, const char *text)
+{
+    write_escaped(out, text, "&<>\"'", "&#%d;");
+}
+
+void write_preformatted(FILE *out, char *text)
+{
+    fputs("<pre>", out);
+    for (; text; fputc('\n', out))
+        write_markup(out, strsep(&text, "\n"));
+    fputs("</pre>", out);
+}
 
 void write_words(FILE *out, enum markup markup, const char *text)
 {

@@ -6,6 +6,12 @@
 
 enum markup { MARKUP_NONE, MARKUP_MARKDOWN, MARKUP_HTML };
 
+/* Text for HTML or XML, in content or in a quoted attribute. */
+void write_markup(FILE *out, const char *text);
+
+/* The same in a <pre> element, with its newlines kept. It cuts `text` up. */
+void write_preformatted(FILE *out, char *text);
+
 void write_words(FILE *out, enum markup markup, const char *text);
 
 /* Folded to fit a terminal. */

@@ -9,6 +9,7 @@
 #define NETBENCH_VERSION "0.1.0"
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b))) /* -1, 0 or 1, as qsort wants */
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 
 #define KIB (UINT64_C(1) << 10)

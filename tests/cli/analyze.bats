@@ -72,11 +72,13 @@ slowed() {
     sed '3s/.\{30\}$//' "$RUN" >damaged
     { printf '{"type":"x","a":' && printf '[%.0s' {1..100} && echo; } >deep
     head -c 70M /dev/zero | tr '\0' a >long
-    jq . "$RUN" >spread
-    for place in empty:1 binary:1 short:1 newer:1 damaged:3 deep:1 long:1 spread:1; do
+    for place in empty:1 binary:1 short:1 newer:1 damaged:3 deep:1 long:1; do
         run -2 nb show "${place%:*}"
         contains "$output" "netbench: $place: "
     done
+    jq . "$RUN" >spread
+    run -2 nb show spread
+    contains "$output" "not one record a line"
 }
 
 @test "a torn line is a warning, at the end or before another run" {
@@ -105,6 +107,8 @@ slowed() {
     run -1 nb compare "$RUN" slow --fail-slower 10%
     contains "$output" "1.2x the latency at every size"
     contains "$output" "launch-to-launch noise is unknown"
+    contains "$output" "slower: pingpong at 8 B, 1.20 us against 1.00 us (2 ranks, inter-node)"
+    contains "$(slowed 40 | nb compare "$RUN" -)" "1/40 of the bandwidth"
     nb compare "$RUN" slow --fail-slower 30%
     run -1 nb compare "$RUN" slow --fail-slower 10% --slack 10us --allow-misses 1
     nb compare "$RUN" slow --fail-slower 10% --slack 10us --allow-misses 2
@@ -115,6 +119,14 @@ slowed() {
     run -0 --separate-stderr nb compare "$RUN" other
     contains "$stderr" "rank count 2 against 4"
     contains "$stderr" "placement inter-node against intra-node"
+    contains "$stderr" "pingpong, bandwidth differ between"
+}
+
+@test "twice the pairs in the same time is not called the same message rate" {
+    printf '# OSU MPI Multiple Bandwidth / Message Rate Test v5.8\n# [ pairs: %d ]\n# Size MB/s Messages/s\n8 %s %s\n' \
+        1 8.00 1000000.00 2 16.00 2000000.00 | split -l 4 - log
+    run -0 nb compare logaa logab
+    contains "$output" "has the same time"
 }
 
 @test "check tells met, missed and not measured apart" {
@@ -152,6 +164,12 @@ slowed() {
     nb plot "$RUN" -o a.pdf
     contains "$(head -c 4 a.png)$(head -c 4 a.pdf)" "PNG%PDF"
     contains "$(nb plot "$RUN" --kernel bandwidth --nominal 100Gbit/s)" "nominal 100 Gbit/s"
+    for kind in infiniband ethernet; do
+        jq -c --arg kind $kind 'if .label then .ports = [{kind: $kind, state: "up", rate: 25e9}] else . end' "$RUN" |
+            nb plot - --kernel bandwidth >$kind
+    done
+    contains "$(cat infiniband)" "nominal 200 Gbit/s"
+    lacks "$(cat ethernet)" nominal
     contains "$(nb plot "$RUN" "$FIXTURES/osu.txt" --ratio)" "pingpong against fabric"
     { cat "$RUN" && sed 's/"ranks":2/"ranks":8/' "$RUN"; } >scaled
     contains "$(nb plot scaled --kind scaling)" "Ranks"

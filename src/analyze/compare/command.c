@@ -1,5 +1,6 @@
 /* netbench compare: verdicts in four formats, and a gate against regressions. */
 #include "analyze/command.h"
+#include "analyze/compare/settings.h"
 #include "analyze/compare/text.h"
 #include "analyze/profile/compare.h"
 #include "analyze/scan/judge.h"
@@ -138,8 +139,12 @@ static bool passes_gate(FILE *out, const struct compare_options *chosen,
                 continue;
             fputs("slower: ", out);
             write_printable(out, pair->other->first->kernel);
-            fprintf(out, " at %s, %s against %s\n", format_size(one->bytes).text,
+            fprintf(out, " at %s, %s against %s", format_size(one->bytes).text,
                     format_time(one->other.time).text, format_time(one->base.time).text);
+            const struct long_text detail = describe_series(pair->other->first);
+            fputs(*detail.text ? " (" : "", out);
+            write_printable(out, detail.text);
+            fputs(*detail.text ? ")\n" : "\n", out);
         }
     const bool passes = misses <= chosen->misses && !comparison->failed;
     write_printable(out, comparison->other->name);
@@ -289,9 +294,8 @@ static enum exit_status compare(const void *values, struct results *results, str
 const struct analysis_command compare_command = {
     {"compare", "BASE OTHER...",
      "Says where each system is faster or slower than the first. A system is a file of netbench, "
-     "OSU, "
-     "IMB, NetPIPE or nccl-tests results, a directory of them, or NAME=PATH. Several runs in it "
-     "are repeats. Profiles are compared by category, call and region.",
+     "OSU, IMB, NetPIPE or nccl-tests results, a directory of them, or NAME=PATH. Several runs in "
+     "it are repeats. Profiles are compared by category, call and region.",
      "netbench compare ib.jsonl roce=old-osu-logs/\n"
      "netbench compare before/ after/ --fail-slower 10% --slack 1us --allow-misses 2",
      options, LENGTH(options), false},

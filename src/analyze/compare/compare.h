@@ -35,12 +35,9 @@ struct comparison {
     size_t failed; /* cases of the other that failed in some run */
 };
 
-/* Compares each further system with the first. The array
- * lasts as long as the results. Ratios within `threshold` of 1 are the same. */
+/* Compares each further system with the first. The array lasts as long as the results. Ratios
+ * within `threshold` of 1 are the same. */
 const struct comparison *compare_systems(struct results *results, double threshold);
-
-/* Adds to the warnings how the two systems' set-ups differ. */
-void warn_of_differences(struct results *results, const struct comparison *comparison);
 
 const char *verdict_name(enum verdict verdict);
 

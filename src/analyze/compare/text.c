@@ -48,10 +48,7 @@ static void write_pair(FILE *out, enum markup markup, const struct comparison *c
                                  "verdict"};
     const int widths[] = {
         9, (int)max_u64(10, strlen(heads[1])), (int)max_u64(10, strlen(heads[2])), 10, 14, 7, 7};
-    struct long_text title = {""};
-    long_text_add(&title, "", "%s", series->kernel);
-    if (*describe_series(series).text)
-        long_text_add(&title, ", ", "%s", describe_series(series).text);
+    struct long_text title = series_title(series);
     long_text_add(&title, ": ", "%s against %s", other, base);
     fputs(markup == MARKUP_HTML       ? "<details><summary>"
           : markup == MARKUP_MARKDOWN ? "### "
@@ -110,6 +107,8 @@ static void add_amount(struct long_text *text, const struct compared *one, doubl
         long_text_add(text, ", ", "no clear difference in %s", noun);
     else if (parts >= 2 && parts <= 5 && fabs(factor * parts - 1) < 0.03)
         long_text_add(text, ", ", "%s the %s", fractions[(size_t)parts - 2], noun);
+    else if (factor < 0.1)
+        long_text_add(text, ", ", "1/%.0f of the %s", parts, noun);
     else
         long_text_add(text, ", ", factor < 999 ? "%.3gx the %s" : "%.0fx the %s", factor, noun);
 }
@@ -145,11 +144,13 @@ static void add_crossings(struct long_text *text, const struct series_pair *pair
 static struct long_text describe_pair(const struct series_pair *pair)
 {
     const char *kernel = pair->other->first->kernel;
-    const bool as_rate = kernel_is_about_rate(kernel);
-    const char *rate_noun = strstr(kernel, "msgrate") ? "message rate" : "bandwidth";
-    const char *noun = as_rate ? rate_noun : strstr(kernel, "pingpong") ? "latency" : "time";
     const struct compared *last = &pair->cases[pair->count - 1], *small = pair->cases,
                           *worst = small;
+    /* With more pairs on one side, the ratio of times is not that of the rates. */
+    const bool as_rate =
+        kernel_is_about_rate(kernel) && fabs(last->base.moved_bytes - last->other.moved_bytes) < 1;
+    const char *rate_noun = strstr(kernel, "msgrate") ? "message rate" : "bandwidth";
+    const char *noun = as_rate ? rate_noun : strstr(kernel, "pingpong") ? "latency" : "time";
     for (const struct compared *one = pair->cases; one <= last; one++) {
         small = one->bytes <= 8 ? one : small;
         if (one->verdict == VERDICT_SLOWER &&

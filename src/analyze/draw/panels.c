@@ -92,8 +92,7 @@ static void draw_sizes(struct builder *builder)
 
 static int by_x(const void *a, const void *b)
 {
-    const double left = ((const struct mark *)a)->x, right = ((const struct mark *)b)->x;
-    return (left > right) - (left < right);
+    return ORDER_OF(((const struct mark *)a)->x, ((const struct mark *)b)->x);
 }
 
 /* The smallest, middle and largest size stand for a series. */
@@ -212,7 +211,14 @@ static void name_curves(struct builder *builder)
     panel->heading = arena_text(&results->arena, heading.text);
 }
 
-/* The fastest live port, if every curve crosses the network and the runs agree on it. */
+/* Plain Ethernet is left out: it may be a management port, or virtual, with a made-up speed. */
+static bool is_live_fabric_port(const struct port_record *port)
+{
+    return port->kind && strcasecmp(port->kind, "ethernet") != 0 && port->state &&
+           (!strcasecmp(port->state, "up") || !strcasecmp(port->state, "active"));
+}
+
+/* The fastest such port, if every curve crosses the network and the runs agree on it. */
 static double nominal_rate(const struct builder *builder)
 {
     double agreed = 0;
@@ -220,11 +226,9 @@ static double nominal_rate(const struct builder *builder)
         const struct result *result = builder->members[m].series->points->repeats[0];
         const struct run_record *run = &builder->results->runs[result->run].record;
         double fastest = 0;
-        for (const struct port_record *port = run->ports;
-             port && port < run->ports + run->port_count; port++)
-            if (port->state &&
-                (!strcasecmp(port->state, "up") || !strcasecmp(port->state, "active")))
-                fastest = fmax(fastest, port->rate);
+        for (size_t i = 0; i < run->port_count; i++)
+            if (is_live_fabric_port(&run->ports[i]))
+                fastest = fmax(fastest, run->ports[i].rate);
         if (result->record.placement != PLACEMENT_INTER_NODE || run->simulated ||
             strcmp(result->record.kernel, "bandwidth") != 0 || (m && fabs(fastest - agreed) > 0))
             return 0;

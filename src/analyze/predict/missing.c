@@ -12,22 +12,17 @@ struct wish {
     const char *kernel;
 };
 
-static int order(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int by_kernel(const void *left, const void *right)
 {
     const struct wish *a = left, *b = right;
-    return a->ranks != b->ranks ? order(a->ranks, b->ranks) : strcmp(a->kernel, b->kernel);
+    return a->ranks != b->ranks ? ORDER_OF(a->ranks, b->ranks) : strcmp(a->kernel, b->kernel);
 }
 
 static int command_order(const struct wish *a, const struct wish *b)
 {
-    return a->ranks != b->ranks ? order(a->ranks, b->ranks)
-           : a->from != b->from ? order(a->from, b->from)
-                                : order(a->to, b->to);
+    return a->ranks != b->ranks ? ORDER_OF(a->ranks, b->ranks)
+           : a->from != b->from ? ORDER_OF(a->from, b->from)
+                                : ORDER_OF(a->to, b->to);
 }
 
 static int by_command(const void *a, const void *b)

@@ -53,23 +53,19 @@ static bool is_message(const struct demand *demand)
     return demand->traits.role == ROLE_SEND || demand->traits.role == ROLE_RECEIVE;
 }
 
-static size_t size_range(const struct demand *demand)
-{
-    return demand->bin->mean_size < 1 ? 0 : 1 + (size_t)ilogb(demand->bin->mean_size);
-}
-
 /* A blocking send that meets a nonblocking receive, or the reverse, leaves the other direction
  * free. Returns the number of sends and receives that do. */
 static double pair_blocking_calls(struct demand *demands, size_t count)
 {
-    double blocking[64][2] = {{0}}, overlapping = 0;
+    double blocking[SIZE_RANGES][2] = {{0}}, overlapping = 0;
     for (const struct demand *one = demands; one < demands + count; one++)
         if (is_message(one) && one->traits.form == FORM_BLOCKING)
-            blocking[size_range(one)][one->traits.role == ROLE_SEND] += (double)one->bin->count;
+            blocking[size_range_of(one->bin)][one->traits.role == ROLE_SEND] +=
+                (double)one->bin->count;
     for (struct demand *one = demands; one < demands + count; one++) {
         if (!is_message(one))
             continue;
-        const double *sides = blocking[size_range(one)];
+        const double *sides = blocking[size_range_of(one->bin)];
         if (one->traits.form == FORM_BLOCKING)
             one->blocking = fmin(sides[0], sides[1]) / sides[one->traits.role == ROLE_SEND];
         overlapping += (1 - one->blocking) * (double)one->bin->count;

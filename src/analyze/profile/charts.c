@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { PROGRAM_LIMIT = 7, ROW_LIMIT = 10, RANK_BAR_LIMIT = 64, SIZE_RANGES = 52 };
+enum { PROGRAM_LIMIT = 7, ROW_LIMIT = 10, RANK_BAR_LIMIT = 64 };
 
 struct gallery {
     struct arena *arena;
@@ -140,7 +140,7 @@ static void add_sizes(struct gallery *gallery, const struct program *program)
         const struct call_traits traits = call_traits(bin->call);
         if (traits.role == ROLE_RECEIVE || traits.category == CATEGORY_BARRIER)
             continue;
-        const size_t range = bin->mean_size < 1 ? 0 : 1 + (size_t)ilogb(bin->mean_size);
+        const size_t range = size_range_of(bin);
         const double amounts[] = {(double)bin->count,
                                   (double)bin->bytes / (traits.role == ROLE_SENDRECV ? 2 : 1)};
         for (size_t s = 0; s < 2; s++) {

@@ -4,14 +4,7 @@
 
 #include "analyze/profile/programs.h"
 
-enum item_kind {
-    ITEM_TOTAL,
-    ITEM_CATEGORY,
-    ITEM_CALL,
-    ITEM_REGION,
-    ITEM_ENERGY_REGION,
-    ITEM_KINDS
-};
+enum item_kind { ITEM_TOTAL, ITEM_CATEGORY, ITEM_CALL, ITEM_REGION, ITEM_ENERGY_REGION };
 
 struct item {
     enum item_kind kind;

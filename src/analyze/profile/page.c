@@ -1,6 +1,5 @@
 #include "analyze/profile/page.h"
 
-#include "analyze/command.h"
 #include "analyze/predict/write.h"
 #include "analyze/profile/charts.h"
 #include "analyze/profile/compare.h"
@@ -9,7 +8,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 void write_profile_cards(FILE *out, struct programs programs)
 {
@@ -58,10 +56,9 @@ static void write_tables(FILE *out, const struct program *program, bool open)
     fclose(report);
     fprintf(out, "<details%s><summary>Calls, sites, ranks and regions of ", open ? " open" : "");
     write_markup(out, program->name);
-    fputs("</summary><pre>", out);
-    for (char *rest = text; rest; fputc('\n', out))
-        write_markup(out, strsep(&rest, "\n"));
-    fputs("</pre></details>\n", out);
+    fputs("</summary>", out);
+    write_preformatted(out, text);
+    fputs("</details>\n", out);
     free(text);
 }
 

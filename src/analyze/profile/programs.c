@@ -79,8 +79,8 @@ static int by_system_and_length(const void *left, const void *right)
     const double x = fmax(-1, a->profile->summary.seconds),
                  y = fmax(-1, b->profile->summary.seconds);
     if (a->system != b->system)
-        return a->system < b->system ? -1 : 1;
-    return x < y ? -1 : x > y ? 1 : (a > b) - (a < b);
+        return ORDER_OF(a->system, b->system);
+    return ORDER_OF(x, y) ? ORDER_OF(x, y) : ORDER_OF(a, b);
 }
 
 static void set_aside(struct results *results)
@@ -133,8 +133,8 @@ static int by_call_and_size(const void *left, const void *right)
     const struct histogram_record *a = left, *b = right;
     const int order = by_call(a, b);
     return order                  ? order
-           : a->ranks != b->ranks ? (a->ranks > b->ranks) - (a->ranks < b->ranks)
-                                  : (a->from > b->from) - (a->from < b->from);
+           : a->ranks != b->ranks ? ORDER_OF(a->ranks, b->ranks)
+                                  : ORDER_OF(a->from, b->from);
 }
 
 /* How many times its size an operation counts in bytes, as docs/profiling.md has it. */
@@ -143,6 +143,11 @@ static double blocks_in(const struct call_traits *traits, uint64_t ranks)
     const bool all = !strncmp(traits->base.text, "alltoall", 8) ||
                      !strncmp(traits->base.text, "reduce-scatter", 14);
     return traits->role == ROLE_SENDRECV ? 2 : all ? (double)max_u64(1, ranks) : 1;
+}
+
+size_t size_range_of(const struct histogram_record *bin)
+{
+    return bin->mean_size < 1 ? 0 : 1 + (size_t)ilogb(bin->mean_size);
 }
 
 size_t operations_of(struct arena *arena, const struct run *run,

@@ -28,6 +28,10 @@ struct programs take_programs(struct results *results);
 size_t operations_of(struct arena *arena, const struct run *run,
                      const struct histogram_record **operations);
 
+/* 0 for empty messages, and n for a mean size from 2^(n-1) up to 2^n. */
+enum { SIZE_RANGES = 52 };
+size_t size_range_of(const struct histogram_record *bin);
+
 bool costs_energy(const struct profile *profile);
 
 #endif

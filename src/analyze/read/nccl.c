@@ -1,5 +1,4 @@
-/* nccl-tests. A table need not name its collective, so it is held until its end and judged whole.
- */
+/* nccl-tests. A table need not name its collective, so it is held to its end and judged whole. */
 #include "analyze/read/reader.h"
 
 #include <math.h>

@@ -18,7 +18,7 @@ struct reading {
     struct jsonl_state jsonl;
     void *states[LENGTH(formats)];
     size_t owner; /* the format that last took a line */
-    bool has_records, has_text, among_strays;
+    bool has_records, has_text, opens_as_json, among_strays;
     size_t decimals; /* of the last word of the previous line */
 };
 
@@ -137,10 +137,8 @@ static enum read_outcome take_text(struct reading *reading, char *text, bool who
     text = skip_prefixes(text);
     if (!*text)
         return READ_FINE;
-    if (!reading->has_text && (!strcmp(text, "{") || !strcmp(text, "[") || after(text, "[{\""))) {
-        error_set(error, "this is JSON, but not one record a line: jq -c rewrites it so");
-        return READ_NOTHING;
-    }
+    if (!reading->has_text)
+        reading->opens_as_json = !strcmp(text, "{") || !strcmp(text, "[") || after(text, "[{\"");
     if (!reading->has_text && after(text, CSV_SIGNATURE)) {
         error_set(error, "this is netbench's CSV: give the .jsonl file of the same run instead");
         return READ_OUR_CSV;
@@ -236,6 +234,18 @@ static bool found_results(const struct reader *reader)
     return false;
 }
 
+static const char *why_no_results(const struct reading *reading)
+{
+    if (!reading->has_text)
+        return "the file is empty";
+    if (reading->has_records)
+        return "the file ends before its first result";
+    if (reading->opens_as_json)
+        return "this is JSON, but not one record a line, as jq -c writes it";
+    return "found no results of netbench, OSU, IMB, NetPIPE or nccl-tests up to the end of the "
+           "file";
+}
+
 enum read_outcome read_stream(struct results *results, FILE *in, const char *path,
                               struct error *error)
 {
@@ -250,11 +260,7 @@ enum read_outcome read_stream(struct results *results, FILE *in, const char *pat
         jsonl_close(&reading.reader, &reading.jsonl);
     if (outcome == READ_FINE && !found_results(&reading.reader)) {
         outcome = READ_NOTHING;
-        error_set(error, "%s",
-                  !reading.has_text     ? "the file is empty"
-                  : reading.has_records ? "the file ends before its first result"
-                                        : "found no results of netbench, OSU, IMB, NetPIPE or "
-                                          "nccl-tests up to the end of the file");
+        error_set(error, "%s", why_no_results(&reading));
         while (results->run_count > reading.reader.first_run)
             free(results->runs[--results->run_count].lines);
     }

@@ -1,6 +1,6 @@
-#include "analyze/command.h"
 #include "analyze/draw/heatmap.h"
 #include "analyze/scan/scans.h"
+#include "analyze/table.h"
 #include "core/scan_write.h"
 
 #include <math.h>
@@ -89,17 +89,14 @@ void add_scan_charts(struct results *results, bool latency, bool bandwidth, stru
     }
 }
 
-static void write_preformatted(FILE *out, const struct run *run)
+static void write_tables(FILE *out, const struct run *run)
 {
     char *text = NULL;
     size_t length = 0;
     FILE *table = open_text(&text, &length);
     write_network(table, FORMAT_TABLE, run, true);
     fclose(table);
-    fputs("<pre>", out);
-    for (char *rest = text; rest; fputc('\n', out))
-        write_markup(out, strsep(&rest, "\n"));
-    fputs("</pre>\n", out);
+    write_preformatted(out, text);
     free(text);
 }
 
@@ -111,7 +108,7 @@ bool write_network_sections(FILE *out, struct results *results, struct error *er
         fputs(scan_of_run(run) ? "<h2>Scan of " : "<h2>Congestion on ", out);
         write_markup(out, run->record.label);
         fputs("</h2>", out);
-        write_preformatted(out, run);
+        write_tables(out, run);
         if (!scan_of_run(run))
             continue;
         const struct chart charts[] = {chart_of(&results->arena, run, true),

@@ -168,7 +168,7 @@ static bool survey_blocks(struct trace_log *log, struct input *input, struct are
 static int by_serial(const void *left, const void *right)
 {
     const struct known_link *a = left, *b = right;
-    return (a->facts.serial > b->facts.serial) - (a->facts.serial < b->facts.serial);
+    return ORDER_OF(a->facts.serial, b->facts.serial);
 }
 
 bool trace_log_survey(struct trace_log *log, struct arena *arena, struct error *error)

@@ -57,6 +57,4 @@ static inline int64_t trace_time(const struct trace_run *run, const struct trace
     return time > 0 ? (int64_t)(time < TRACE_TIME_LIMIT ? time + 0.5 : TRACE_TIME_LIMIT) : 0;
 }
 
-#define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))
-
 #endif

@@ -1,6 +1,8 @@
 /* netbench timeline, and the report's picture of one. */
 #include "analyze/trace/timeline.h"
 
+#include "analyze/command.h"
+#include "analyze/table.h"
 #include "core/units.h"
 
 #include <errno.h>

@@ -2,7 +2,6 @@
 #ifndef NETBENCH_ANALYZE_TRACE_TIMELINE_H
 #define NETBENCH_ANALYZE_TRACE_TIMELINE_H
 
-#include "analyze/command.h"
 #include "analyze/draw/gnuplot.h"
 #include "analyze/trace/merge.h"
 
@@ -38,10 +37,7 @@ bool timeline_draw(const struct trace_run *run, const struct timeline_view *view
                    enum device device, char **bytes, size_t *length, struct trace_totals *totals,
                    struct error *error);
 
-/* A section of the report for each profile that has a trace. One that cannot be read is a warning.
- */
+/* A section of the report for each profile that has a trace. An unreadable one is a warning. */
 void timeline_write_sections(FILE *out, struct results *results);
-
-extern const struct analysis_command timeline_command;
 
 #endif

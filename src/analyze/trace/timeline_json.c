@@ -1,5 +1,4 @@
-/* Chrome trace-event JSON. Events are put together by hand, since there may be a hundred million.
- */
+/* Chrome trace-event JSON. Events are put together by hand: there may be a hundred million. */
 #include "analyze/trace/timeline.h"
 
 #include "core/emit.h"

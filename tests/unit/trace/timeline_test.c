@@ -1,5 +1,5 @@
 /* Logs written here, in which a tick is a nanosecond, merged into arrows with known answers. */
-#include "analyze/trace/merge.h"
+#include "analyze/trace/timeline.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>
@@ -147,6 +147,21 @@ Test(trace, connected_jobs_are_aligned_although_their_calendars_differ_by_a_minu
     exchange(LINK, 100, SECOND / 10);
     expect_flights(200, 50);
     cr_assert_eq(run.job_count, 2);
+}
+
+Test(trace, a_programs_name_stays_text_beside_its_row)
+{
+    for (size_t side = 0; side < 2; side++) {
+        begin(&logs[side], 1 + side, 0, 1, 0);
+        put(&logs[side], (struct trace_record){TRACE_PROGRAM, .text = "50%done"});
+        call(&logs[side], 1100, 0, WORLD, 0);
+    }
+    char *svg = NULL;
+    size_t length = 0;
+    cr_assert(merge() &&
+              timeline_draw(&run, &WHOLE_TIMELINE, DEVICE_SVG, &svg, &length, &totals, &error));
+    cr_assert(strstr(svg, "job 2 50%done, rank 0"));
+    free(svg);
 }
 
 Test(trace, receives_take_messages_in_the_order_in_which_they_were_posted)

@@ -1,6 +1,5 @@
-#include "analyze/settings.h"
+#include "analyze/compare/settings.h"
 
-#include "analyze/compare/compare.h"
 #include "core/units.h"
 #include "core/write_text.h"
 
@@ -91,8 +90,7 @@ static void note_method(struct long_text *text, const char *name, const char *a,
         long_text_add(text, "; ", "%s %s against %s", name, a, b);
 }
 
-static void warn_of_pair(struct results *results, const struct comparison *comparison,
-                         const struct series_pair *pair)
+static struct long_text difference_of(const struct series_pair *pair)
 {
     const struct case_record *a = pair->base->first, *b = pair->other->first;
     struct long_text text = {""};
@@ -109,9 +107,27 @@ static void warn_of_pair(struct results *results, const struct comparison *compa
         note_method(&text, "method: sync", a->sync, b->sync);
         note_method(&text, "method: buffers", a->buffers, b->buffers);
     }
-    if (*text.text)
-        results_warn(results, "%s differs between %s and %s: %s", a->kernel, comparison->base->name,
-                     comparison->other->name, text.text);
+    return text;
+}
+
+/* Kernels that follow each other and differ in the same way share a warning. */
+static void warn_of_pairs(struct results *results, const struct comparison *comparison)
+{
+    enum { KERNELS_A_WARNING = 12 };
+    const struct series_pair *const end = comparison->pairs + comparison->pair_count;
+    for (const struct series_pair *pair = comparison->pairs, *next = pair; pair < end;
+         pair = next) {
+        const struct long_text difference = difference_of(pair);
+        struct long_text kernels = {""};
+        do
+            long_text_add(&kernels, ", ", "%.40s", next->base->first->kernel);
+        while (++next < end && next - pair < KERNELS_A_WARNING &&
+               !strcmp(difference_of(next).text, difference.text));
+        if (*difference.text)
+            results_warn(results, "%s %s between %s and %s: %s", kernels.text,
+                         next - pair > 1 ? "differ" : "differs", comparison->base->name,
+                         comparison->other->name, difference.text);
+    }
 }
 
 static void warn_of_leftovers(struct results *results, const struct system *system,
@@ -130,8 +146,7 @@ static void warn_of_leftovers(struct results *results, const struct system *syst
 void warn_of_differences(struct results *results, const struct comparison *comparison)
 {
     warn_of_settings(results, comparison);
-    for (size_t i = 0; i < comparison->pair_count; i++)
-        warn_of_pair(results, comparison, &comparison->pairs[i]);
+    warn_of_pairs(results, comparison);
     warn_of_leftovers(results, comparison->base, comparison->other, comparison->case_count);
     warn_of_leftovers(results, comparison->other, comparison->base, comparison->case_count);
     if (comparison->failed)
