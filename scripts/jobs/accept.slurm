@@ -5,13 +5,15 @@
 #SBATCH --time=00:30:00
 #
 # Accepts a cluster under Slurm: a scan, the curves, congestion, then limits and a report.
-# Load the MPI module that netbench was built with, and from netbench's directory:
+# Load the MPI module that netbench was built with. netbench itself is taken from NETBENCH, this
+# directory or the path.
 #
 #   sbatch --nodes=64 scripts/jobs/accept.slurm 'link < 2us' 'link > 11GB/s'
 #
 # The job fails if any step does. Slow hosts are left in exclude.txt, for sbatch --exclude.
 set -u
-netbench=${NETBENCH:-$PWD/netbench}
+netbench=${NETBENCH:-$(PATH=$PWD:$PATH command -v netbench)}
+: "${netbench:?is not in this directory or on the path: name it with NETBENCH}"
 out=results/accept-$SLURM_JOB_ID
 status=0
 mkdir -p "$out" || exit

@@ -12,16 +12,17 @@ congest() {
 }
 
 @test "groups that share no link do not slow each other" {
-    run -0 congest 16 ""
-    contains "$output" "4 hosts measure while 12 send alltoall traffic"
+    run -0 congest 8 "" --share 50%
+    contains "$output" "4 hosts measure while 4 send alltoall traffic"
     holds out.jsonl 'records("congestion") | length == 6
         and every((.slowdown.median | near(1; 0.01)) and (.slowdown.p99 | near(1; 0.01)))'
-    holds out.jsonl 'records("congestion") | (.[0].load_rate | near(12 * 12.5e9; 0.05))
+    holds out.jsonl 'records("congestion") | (.[0].load_rate | near(4 * 12.5e9; 0.05))
         and (.[3].load_rate | near(12.5e9; 0.05)) and (.[0].quiet.median | near(1.02e-6; 0.01))'
 }
 
 @test "groups that share uplinks do, and show repeats what was said" {
     run -0 congest 16 "leaf=4 uplink=1" --samples 100
+    contains "$output" "4 hosts measure while 12 send"
     holds out.jsonl 'records("congestion") | map(select(.metric == "bandwidth").slowdown)
         | .[0].median > 2 and .[0].p99 > 2 and .[1].median > 1.2'
     local said=$output

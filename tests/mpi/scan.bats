@@ -1,7 +1,11 @@
 #!/usr/bin/env bats
-# Scans of simulated clusters with planted faults. Small messages keep the simulation quick.
+# Scans of simulated clusters with planted faults.
 # shellcheck disable=SC2016 # jq's variables
 load ../helpers
+
+# On a network this slow one small message makes a sample, and simulating it is quick: paths take
+# 100 us and carry 12.5 MB/s.
+SLOWED=(--cfg=network/latency-factor:100 --cfg=network/bandwidth-factor:0.001)
 
 # scan STATUS HOSTS 'SETTING...' [ARGUMENT...], with the settings of scan-platform.
 scan() {
@@ -9,8 +13,8 @@ scan() {
     read -ra settings <<<"$3"
     shift 3
     "$ROOT/scripts/benchmarks/scan-platform" "$hosts" "${settings[@]}" >platform.xml
-    run "-$expected" simulate --hosts "$hosts" --platform platform.xml -- \
-        scan --size 256K --window 1 --no-validate -o out.jsonl "$@"
+    run "-$expected" simulate --hosts "$hosts" --platform platform.xml "${SLOWED[@]}" -- \
+        scan --size 32K --window 1 -o out.jsonl "$@"
 }
 
 # found 'KIND HOST... METRIC'...: these are the findings, and there are no others.
@@ -19,14 +23,12 @@ found() {
         == ($ARGS.named.want | split(";") | sort)' --arg want "$(IFS=';' && echo "$*")"
 }
 
-@test "a healthy star gives every pair once, the true figures and no finding" {
-    run -0 simulate --hosts 17 -- scan -o out.jsonl
+@test "a healthy star gives every pair once, and no finding" {
+    scan 0 17 ""
     contains "$output" "136 of 136 pairs (100%) in 17 rounds"
     contains "$output" "No host, group or link is more than 10% slower"
     found
-    holds out.jsonl 'records("link") | length == 136 and (unique_by([.host_a, .host_b]) | length) == 136
-        and every((.latency | near(1.002e-6; 0.002))
-            and (.rate_ab | near(12.5e9; 0.01)) and (.rate_ba | near(12.5e9; 0.01)))'
+    holds out.jsonl 'records("link") | length == 136 and (unique_by([.host_a, .host_b]) | length) == 136'
     holds out.jsonl 'records("link") | group_by(.round)
         | every([.[].host_a, .[].host_b] | length == 16 and (unique | length) == 16)'
 }
@@ -40,16 +42,17 @@ found() {
            sharing_policy="SPLITDUPLEX" topology="FAT_TREE" topo_parameters="2;6,4;1,2;1,1"/>
 </platform>
 XML
-    run -0 simulate --hosts 23 --platform tree.xml -- scan --size 256K --window 1 -o out.jsonl
+    run -0 simulate --hosts 23 --platform tree.xml "${SLOWED[@]}" -- \
+        scan --size 32K --window 1 -o out.jsonl
     contains "$output" "within 4 groups of up to 6"
     found
-    holds out.jsonl 'records("tier") | length == 2 and (.[1].latency | near(2e-6; 0.01))
+    holds out.jsonl 'records("tier") | length == 2 and (.[1].latency | near(200e-6; 0.02))
         and .[1].rate_in_scan < 0.8 * .[1].rate_alone'
     holds out.jsonl 'records("coverage")[0].unsettled == 0'
 }
 
 @test "one host of 64 at 80% is named" {
-    scan 1 64 rate:41=0.8 --partners 12
+    scan 1 64 rate:41=0.8 --partners 6
     found "slow-host n41 bandwidth"
     holds out.jsonl 'records("finding")[0].ratio | near(0.8; 0.03)'
     contains "$output" "Slow host n41: sends and receives at 81% of normal"
@@ -109,9 +112,9 @@ XML
 }
 
 @test "a budget holds, and the share of pairs is stated" {
-    scan 1 16 rate:7=0.5 --budget 40ms
+    scan 1 16 rate:7=0.5 --budget 1500ms
     found "slow-host n7 bandwidth"
-    holds out.jsonl 'last.seconds <= 40e-3 and (records("link") | length) as $links
+    holds out.jsonl 'last.seconds <= 1.5 and (records("link") | length) as $links
         | records("coverage")[0] | .cut_short and .measured == $links and .share < 1'
     contains "$output" "cut short by --budget"
 }
@@ -125,31 +128,32 @@ XML
 }
 
 @test "a soak repeats the scan and counts the passes that show a fault" {
-    scan 1 4 send:1=0.5 --duration 50ms
-    holds out.jsonl 'records("coverage")[0].passes as $passes | $passes > 1 and last.seconds >= 50e-3
+    scan 1 4 send:1=0.5 --duration 1s
+    holds out.jsonl 'records("coverage")[0].passes as $passes | $passes > 1 and last.seconds >= 1
         and (records("link") | length) == 6 * $passes
         and (records("finding") | map(.passes)) == [$passes]'
 }
 
-@test "one rank a host is scanned, however the ranks are placed" {
-    run -0 simulate --hosts 3 --place n0,n0,n1,n2,n1,n2 -- scan --size 256K -o out.jsonl
-    holds out.jsonl 'records("link") | length == 3 and every(.latency | near(1e-6; 0.01))'
+@test "one rank a host is scanned, however the ranks are placed, and the figures are true" {
+    run -0 simulate --place n0,n0,n1,n2,n1,n2 -- scan -o out.jsonl
+    holds out.jsonl 'records("link") | length == 3 and every((.latency | near(1.002e-6; 0.002))
+        and (.rate_ab | near(12.5e9; 0.01)) and (.rate_ba | near(12.5e9; 0.01)))'
 }
 
 @test "several pairs a host fill a link that one pair cannot" {
-    local place=n0,n1,n2,n0,n1,n2
-    simulate --place $place -- scan --size 16K --window 1 -o one.jsonl
-    simulate --place $place -- scan --size 16K --window 1 --pairs-per-host 2 -o two.jsonl
-    holds one.jsonl 'records("link") | every(.rate_ab | near(16384 / (2e-6 + 16384 / 12.5e9); 0.02))'
-    holds two.jsonl 'records("link") | every(.rate_ab | near(32768 / (2e-6 + 32768 / 12.5e9); 0.02))'
+    local slow=(--place "n0,n1,n2,n0,n1,n2" --latency 50us --bandwidth 125MBps)
+    simulate "${slow[@]}" -- scan --size 16K --window 1 -o one.jsonl
+    simulate "${slow[@]}" -- scan --size 16K --window 1 --pairs-per-host 2 -o two.jsonl
+    holds one.jsonl 'records("link") | every(.rate_ab | near(16384 / (2e-4 + 16384 / 125e6); 0.02))'
+    holds two.jsonl 'records("link") | every(.rate_ab | near(32768 / (2e-4 + 32768 / 125e6); 0.02))'
     run -2 simulate --place n0,n0,n1 -- scan --pairs-per-host 2
     contains "$output" "n1 has 1"
 }
 
 @test "a scan of ranks keeps shared memory apart from the network" {
     "$ROOT/scripts/benchmarks/scan-platform" 4 send:2=0.5 >platform.xml
-    run -1 simulate --platform platform.xml --place n0,n0,n1,n1,n2,n2,n3,n3 -- \
-        scan --per-rank --size 256K -o out.jsonl
+    run -1 simulate --platform platform.xml --place n0,n0,n1,n1,n2,n2,n3,n3 "${SLOWED[@]}" -- \
+        scan --per-rank --size 32K --window 1 -o out.jsonl
     holds out.jsonl '(records("link") | length) == 28
         and (records("finding") | map([.kind, .hosts, .ranks, .metric]))
         == [["slow-host", ["n2"], [4], "send"], ["slow-host", ["n2"], [5], "send"]]'
@@ -172,9 +176,10 @@ SCRIPT
     chmod +x bin/srun && cp bin/srun bin/mpirun
     seq -f 'n%.0f' 0 3 >nodes
     echo 'link > 11GB/s' >limits.txt
-    export PATH=$PWD/bin:$PATH NETBENCH
+    export PATH=$PWD/bin:$OUT:$PATH
     SLURM_JOB_ID=1 SLURM_JOB_NUM_NODES=4 run -1 "$ROOT/scripts/jobs/accept.slurm" 'link > 11GB/s'
     contains "$output" "hosts that miss it: n2"
+    export NETBENCH
     PBS_JOBID=2 PBS_O_WORKDIR=$PWD PBS_NODEFILE=nodes LIMITS=limits.txt \
         run -1 "$ROOT/scripts/jobs/accept.pbs"
     contains "$output" "hosts that miss it: n2"
