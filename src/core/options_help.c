@@ -97,13 +97,14 @@ static void help_for_man(FILE *out, const struct command_spec *command)
     }
 }
 
-/* One option a line, followed by its choices if it has any. */
+/* One option a line. One that takes a value is followed by "=", and by its choices if it has any.
+ */
 static void help_for_completion(FILE *out, const struct command_spec *command)
 {
     for (size_t i = 0; i < command->option_count; i++) {
         const struct option_spec *option = &command->options[i];
         const bool chooses = option->kind == OPTION_CHOICE || option->kind == OPTION_CHOICES;
-        fprintf(out, "--%s%s%s\n", option->name, chooses ? " " : "",
+        fprintf(out, "--%s%s%s\n", option->name, option->kind == OPTION_FLAG ? "" : "=",
                 chooses ? option->argument : "");
     }
 }

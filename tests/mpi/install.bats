@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# From the tarball to an installed tree that works with its source gone.
+# From the tarball to an installed tree that works with its source gone. Nothing is compiled again:
+# the tarball has the files of this tree, so it is given this tree's products.
 load ../helpers
 
 setup_file() {
@@ -7,10 +8,26 @@ setup_file() {
     export MAKEFLAGS='' MAKELEVEL=0 TREE="$PWD/moved prefix"
     make -s -C "$ROOT" dist BUILD="$PWD/dist"
     tar -xzf dist/netbench-*.tar.gz
-    make -s -j2 -C netbench-*/ install CFLAGS=-O0 STRICT= SANITIZE= DESTDIR="$PWD/stage" PREFIX="/a prefix"
+    cp "$OUT"/{netbench,netbench-analyze,libnetbench-profile.so} netbench-*/
+    local make=(make -s -C netbench-*/ BUILD=build DESTDIR="$PWD/stage" PREFIX="/a prefix")
+    "${make[@]}" --assume-old=all install
     cp -r "stage/a prefix" "$TREE"
-    make -s -C netbench-*/ uninstall DESTDIR="$PWD/stage" PREFIX="/a prefix"
+    "${make[@]}" uninstall
     rm -r netbench-*/
+}
+
+@test "the tarball has the files that a clone has" {
+    [ "$(git -C "$ROOT" rev-parse --show-toplevel)" -ef "$ROOT" ] || skip "this is not a clone"
+    tar -tzf "$BATS_FILE_TMPDIR"/dist/*.tar.gz | sed '/\/$/d; s,^[^/]*/,,' | sort >packed
+    # Files that are not added yet are about to be.
+    git -C "$ROOT" ls-files --others --exclude-per-directory=.gitignore | sort | comm -12 - packed >new
+    git -C "$ROOT" ls-files | sort - new | diff - packed
+}
+
+@test "nothing installed knows where its source was" {
+    cp -r "$TREE" tree
+    strip --strip-debug tree/bin/* tree/lib/*.so
+    run -1 grep -rlF "$ROOT/" tree/{bin,lib,include} tree/share/{man,bash-completion,modulefiles}
 }
 
 @test "the moved tree measures, plots, reports and profiles" {
@@ -53,6 +70,20 @@ completes() {
     completes "report" repo
     completes "--threshold" compare --thr
     completes "fence" put --rma-sync fe
+    completes "csv" show --format = c
+    completes "table jsonl csv osu" show --format =
+    completes "" --output ping
+}
+
+@test "the module file loads through a link, and hides nothing of the system's" {
+    [ -e /usr/share/modules/init/bash ] || skip "Environment Modules is not installed"
+    mkdir -p site/netbench
+    ln -s "$TREE"/share/modulefiles/netbench/* site/netbench/
+    # shellcheck disable=SC2016 # for the inner shell
+    run -0 bash -c 'source /usr/share/modules/init/bash && unset MANPATH XDG_DATA_DIRS &&
+        module use site && module load netbench && command -v netbench && printenv MANPATH XDG_DATA_DIRS'
+    [ "${lines[0]}" -ef "$TREE/bin/netbench" ]
+    [[ ${lines[1]} == */share/man:*:/usr/share/man && ${lines[2]} == */share:*:/usr/share ]]
 }
 
 @test "uninstall leaves no file behind" {

@@ -30,7 +30,7 @@ load ../helpers
 
 @test "the manual names every option of a run" {
     cat "$ROOT"/docs/*.md >manual.txt
-    while read -r option _; do
+    while IFS="=" read -r option _; do
         grep -qF -- "$option" manual.txt || { echo "$option is not in the manual" && false; }
-    done < <("$NETBENCH" --help=words | grep -vx -e --output -e --version)
+    done < <("$NETBENCH" --help=words | grep -vx -e --output= -e --version)
 }
