@@ -38,6 +38,8 @@ setup() {
     contains "$text" "$REGION"
     contains "$text" "rank 1"
     contains "$text" "point-to-point"
+    # The states end before 3 ms, and the logs only after 11 ms.
+    grep -qE '>2\.5<' t.svg
     "$NETBENCH" timeline p.jsonl --ranks 0 -o t.svg
     lacks "$(cat t.svg)" "rank 1"
     "$NETBENCH" timeline p.jsonl -o t.png

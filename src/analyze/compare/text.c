@@ -96,11 +96,11 @@ static bool is_clear(const struct compared *one)
     return one->verdict == VERDICT_FASTER || one->verdict == VERDICT_SLOWER;
 }
 
-static void add_amount(struct long_text *text, const struct compared *one, double ratio,
-                       const char *noun, bool as_rate)
+static void add_amount(struct long_text *text, const struct compared *one, const char *noun,
+                       bool as_rate)
 {
     static const char *const fractions[] = {"half", "a third of", "a quarter of", "a fifth of"};
-    const double factor = as_rate ? 1 / ratio : ratio, parts = round(1 / factor);
+    const double factor = as_rate ? 1 / one->ratio : one->ratio, parts = round(1 / factor);
     if (one->verdict == VERDICT_SAME)
         long_text_add(text, ", ", "the same %s", noun);
     else if (!is_clear(one))
@@ -141,6 +141,12 @@ static void add_crossings(struct long_text *text, const struct series_pair *pair
         long_text_add(text, ", ", "and more often");
 }
 
+/* People speak of its bandwidth, and not its latency. */
+static bool is_large_pingpong(const char *kernel, const struct compared *one)
+{
+    return one->bytes >= 4 * KIB && strstr(kernel, "pingpong");
+}
+
 static struct long_text describe_pair(const struct series_pair *pair)
 {
     const char *kernel = pair->other->first->kernel;
@@ -160,18 +166,19 @@ static struct long_text describe_pair(const struct series_pair *pair)
     const struct compared *plateau = &pair->cases[plateau_start(pair)];
     struct long_text text = {""};
     if (plateau > small) {
-        add_amount(&text, small, small->ratio, noun, as_rate);
+        add_amount(&text, small, noun, as_rate);
         long_text_add(&text, " ", "at %s", format_size(small->bytes).text);
     }
-    const bool wide = !as_rate && plateau->bytes >= 4 * KIB && strstr(kernel, "pingpong");
-    add_amount(&text, last, last->ratio, wide ? rate_noun : noun, as_rate || wide);
+    const bool wide = is_large_pingpong(kernel, plateau);
+    add_amount(&text, last, wide ? rate_noun : noun, as_rate || wide);
     if (plateau == pair->cases && plateau < last)
         long_text_add(&text, " ", "at every size");
     else if (last->bytes)
         long_text_add(&text, " ", plateau < last ? "from %s up" : "at %s",
                       format_size(plateau->bytes).text);
     if (worst->verdict == VERDICT_SLOWER && worst->ratio > 1.05 * fmax(small->ratio, last->ratio)) {
-        add_amount(&text, worst, worst->ratio, noun, as_rate);
+        const bool large = is_large_pingpong(kernel, worst);
+        add_amount(&text, worst, large ? rate_noun : noun, as_rate || large);
         long_text_add(&text, " ", "at its worst, %s", format_size(worst->bytes).text);
     }
     add_crossings(&text, pair);

@@ -35,7 +35,8 @@ struct picture {
     const struct trace_run *run;
     struct arena arena;
     int64_t from, to;
-    size_t *first_rows; /* for each log; ROW_LIMIT if it is not shown */
+    int64_t first, last; /* of all the states in its rows */
+    size_t *first_rows;  /* for each log; ROW_LIMIT if it is not shown */
     const char *titles[ROW_LIMIT];
     size_t rows, columns, depths;
     double (*busy)[KIND_COUNT]; /* the share of each column of each row */
@@ -86,6 +87,10 @@ static void take_state(void *context, const struct trace_state *state)
                           row_of(picture, state->lane), .depth = state->depth, .kind = state->kind};
     const double width = PLOT_WIDTH * (double)(shape.stop - shape.start) / span_of(picture);
     const bool is_region = state->kind == KIND_REGION;
+    if (shape.row < ROW_LIMIT && state->kind != KIND_FLUSH) {
+        picture->first = state->start < picture->first ? state->start : picture->first;
+        picture->last = state->stop > picture->last ? state->stop : picture->last;
+    }
     if (shape.row >= ROW_LIMIT || width < 0 ||
         (is_region && (width < 3 || shape.depth >= REGION_DEPTHS)))
         return;
@@ -257,7 +262,8 @@ static void write_picture(FILE *out, const void *subject, enum device device)
     write_shapes(&sheet, strip);
 }
 
-static void choose_rows(struct picture *picture, const struct timeline_view *view)
+/* Returns how many there are to show, which may be more than are. */
+static size_t choose_rows(struct picture *picture, const struct timeline_view *view)
 {
     const struct trace_run *run = picture->run;
     size_t rows = 0;
@@ -272,11 +278,18 @@ static void choose_rows(struct picture *picture, const struct timeline_view *vie
                     arena_format(&picture->arena, log->threads > 1 ? "%s, thread %u" : "%s",
                                  timeline_title_of(run, log), thread);
     }
-    if (rows > ROW_LIMIT)
-        results_warn(run->results,
-                     "the timeline shows the first %d of %zu threads: --ranks chooses", ROW_LIMIT,
-                     rows);
     picture->rows = min_u64(rows, ROW_LIMIT);
+    return rows;
+}
+
+/* The profiler's own start and end can take longer than a short program. So with no range chosen,
+ * states that fill less than this share of the picture are drawn again, to fill it. */
+static bool wants_closer_view(const struct picture *picture, const struct timeline_view *view)
+{
+    static const double least_share = 0.8;
+    return view->from == 0 && view->to == INT64_MAX && picture->first < picture->last &&
+           picture->last <= picture->to &&
+           (double)(picture->last - picture->first) < least_share * span_of(picture);
 }
 
 bool timeline_draw(const struct trace_run *run, const struct timeline_view *view,
@@ -286,19 +299,32 @@ bool timeline_draw(const struct trace_run *run, const struct timeline_view *view
     struct picture picture = {run,
                               .from = view->from,
                               .to = view->to < run->span ? view->to : run->span,
+                              .first = INT64_MAX,
                               .calls.limit = CALL_LIMIT,
                               .regions.limit = CALL_LIMIT,
                               .arrows.limit = ARROW_LIMIT,
                               .marks.limit = EVENT_LIMIT};
     picture.unit = picture.to >= 2000000000 ? 1e9 : picture.to >= 2000000 ? 1e6 : 1e3;
-    choose_rows(&picture, view);
+    const size_t threads = choose_rows(&picture, view);
     picture.columns = picture.rows <= 16 ? COLUMN_LIMIT : COLUMN_LIMIT / 2;
     picture.busy =
         arena_array(&picture.arena, picture.rows * picture.columns, sizeof *picture.busy);
     const struct trace_sink sink = {&picture, take_state, take_arrow, take_mark};
     const struct chart chart = {"timeline", write_picture, &picture};
-    const bool fine = trace_merge(run, &sink, totals, error) &&
-                      draw_charts(&chart, 1, device, bytes, length, error);
+    bool fine = trace_merge(run, &sink, totals, error);
+    if (fine && wants_closer_view(&picture, view)) {
+        const int64_t margin = (picture.last - picture.first) / 100;
+        struct timeline_view closer = *view;
+        closer.from = picture.first > margin ? picture.first - margin : 0;
+        closer.to = picture.last + margin;
+        fine = timeline_draw(run, &closer, device, bytes, length, totals, error);
+    } else if (fine) {
+        if (threads > ROW_LIMIT)
+            results_warn(run->results,
+                         "the timeline shows the first %d of %zu threads: --ranks chooses",
+                         ROW_LIMIT, threads);
+        fine = draw_charts(&chart, 1, device, bytes, length, error);
+    }
     free(picture.calls.items);
     free(picture.regions.items);
     free(picture.arrows.items);
