@@ -166,10 +166,10 @@ slowed() {
     contains "$(nb plot "$RUN" --kernel bandwidth --nominal 100Gbit/s)" "nominal 100 Gbit/s"
     for kind in infiniband ethernet; do
         jq -c --arg kind $kind 'if .label then .ports = [{kind: $kind, state: "up", rate: 25e9}] else . end' "$RUN" |
-            nb plot - --kernel bandwidth >$kind
+            nb plot - --kernel bandwidth >"$kind.txt"
     done
-    contains "$(cat infiniband)" "nominal 200 Gbit/s"
-    lacks "$(cat ethernet)" nominal
+    contains "$(cat infiniband.txt)" "nominal 200 Gbit/s"
+    lacks "$(cat ethernet.txt)" nominal
     contains "$(nb plot "$RUN" "$FIXTURES/osu.txt" --ratio)" "pingpong against fabric"
     { cat "$RUN" && sed 's/"ranks":2/"ranks":8/' "$RUN"; } >scaled
     contains "$(nb plot scaled --kind scaling)" "Ranks"
