@@ -4,18 +4,25 @@
 #include "bench/patterns.h"
 #include "bench/registry.h"
 
-static inline void round_trip(const struct work *w)
+static inline double time_round_trips(struct work *w, uint64_t iterations)
 {
-    if (w->shape.leads)
-        send_to(w, w->shape.peer);
-    receive_from(w, w->shape.peer);
-    if (!w->shape.leads)
-        send_to(w, w->shape.peer);
+    const int peer = w->shape.peer;
+    if (w->shape.leads) {
+        RETURN_TIMED(w, iterations, send_to(w, peer); receive_from(w, peer));
+    }
+    RETURN_TIMED(w, iterations, receive_from(w, peer); send_to(w, peer));
 }
 
+/* The compiler knows that no MPI call changes a local copy. Reading the arguments afresh between a
+ * receive and the next send would add 1% to a message in shared memory. */
 double time_pingpong(struct work *w, uint64_t iterations)
 {
-    RETURN_TIMED(w, iterations, round_trip(w));
+    struct work copy = *w;
+    const double seconds = time_round_trips(&copy, iterations);
+    w->send = copy.send;
+    w->receive = copy.receive;
+    w->cold_offset = copy.cold_offset;
+    return seconds;
 }
 
 static double time_pingping(struct work *w, uint64_t iterations)

@@ -10,14 +10,19 @@ struct team team_form(const struct job *job, const int *members, int size)
     struct team team = {size, allocate((size_t)size, sizeof *members), -1, MPI_COMM_NULL,
                         PLACEMENT_INTRA_NODE};
     const int *host_of = job->hosts.map.host_of;
+    bool is_world = size == job->ranks;
     for (int i = 0; i < size; i++) {
         team.members[i] = members[i];
+        is_world = is_world && members[i] == i;
         if (members[i] == job->rank)
             team.rank = i;
         if (host_of[members[i]] != host_of[members[0]])
             team.placement = PLACEMENT_INTER_NODE;
     }
-    if (team.rank >= 0) {
+    /* Libraries have short cuts for MPI_COMM_WORLD, which programs and other benchmarks take. */
+    if (is_world) {
+        team.comm = MPI_COMM_WORLD;
+    } else if (team.rank >= 0) {
         MPI_Group everyone = MPI_GROUP_NULL, chosen = MPI_GROUP_NULL;
         MPI_Comm_group(job->comm, &everyone);
         MPI_Group_incl(everyone, size, members, &chosen);
@@ -32,7 +37,7 @@ struct team team_form(const struct job *job, const int *members, int size)
 
 void team_free(struct team *team)
 {
-    if (team->members && team->comm != MPI_COMM_NULL)
+    if (team->members && team->comm != MPI_COMM_NULL && team->comm != MPI_COMM_WORLD)
         MPI_Comm_free(&team->comm);
     free(team->members);
     team->members = NULL;
