@@ -8,7 +8,6 @@
 #include "profile/fortran.h"
 #include "profile/tally.h"
 #include "profile/tool_variables.h"
-#include "profile/trace.h"
 
 enum operation_flag {
     OPERATION_HAPPENS = 1,  /* unset for a call that moves nothing, as to MPI_PROC_NULL */
@@ -132,14 +131,6 @@ ALWAYS_INLINE void call_end(struct call *call, int code)
 {
     struct tally *tally = call->tally;
     const struct operation *operation = &call->operation;
-    if (call->finish)
-        call->finish(call);
-    if (__builtin_expect(is_tracing(), 0)) {
-        /* A copy, so that the call need not be kept in memory when nothing is traced. */
-        const struct operation copy = *operation;
-        trace_call(tally, &copy, call->start - call->late, call->stop, call->epoch != 0,
-                   code != MPI_SUCCESS);
-    }
     tally->outer_frame = 0;
     if (!still_counts(tally, call->epoch))
         return;

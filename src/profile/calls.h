@@ -12,6 +12,11 @@ enum call_id {
 };
 
 extern const char *const call_names[CALL_COUNT];
-extern const uint8_t call_categories[CALL_COUNT]; /* enum category */
+
+/* Of enum category. In the header, so that each wrapper's is a constant. */
+static const uint8_t call_categories[CALL_COUNT] = {
+#define ENTRY(name, suffix, category, ...) CATEGORY_##category,
+#include "profile/calls.def"
+};
 
 #endif

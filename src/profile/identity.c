@@ -1,6 +1,7 @@
 #include "profile/identity.h"
 
 #include "profile/spawn.h"
+#include "profile/trace.h"
 #include "profile/trace_file.h"
 
 #include <search.h>

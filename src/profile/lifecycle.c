@@ -9,6 +9,7 @@
 #include "profile/output.h"
 #include "profile/public.h"
 #include "profile/publish.h"
+#include "profile/trace.h"
 #include "profile/trace_file.h"
 
 #include <math.h>

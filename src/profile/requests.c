@@ -1,6 +1,7 @@
 #include "profile/requests.h"
 
 #include "profile/operations.h"
+#include "profile/trace_call.h"
 
 #include <stdlib.h>
 
@@ -73,7 +74,7 @@ ALWAYS_INLINE void complete(const struct call *call, struct pending *pending,
     /* One that is freed after a cancel has most likely taken no message. */
     if (is_tracing() && operation->flags & (OPERATION_AWAITED | OPERATION_RECEIVES) &&
         (status || !is_awaited || !any_was_cancelled))
-        trace_completion(call, operation, pending->posted, status || !is_awaited);
+        trace_arrival(call, operation, pending->posted, status || !is_awaited);
 }
 
 /* Whatever the call did or returned, a request that is now null is gone. */
@@ -169,8 +170,8 @@ void requests_restarted(struct call *call)
         pending->is_started = true;
         pending->epoch = call->epoch;
         pending->posted = call->start + (uint64_t)i;
-        if (is_tracing())
-            trace_restart(call, &pending->operation);
+        if (is_tracing() && pending->operation.flags & OPERATION_SENDS)
+            trace_departure(call, &pending->operation);
         pending->ticks = clock_between(call->start, call->stop) / (uint64_t)claims->count;
         if (!(pending->operation.flags & OPERATION_AWAITED))
             operation_count(call->tally, &pending->operation, pending->epoch, pending->ticks);

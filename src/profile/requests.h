@@ -67,8 +67,8 @@ struct claims {
     MPI_Status few_statuses[FEW_REQUESTS];
 };
 
-/* Before a call that may start, complete or free requests; `claims` must last until call_end. If
- * *statuses is `ignored` and a receive is among the requests, it is pointed at room for them. */
+/* Before a call that may start, complete or free requests; `claims` must last until call->finish.
+ * If *statuses is `ignored` and a receive is among the requests, it is pointed at room for them. */
 void requests_claim(struct call *call, struct claims *claims, int count,
                     const MPI_Request *requests, MPI_Status **statuses, const MPI_Status *ignored);
 

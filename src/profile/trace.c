@@ -1,6 +1,6 @@
 #include "profile/trace.h"
 
-#include "profile/call.h"
+#include "profile/clock.h"
 #include "profile/identity.h"
 #include "profile/public.h"
 #include "profile/trace_file.h"
@@ -35,7 +35,6 @@ struct trace_log {
 };
 
 static struct trace_log *logs; /* under the file's lock */
-static uint8_t call_kinds[CALL_COUNT];
 
 static uint64_t ticks_a_second(void)
 {
@@ -160,10 +159,12 @@ static void write_skips(struct trace_log *log)
     log->has_skips = false;
 }
 
-static void skip_message(struct trace_log *log, uint32_t serial, int peer, int tag, bool is_arrival)
+void trace_skip(struct tally *tally, enum trace_type end, uint32_t serial, int peer, int tag)
 {
-    if (peer < 0 || tag < 0)
+    struct trace_log *log = log_of(tally);
+    if (!log || peer < 0 || tag < 0)
         return;
+    const bool is_arrival = end == TRACE_ARRIVAL;
     const uint64_t key =
         scramble(scramble((uint64_t)serial << 32 | (uint64_t)peer) + (uint64_t)tag);
     struct skip *skip = &log->skips[(key >> (64 - SKIP_BITS)) ^ is_arrival];
@@ -176,53 +177,21 @@ static void skip_message(struct trace_log *log, uint32_t serial, int peer, int t
     log->has_skips = true;
 }
 
-ALWAYS_INLINE void put_message(struct trace_log *log, enum trace_type type, uint64_t ticks,
-                               const struct operation *operation, uint64_t posted)
+void trace_message(struct tally *tally, enum trace_type end, uint32_t serial, int peer, int tag,
+                   uint64_t bytes, uint64_t ticks, uint64_t posted)
 {
-    const bool sends = type == TRACE_SEND;
-    const int peer = sends ? operation->peer : operation->source;
-    const int tag = sends ? operation->tag : operation->source_tag;
-    if (peer < 0 || tag < 0)
+    struct trace_log *log = log_of(tally);
+    if (!log || peer < 0 || tag < 0)
         return;
     if (log->has_skips)
         write_skips(log);
+    const uint64_t change = advance(log, ticks);
     uint8_t *to = free_space(log);
-    *to++ = (uint8_t)type;
-    to = put_ticks(to, advance(log, ticks));
-    to = put_four(to, operation->communicator, (uint64_t)peer, (uint64_t)tag,
-                  sends ? operation->bytes : operation->received);
-    commit(log, sends ? to : put_ticks(to, clock_between(posted, ticks)));
+    *to++ = (uint8_t)end;
+    to = put_four(put_ticks(to, change), serial, (uint64_t)peer, (uint64_t)tag, bytes);
+    commit(log, end == TRACE_SEND ? to : put_ticks(to, clock_between(posted, ticks)));
     if (atomic_load_explicit(&log->used, memory_order_relaxed) >= log->size)
         flush(log);
-}
-
-ALWAYS_INLINE bool is_on(unsigned kind)
-{
-    return !(atomic_load_explicit(&job.kinds_off, memory_order_relaxed) >> kind & 1);
-}
-
-static bool is_logged(const struct call *call)
-{
-    return call->epoch && is_on(call_kinds[call->operation.call]);
-}
-
-void trace_restart(const struct call *call, const struct operation *operation)
-{
-    struct trace_log *log = operation->flags & OPERATION_SENDS ? log_of(call->tally) : NULL;
-    if (log && is_logged(call))
-        put_message(log, TRACE_SEND, call->start, operation, 0);
-    else if (log)
-        skip_message(log, operation->communicator, operation->peer, operation->tag, false);
-}
-
-void trace_completion(const struct call *call, const struct operation *operation, uint64_t posted,
-                      bool seen)
-{
-    struct trace_log *log = log_of(call->tally);
-    if (log && seen && is_logged(call))
-        put_message(log, TRACE_ARRIVAL, call->stop, operation, posted);
-    else if (log)
-        skip_message(log, operation->communicator, operation->source, operation->source_tag, true);
 }
 
 ALWAYS_INLINE uint64_t plus_one(int number)
@@ -230,60 +199,23 @@ ALWAYS_INLINE uint64_t plus_one(int number)
     return number < 0 ? 0 : (uint64_t)number + 1;
 }
 
-ALWAYS_INLINE uint8_t *put_operation(uint8_t *to, const struct operation *operation, unsigned flags)
-{
-    const unsigned kind = call_kinds[operation->call], has = operation->flags;
-    int peer = -1, tag = -1;
-    uint64_t bytes = operation->bytes;
-    if (has & OPERATION_SENDS || (has & OPERATION_HAPPENS && kind != CATEGORY_POINT_TO_POINT)) {
-        peer = operation->peer;
-        tag = kind == CATEGORY_POINT_TO_POINT ? operation->tag : -1;
-        flags |= kind == CATEGORY_POINT_TO_POINT || kind == CATEGORY_ONE_SIDED ? 0 : TRACE_ROOTED;
-        flags |= TRACE_HAS_BYTES;
-    } else if (has & (OPERATION_RECEIVES | OPERATION_AWAITED)) {
-        peer = operation->source;
-        tag = operation->source_tag;
-        bytes = operation->received;
-        flags |= flags & TRACE_RECEIVES ? TRACE_HAS_BYTES : 0;
-    }
-    *to++ = (uint8_t)flags;
-    return put_four(to, operation->communicator, plus_one(peer), plus_one(tag), bytes);
-}
-
-void trace_call(struct tally *tally, const struct operation *operation, uint64_t start,
-                uint64_t stop, bool is_active, bool has_failed)
+void trace_state(struct tally *tally, enum call_id call, unsigned kind, uint64_t start,
+                 uint64_t stop, const struct trace_details *details)
 {
     struct trace_log *log = log_of(tally);
     if (!log)
         return;
-    const unsigned kind = call_kinds[operation->call];
-    const unsigned has = kind == CATEGORY_POINT_TO_POINT ? operation->flags : 0;
-    const bool sends = has & OPERATION_SENDS && !(has & OPERATION_PREPARED);
-    const bool receives = has & OPERATION_RECEIVES && !(has & OPERATION_POSTED);
-    if (!is_active || !is_on(kind)) {
-        if (sends)
-            skip_message(log, operation->communicator, operation->peer, operation->tag, false);
-        if (receives)
-            skip_message(log, operation->communicator, operation->source, operation->source_tag,
-                         true);
-        return;
-    }
-    unsigned flags = has_failed ? TRACE_FAILED : 0;
-    if (sends && receives) {
-        put_message(log, TRACE_SEND, start, operation, 0);
-        put_message(log, TRACE_ARRIVAL, stop, operation, start);
-    } else if (sends || receives) {
-        flags |= sends ? TRACE_SENDS : TRACE_RECEIVES;
-        if (log->has_skips)
-            write_skips(log);
-    }
-    name_once(log, operation->call, kind, call_names[operation->call]);
+    if (log->has_skips && details->flags & (TRACE_SENDS | TRACE_RECEIVES))
+        write_skips(log);
+    name_once(log, call, kind, call_names[call]);
+    const uint64_t change = advance(log, stop);
     uint8_t *to = free_space(log);
     *to++ = TRACE_CALL;
-    to = put_ticks(to, advance(log, stop));
-    to = put_ticks(to, clock_between(start, stop));
-    to = trace_put_number(to, operation->call);
-    commit(log, put_operation(to, operation, flags));
+    to = put_ticks(put_ticks(to, change), clock_between(start, stop));
+    to = trace_put_number(to, call);
+    *to++ = (uint8_t)details->flags;
+    commit(log, put_four(to, details->serial, plus_one(details->peer), plus_one(details->tag),
+                         details->bytes));
     count_add(&log->events, 1);
     flush_if_due(log);
 }
@@ -301,7 +233,7 @@ void trace_regions(struct tally *tally)
     const struct region_table *table = &tally->regions;
     for (; log && log->open_regions > table->depth; log->open_regions--)
         log_event(log, &(struct trace_record){TRACE_REGION_END, .time = clock_ticks()});
-    for (; log && job.active && is_on(KIND_REGION) && log->open_regions < table->depth;
+    for (; log && job.active && trace_kind_is_on(KIND_REGION) && log->open_regions < table->depth;
          log->open_regions++) {
         unsigned number = 0;
         const char *name = region_open_at(table, log->open_regions, &number);
@@ -351,11 +283,6 @@ void trace_start(void)
 {
     if (!job.settings.trace)
         return;
-    /* calls.def ends with the calls on communicators, and then those of dynamic processes. */
-    for (enum call_id call = 0; call < CALL_COUNT; call++)
-        call_kinds[call] = call >= ID_MPI_Comm_spawn ? KIND_DYNAMIC
-                           : call >= ID_MPI_Comm_dup ? KIND_COMMUNICATOR
-                                                     : call_categories[call];
     const uint64_t identity = trace_file_open();
     trace_file_align();
     identities_start(identity);

@@ -6,24 +6,34 @@
 #include "core/trace_format.h"
 #include "profile/tally.h"
 
-struct call;
-struct operation;
-
 /* Collective, at the end of MPI_Init. */
 void trace_start(void);
 
 /* Writes what every thread has logged, and closes the file. Collective for ENDED_FINALIZE. */
 void trace_finish(enum trace_ending ending);
 
-/* A call that has returned, with the messages that it sent or received by itself. */
-void trace_call(struct tally *tally, const struct operation *operation, uint64_t start,
-                uint64_t stop, bool is_active, bool has_failed);
+ALWAYS_INLINE bool trace_kind_is_on(unsigned kind)
+{
+    return !(atomic_load_explicit(&job.kinds_off, memory_order_relaxed) >> kind & 1);
+}
 
-/* Before that: a persistent request that it started, or a receive that it completed. A receive
- * that was freed or failed has taken a message too, though it was not `seen` to. */
-void trace_restart(const struct call *call, const struct operation *operation);
-void trace_completion(const struct call *call, const struct operation *operation, uint64_t posted,
-                      bool seen);
+struct trace_details {
+    unsigned flags; /* enum trace_call_flag */
+    uint32_t serial;
+    int peer, tag; /* negative for none */
+    uint64_t bytes;
+};
+
+/* Logs a call, after any messages of its own. */
+void trace_state(struct tally *tally, enum call_id call, unsigned kind, uint64_t start,
+                 uint64_t stop, const struct trace_details *details);
+
+/* Logs one end of a message: TRACE_SEND, or TRACE_ARRIVAL at a receive that was `posted` then. */
+void trace_message(struct tally *tally, enum trace_type end, uint32_t serial, int peer, int tag,
+                   uint64_t bytes, uint64_t ticks, uint64_t posted);
+
+/* Only counts it. */
+void trace_skip(struct tally *tally, enum trace_type end, uint32_t serial, int peer, int tag);
 
 /* Logs the ends and beginnings that bring the trace up to date with the thread's open regions. */
 void trace_regions(struct tally *tally);

@@ -4,22 +4,28 @@
 #include "profile/operations.h"
 #include "profile/requests.h"
 #include "profile/spawn.h"
+#include "profile/trace_call.h"
 
 /* The size of a message that arrived is in its status, which the program may not want. */
 #define KEEP(status)                                                                               \
     MPI_Status kept;                                                                               \
     (status) = (status) == MPI_STATUS_IGNORE ? &kept : (status)
 
+/* These three may set call->finish. Other wrappers never look at it, since a call through it would
+ * keep all of `call` in memory. */
 #define CLAIM(count, requests, statuses, ignored)                                                  \
     struct claims claims;                                                                          \
+    may_finish = true;                                                                             \
     requests_claim(call, &claims, count, requests, statuses, ignored)
 
 #define MAKING(made)                                                                               \
     struct change change;                                                                          \
+    may_finish = true;                                                                             \
     identity_before_making(call, &change, made)
 
 #define FREEING(comm)                                                                              \
     struct change change;                                                                          \
+    may_finish = true;                                                                             \
     identity_before_freeing(call, &change, comm)
 
 #define TRACED(statement)                                                                          \
@@ -42,6 +48,7 @@
         if (!call_begin(call, ID_##name##suffix, __builtin_return_address(0),                      \
                         __builtin_frame_address(0)))                                               \
             return P##name##suffix arguments;                                                      \
+        bool may_finish = false;                                                                   \
         before;                                                                                    \
         call->start = clock_ticks();                                                               \
         const int code = P##name##suffix arguments;                                                \
@@ -49,6 +56,10 @@
         if (code == MPI_SUCCESS) {                                                                 \
             after;                                                                                 \
         }                                                                                          \
+        if (may_finish && call->finish)                                                            \
+            call->finish(call);                                                                    \
+        if (__builtin_expect(is_tracing(), 0))                                                     \
+            trace_call(call, code != MPI_SUCCESS);                                                 \
         call_end(call, code);                                                                      \
         return code;                                                                               \
     }

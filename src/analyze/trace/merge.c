@@ -223,6 +223,8 @@ static void take_call(struct merge *merge, struct lane *lane)
     const int64_t start = start_of_call(merge, lane);
     if (record->call.flags & TRACE_SENDS)
         send(merge, lane, start);
+    if (record->call.flags & TRACE_RECEIVES)
+        gather(&lane->received, message_of(record));
     struct gathered own = {{(int64_t)(record->call.peer - 1), (int64_t)(record->call.tag - 1),
                             record->call.bytes, record->call.flags & TRACE_HAS_BYTES},
                            record->call.serial};
