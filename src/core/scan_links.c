@@ -104,6 +104,7 @@ bool links_absorb(struct link_table *into, struct link_table *other)
         links_free(into);
         *into = *other;
         *other = (struct link_table){0};
+        return true;
     }
     for (size_t i = 0; i < other->count; i++) {
         const struct link *from = &other->links[i];
