@@ -212,9 +212,10 @@ const struct pattern allreduce_pattern = {
     {ONE_BLOCK}, {ONE_BLOCK}, reduced, all_in_place, .bus = BUS_ALLREDUCE};
 const struct pattern reduce_scatter_pattern = {
     {PER_RANK}, {ALL_IF_IN_PLACE}, reduced_share, all_in_place, .bus = BUS_BLOCKS};
-const struct pattern scan_pattern = {{ONE_BLOCK}, {ONE_BLOCK}, prefix, .preload = all_in_place};
+const struct pattern scan_pattern = {
+    {ONE_BLOCK}, {ONE_BLOCK}, prefix, .preload = all_in_place, .is_copied_twice = true};
 const struct pattern exscan_pattern = {
-    {ONE_BLOCK}, {ONE_BLOCK}, exclusive_prefix, .preload = all_in_place};
+    {ONE_BLOCK}, {ONE_BLOCK}, exclusive_prefix, .preload = all_in_place, .is_copied_twice = true};
 
 /* One-sided. The leader is the origin. Both ranks lay out their buffers alike, so an offset in one
  * is the offset in the other. An update lands on the target's receive block 0, which starts as that

@@ -55,6 +55,8 @@ struct pattern {
     /* Chooses the peer or the neighbours. NULL pairs the first half of the ranks with the rest. */
     void (*arrange)(struct shape *shape);
     enum bus_rule bus;
+    /* Libraries copy the message twice for it, which takes as much memory again as the buffers. */
+    bool is_copied_twice;
 };
 
 void shape_arrange(struct shape *shape, const struct pattern *pattern);

@@ -119,7 +119,7 @@ static uint64_t host_need(const struct rig *rig, size_t count)
     for (int rank = 0; rank < rig->team->size; rank++)
         if (host_of[rig->team->members[rank]] == host_of[rig->job->rank])
             need = saturating_add(need, total_of(regions_for(rig, count, rank)));
-    return need;
+    return saturating_multiply(need, rig->kernel->pattern->is_copied_twice ? 2 : 1);
 }
 
 static bool needs_large_counts(const struct rig *rig, const struct trial *trial)

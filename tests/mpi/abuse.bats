@@ -90,3 +90,20 @@ random_arguments() {
     contains "$output" "between h1 and h2"
     holds out.jsonl 'cases | first.status == "ok" and (last.reason | test("watchdog"))'
 }
+
+teardown() {
+    [ -z "${cgroup:-}" ] || timeout 10 sh -c 'until rmdir "$0"; do sleep 0.1; done' "$cgroup"
+}
+
+@test "a cgroup's memory limit ends in skips" {
+    [ -n "${ABUSE_CGROUP:-}" ] || skip "set ABUSE_CGROUP=1, as root with cgroup v1"
+    mine=/sys/fs/cgroup/memory$(sed -n 's/^[0-9]*:memory://p' /proc/self/cgroup)/netbench-$$
+    mkdir "$mine"
+    cgroup=$mine
+    echo 512M >"$cgroup/memory.limit_in_bytes"
+    launch 4 sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$cgroup" "$NETBENCH" bandwidth \
+        allreduce iscan alltoall put --sizes 4M:28M:+8M,1G --samples 1 --iterations 1 -o out.jsonl
+    holds out.jsonl 'cases | group_by(.kernel)
+        | length == 5 and every(first.status == "ok" and (last.reason | test("limit")))'
+    grep -x 'oom_kill 0' "$cgroup/memory.oom_control"
+}

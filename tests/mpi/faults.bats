@@ -100,6 +100,11 @@ caught() {
     holds out.jsonl 'cases[:4] | map(.status) == ["ok", "ok", "skipped", "skipped"]'
 }
 
+@test "a scan's memory includes the library's copies" {
+    launch 2 "$NETBENCH" allreduce iscan exscan --sizes 1M --memory 6M --samples 1 -o out.jsonl
+    holds out.jsonl 'cases | map(.status) == ["ok", "skipped", "skipped"]'
+}
+
 @test "a limit on address space ends in skips" {
     ! grep -q __asan_init "$NETBENCH" || skip "the sanitizer reserves terabytes"
     launch 2 bash -c 'ulimit -v 2000000 && exec "$@"' - "$NETBENCH" pingpong --sizes 8,1G \
