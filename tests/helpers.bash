@@ -10,6 +10,8 @@ FIXTURES=$ROOT/tests/fixtures
 
 # Traffic stays on this host.
 export UCX_NET_DEVICES=lo FI_TCP_IFACE=lo FI_SOCKETS_IFACE=lo OMPI_MCA_btl_tcp_if_include=lo
+# Open MPI would spend a second of every launch looking for fabrics.
+export OMPI_MCA_btl=^ofi
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_rmaps_base_oversubscribe=1
 # MPI libraries leak, and shims are loaded ahead of the sanitizer's runtime.
