@@ -9,12 +9,15 @@ struct arena_block {
     max_align_t data[];
 };
 
+_Noreturn void exit_for_memory(void)
+{
+    fputs("netbench: out of memory\n", stderr);
+    exit(EXIT_BAD_INPUT);
+}
+
 static void *present(void *memory)
 {
-    if (!memory) {
-        fputs("netbench: out of memory\n", stderr);
-        exit(EXIT_BAD_INPUT);
-    }
+    require_room(memory != NULL);
     return memory;
 }
 

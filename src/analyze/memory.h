@@ -9,6 +9,15 @@
 
 #define NEVER_NULL __attribute__((returns_nonnull))
 
+_Noreturn void exit_for_memory(void);
+
+/* For the result of a function in core/ that allocates. */
+static inline void require_room(bool enough)
+{
+    if (!enough)
+        exit_for_memory();
+}
+
 /* Many allocations that are freed together. All zeros is the empty one. */
 struct arena {
     struct arena_block *blocks;

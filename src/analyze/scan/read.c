@@ -19,14 +19,6 @@ struct reading {
     const char *wrong; /* the first field that is not what it should be */
 };
 
-static void require(bool enough)
-{
-    if (!enough) {
-        fputs("netbench: out of memory\n", stderr);
-        exit(EXIT_BAD_INPUT);
-    }
-}
-
 /* NAN if it is absent or null. */
 static double real_of(struct reading *reading, const json_t *json, const char *key)
 {
@@ -61,7 +53,8 @@ static int end_of(struct reading *reading, const char *host, const json_t *rank)
     const json_t *known = json_object_get(reading->ends, name);
     if (known)
         return (int)json_integer_value(known);
-    require(!json_object_set_new_nocheck(reading->ends, name, json_integer((int)reading->count)));
+    require_room(
+        !json_object_set_new_nocheck(reading->ends, name, json_integer((int)reading->count)));
     size_t count = reading->count;
     APPEND(reading->ranks, count, number);
     APPEND(reading->hosts, reading->count, arena_text(&reading->results->arena, host));
@@ -73,7 +66,7 @@ static void read_link(struct reading *reading, const json_t *json)
     static const char *const keys[] = {"latency", "rate_ab", "rate_ba"};
     const uint64_t pass = count_of(reading, json, "pass");
     if (pass != reading->pass_number)
-        require(links_absorb(&reading->network->scan.links, &reading->pass));
+        require_room(links_absorb(&reading->network->scan.links, &reading->pass));
     reading->pass_number = pass;
     const int a =
         end_of(reading, text_of(reading, json, "host_a"), json_object_get(json, "rank_a"));
@@ -84,7 +77,7 @@ static void read_link(struct reading *reading, const json_t *json)
         return;
     }
     struct link *link = links_find_or_add(&reading->pass, a, b);
-    require(link != NULL);
+    require_room(link != NULL);
     for (int metric = 0; link && metric < LINK_METRICS; metric++)
         link_improve(link, a, (enum link_metric)metric, real_of(reading, json, keys[metric]));
 }
@@ -118,7 +111,7 @@ static void read_finding(struct reading *reading, const json_t *json)
     if (!named && !reading->wrong)
         reading->wrong = "hosts";
     if (named && finding.kind < FINDING_KINDS)
-        require(findings_add(&reading->network->scan.findings, &finding));
+        require_room(findings_add(&reading->network->scan.findings, &finding));
 }
 
 static void read_scan(struct reading *reading, const json_t *json)
@@ -253,12 +246,12 @@ static bool read_run(struct reading *reading, struct run *run, struct error *err
         return true;
     struct arena *arena = &reading->results->arena;
     struct scan_results *scan = &run->network->scan;
-    require(links_absorb(&reading->network->scan.links, &reading->pass));
+    require_room(links_absorb(&reading->network->scan.links, &reading->pass));
     scan->scan.ends = (int)reading->count;
     scan->scan.hosts = arena_copy(arena, reading->hosts, reading->count * sizeof *reading->hosts);
     if (reading->per_rank)
         scan->scan.ranks = arena_copy(arena, reading->ranks, reading->count * sizeof(int));
-    require(links_widen(&scan->links, scan->scan.ends));
+    require_room(links_widen(&scan->links, scan->scan.ends));
     return true;
 }
 
