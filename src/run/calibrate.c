@@ -102,6 +102,9 @@ void calibrate(struct rig *rig, struct trial *trial, double expected)
         find_computation(rig, trial);
 
     const double iteration = trial->operation_seconds * operations_an_iteration(rig, trial);
+    const bool streams = traits & WINDOWED && rig->team->placement == PLACEMENT_INTER_NODE;
+    /* A simulation has neither caches nor bursts. */
+    trial->lead_in = SIMULATED ? 1 : calibrate_lead_in(iteration + meeting, trial->window, streams);
     const double sample = (iteration + meeting) * (double)trial->iterations;
     trial->sampler = sampler_start(&rig->method.limits, trial->compute_units ? 4 * sample : sample);
     trial->sampler.spent = rig->now - started;

@@ -11,7 +11,7 @@
 struct method default_method(void)
 {
     return (struct method){.limits = {.precision = 0.02,
-                                      .seconds = 0.015,
+                                      .seconds = 0.012,
                                       .most_seconds = 2,
                                       .most_samples = MOST_SAMPLES},
                            .deadline = INFINITY,
@@ -59,7 +59,8 @@ static void draw_arrangement(struct rig *rig, uint64_t *seed)
 
 static double first_round_seconds(const struct rig *rig, const struct trial *trial)
 {
-    const double iterations = (double)(1 + trial->iterations * sampler_next(&trial->sampler));
+    const double iterations =
+        (double)(trial->lead_in + trial->iterations * sampler_next(&trial->sampler));
     return fmax(trial->operation_seconds * operations_an_iteration(rig, trial) * iterations,
                 rig->visit_seconds);
 }

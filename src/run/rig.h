@@ -13,8 +13,8 @@ struct trial {
     char *reason;
     bool validated;
 
-    uint64_t window, iterations, compute_units; /* from calibration */
-    double operation_seconds;                   /* its estimate */
+    uint64_t window, iterations, lead_in, compute_units; /* from calibration */
+    double operation_seconds;                            /* its estimate */
     size_t cold_offset;
 
     struct sampler sampler;
@@ -107,8 +107,8 @@ void announce(const struct rig *rig, const struct trial *trial);
 /* Not collective. Operations in one iteration of the trial. */
 double operations_an_iteration(const struct rig *rig, const struct trial *trial);
 
-/* calibrate.c: sets the trial's window, iterations and computation, and starts its sampler.
- * `expected` is the seconds that an operation may take, or NAN. */
+/* calibrate.c: sets the trial's window, iterations, lead-in and computation, and starts its
+ * sampler. `expected` is the seconds that an operation may take, or NAN. */
 void calibrate(struct rig *rig, struct trial *trial, double expected);
 
 /* conclude.c: reduces the trials across ranks into the measurement's records. */

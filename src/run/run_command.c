@@ -23,7 +23,7 @@ struct suite {
     int pair[2], *pairs, paired_count;
     struct team team; /* kept from one series to the next, which mostly wants the same */
     struct summary summary;
-    uint64_t series_count, cases_left;
+    uint64_t series_count, case_count, cases_left;
     double now, deadline; /* in the job's time */
 };
 
@@ -71,9 +71,11 @@ static struct method method_for(const struct suite *suite, const struct series *
     method.counters = options->counters;
     method.now = suite->now;
     limits->samples = options->samples;
+    /* Fresh buffers go on getting faster for tens of milliseconds, which a short run would show. */
+    limits->seconds = fmax(limits->seconds, 0.3 / (double)suite->case_count);
     if (series->variant.value[SETTING_TAIL]) {
         limits->least_samples = 10000; /* ten beyond p99.9 */
-        limits->seconds = 0.25;
+        limits->seconds = fmax(limits->seconds, 0.25);
     }
     if (options->precision > 0) {
         limits->precision = options->precision;
@@ -177,7 +179,8 @@ static bool run_all_series(struct suite *suite, struct error *error)
     struct series_cursor cursor = {0};
     int ranks = 0;
     for (; selection_next(&suite->selection, &cursor, &series, &ranks); suite->series_count++)
-        suite->cases_left += series.sizes.count;
+        suite->case_count += series.sizes.count;
+    suite->cases_left = suite->case_count;
     suite->now = job_meet(&suite->job, false, false);
     cursor = (struct series_cursor){0};
     for (uint64_t done = 0; selection_next(&suite->selection, &cursor, &series, &ranks); done++) {

@@ -92,25 +92,12 @@ static void sample_overlap(struct rig *rig, const struct trial *trial, size_t co
     rig->work.compute_units = 0;
 }
 
-/* One iteration absorbs the skew that the last collective or the change of size left. A stream over
- * a network leads in for longer: a shaped link lets a burst through faster than it can sustain, and
- * a whole visit at a small size would fit in that burst. */
-static uint64_t lead_in_iterations(const struct rig *rig, const struct trial *trial, bool kept)
-{
-    const double burst_seconds = 2e-3;
-    if (!kept || SIMULATED || !(rig->kernel->traits & WINDOWED) ||
-        rig->team->placement != PLACEMENT_INTER_NODE)
-        return 1;
-    const double iteration = trial->operation_seconds * operations_an_iteration(rig, trial);
-    return (uint64_t)ceil(burst_seconds / fmax(iteration, 1e-6));
-}
-
 static void take_samples(struct rig *rig, struct trial *trial, size_t count, bool kept)
 {
     bool late = false;
     struct pvar_set *counters = kept ? rig->counters : NULL;
     const double operations = operations_an_iteration(rig, trial);
-    take_sample(rig, lead_in_iterations(rig, trial, kept), &late);
+    take_sample(rig, kept ? trial->lead_in : 1, &late);
     if (counters)
         pvars_begin(counters);
     for (size_t i = 0; i < count; i++) {

@@ -143,3 +143,14 @@ Test(calibration, the_window_is_cut_only_where_it_would_take_long)
     cr_assert(calibrate_window(35e-3, 20e-6) == 1);
     cr_assert(calibrate_window(8e-3, 10e-3) == 64, "a long link needs its pipeline full");
 }
+
+Test(calibration, a_visit_leads_in_until_rings_and_caches_have_settled)
+{
+    cr_assert(calibrate_lead_in(0.4e-6, 1, false) == 64);
+    cr_assert(calibrate_lead_in(24e-6, 1, false) == 20);
+    cr_assert(calibrate_lead_in(260e-6, 1, false) == 8);
+    cr_assert(calibrate_lead_in(3e-3, 1, false) == 2);
+    cr_assert(calibrate_lead_in(70e-3, 1, true) == 1, "a slow link is not kept waiting");
+    cr_assert(calibrate_lead_in(10e-6, 64, false) == 1, "a window is many passes");
+    cr_assert(calibrate_lead_in(300e-6, 64, true) == 7, "a stream outlasts a burst");
+}
