@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-enum { BLOCKS = 301, ROUNDS = 2000, WINDOW = 32 };
+/* A block fills a trace's default buffer several times, so that its cost includes the flushes. */
+enum { BLOCKS = 31, BLOCK_CALLS = 100000, WINDOW = 32 };
 
 static MPI_Comm alone;
 static MPI_Win window;
@@ -98,7 +99,7 @@ enum { WORKLOADS = sizeof workloads / sizeof *workloads };
 
 static double nanoseconds_a_call(const struct workload *workload, int profiled)
 {
-    const int rounds = 3 * ROUNDS / workload->calls;
+    const int rounds = BLOCK_CALLS / workload->calls;
     const double start = MPI_Wtime();
     for (int i = 0; i < rounds; i++)
         workload->round(profiled);
