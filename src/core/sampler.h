@@ -60,7 +60,8 @@ uint64_t calibrate_window(double message_seconds, double round_trip);
 /* The untimed iterations that start a visit. One absorbs the skew that the last collective left.
  * But after another size, a library's ring of buffers settles only after some 64 messages, and the
  * caches after some 8 passes over a large buffer, so those are taken where they are quick. A stream
- * over a network must also outlast the burst that a shaped link lets through above its rate. */
-uint64_t calibrate_lead_in(double iteration_seconds, uint64_t window, bool streams_over_network);
+ * over a network must also outlast the burst that a shaped link lets through above its rate;
+ * `stream_round_trip` is that network's, and NAN for any other kernel. */
+uint64_t calibrate_lead_in(double iteration_seconds, uint64_t window, double stream_round_trip);
 
 #endif

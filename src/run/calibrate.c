@@ -16,13 +16,15 @@ static void probe(struct rig *rig, struct trial *trial, double expected)
     trial->operation_seconds = rig->slowest[ROW_TIME][0];
 }
 
+static void find_round_trip(struct rig *rig)
+{
+    struct trial empty = {.window = 1, .iterations = 1};
+    probe(rig, &empty, 0);
+    rig->round_trip = empty.operation_seconds;
+}
+
 static void find_window(struct rig *rig, struct trial *trial, double expected)
 {
-    if (isnan(rig->round_trip)) {
-        struct trial empty = {.window = 1, .iterations = 1};
-        probe(rig, &empty, 0);
-        rig->round_trip = empty.operation_seconds;
-    }
     uint64_t window = isnan(expected) ? 1 : calibrate_window(expected, rig->round_trip);
     for (int step = 0; step < MOST_STEPS / 2 && (step == 0 || window != trial->window); step++) {
         trial->window = window;
@@ -86,6 +88,8 @@ void calibrate(struct rig *rig, struct trial *trial, double expected)
     const double started = rig->now;
     trial->window = max_u64(1, chosen_window);
     trial->iterations = 1;
+    if (traits & WINDOWED && isnan(rig->round_trip))
+        find_round_trip(rig);
     if (traits & WINDOWED && !chosen_window)
         find_window(rig, trial, expected);
     else
@@ -102,9 +106,11 @@ void calibrate(struct rig *rig, struct trial *trial, double expected)
         find_computation(rig, trial);
 
     const double iteration = trial->operation_seconds * operations_an_iteration(rig, trial);
-    const bool streams = traits & WINDOWED && rig->team->placement == PLACEMENT_INTER_NODE;
+    const double round_trip =
+        rig->team->placement == PLACEMENT_INTER_NODE ? rig->round_trip : (double)NAN;
     /* A simulation has neither caches nor bursts. */
-    trial->lead_in = SIMULATED ? 1 : calibrate_lead_in(iteration + meeting, trial->window, streams);
+    trial->lead_in =
+        SIMULATED ? 1 : calibrate_lead_in(iteration + meeting, trial->window, round_trip);
     const double sample = (iteration + meeting) * (double)trial->iterations;
     trial->sampler = sampler_start(&rig->method.limits, trial->compute_units ? 4 * sample : sample);
     trial->sampler.spent = rig->now - started;

@@ -146,11 +146,12 @@ Test(calibration, the_window_is_cut_only_where_it_would_take_long)
 
 Test(calibration, a_visit_leads_in_until_rings_and_caches_have_settled)
 {
-    cr_assert(calibrate_lead_in(0.4e-6, 1, false) == 64);
-    cr_assert(calibrate_lead_in(24e-6, 1, false) == 20);
-    cr_assert(calibrate_lead_in(260e-6, 1, false) == 8);
-    cr_assert(calibrate_lead_in(3e-3, 1, false) == 2);
-    cr_assert(calibrate_lead_in(70e-3, 1, true) == 1, "a slow link is not kept waiting");
-    cr_assert(calibrate_lead_in(10e-6, 64, false) == 1, "a window is many passes");
-    cr_assert(calibrate_lead_in(300e-6, 64, true) == 7, "a stream outlasts a burst");
+    cr_assert(calibrate_lead_in(0.4e-6, 1, NAN) == 64);
+    cr_assert(calibrate_lead_in(24e-6, 1, NAN) == 20);
+    cr_assert(calibrate_lead_in(260e-6, 1, NAN) == 8);
+    cr_assert(calibrate_lead_in(3e-3, 1, NAN) == 2);
+    cr_assert(calibrate_lead_in(70e-3, 1, 30e-6) == 1, "a slow link is not kept waiting");
+    cr_assert(calibrate_lead_in(10e-6, 64, NAN) == 1, "a window is many passes");
+    cr_assert(calibrate_lead_in(300e-6, 64, 2e-6) == 7, "a stream outlasts a burst");
+    cr_assert(calibrate_lead_in(300e-6, 64, 1e-3) == 34, "and a longer one on a slower network");
 }
