@@ -117,6 +117,10 @@ static bool refuse_option(const struct command_spec *command, const char *argume
 {
     char typed[64];
     snprintf(typed, sizeof typed, "%.*s", (int)strcspn(argument, "="), argument);
+    for (size_t i = 0; command->borrowed && command->borrowed[i][0]; i++)
+        if (!strcmp(typed, command->borrowed[i][0]))
+            return FAIL(error, "unknown option '%s': netbench has %s for that", typed,
+                        command->borrowed[i][1]);
     struct spelling spelling = {.typed = typed + strspn(typed, "-")};
     spelling_consider(&spelling, "help");
     for (size_t i = 0; i < command->option_count; i++)
@@ -157,6 +161,12 @@ static const struct option_spec *option_for(const struct command_spec *command, 
         if (command->options[i].letter == code)
             return &command->options[i];
     return NULL;
+}
+
+static bool looks_like_option(const struct command_spec *command, const char *word)
+{
+    return !strncmp(word, "--", 2) ||
+           (*word == '-' && strlen(word) == 2 && option_for(command, (unsigned char)word[1], word));
 }
 
 static enum help_form help_form_named(const char *name)
@@ -200,7 +210,8 @@ bool options_parse(const struct command_spec *command, int argc, char **argv, vo
         const struct option_spec *option = option_for(command, code, argument);
         if (!option)
             return refuse_option(command, argument, error);
-        if (option->kind != OPTION_FLAG && optarg == argv[optind - 1] && !strncmp(optarg, "--", 2))
+        if (option->kind != OPTION_FLAG && optarg == argv[optind - 1] &&
+            looks_like_option(command, optarg))
             return FAIL(error, "%s needs a value, and '%.60s' looks like an option", argument,
                         optarg);
         if (!option_assign(option, optarg, values, error))

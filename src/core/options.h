@@ -51,6 +51,8 @@ struct command_spec {
     const char *examples; /* one command a line, or NULL */
     const struct option_spec *options;
     size_t option_count;
+    const char *const (
+        *borrowed)[2];     /* other tools' flags and ours for each, up to {NULL}; or NULL */
     bool stops_at_operand; /* everything from the first operand on belongs to another program */
 };
 

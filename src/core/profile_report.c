@@ -98,7 +98,7 @@ static double call_weight(const void *record)
 
 static void print_call_columns(const struct report *report, const char *first)
 {
-    fprintf(report->out, "%10s %9s %6s %13s %9s %13s %9s ", "calls", "bytes", "of MPI", "min @rank",
+    fprintf(report->out, "%10s %9s %6s %13s %9s %13s %9s ", "calls", "bytes", "share", "min @rank",
             "avg", "max @rank", "stddev");
     if (report->profile->summary.late_ranks)
         fprintf(report->out, "%9s %9s ", "waiting", "transfer");
@@ -140,7 +140,7 @@ static double histogram_weight(const void *record)
 
 static void histogram_heading(const struct report *report)
 {
-    fprintf(report->out, "%10s %9s %6s %13s %9s %6s  %s\n", "operations", "bytes", "of MPI",
+    fprintf(report->out, "%10s %9s %6s %13s %9s %6s  %s\n", "operations", "bytes", "share",
             "mean size", "each", "ranks", "call");
 }
 
@@ -163,7 +163,7 @@ static double site_weight(const void *record)
 
 static void site_heading(const struct report *report)
 {
-    fprintf(report->out, "%10s %9s %6s %13s  %s\n", "calls", "bytes", "of MPI", "all ranks",
+    fprintf(report->out, "%10s %9s %6s %13s  %s\n", "calls", "bytes", "share", "all ranks",
             "call site");
 }
 

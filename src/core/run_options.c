@@ -117,6 +117,24 @@ static const struct option_spec options[] = {
 
 static const struct option_spec *const setting_options = options + LENGTH(options) - SETTING_COUNT;
 
+/* The commonest of OSU's and IMB's, whose names for kernels are accepted, and scan's own. */
+static const char *const borrowed[][2] = {
+    {"-m", "--sizes, as in --sizes 8:1M,"},
+    {"-msglog", "--sizes, as in --sizes 8:1M,"},
+    {"-msglen", "--sizes"},
+    {"-i", "--samples"},
+    {"-iter", "--samples"},
+    {"-W", "--window"},
+    {"-window_size", "--window"},
+    {"-T", "--datatype"},
+    {"-z", "--tail"},
+    {"-f", "--wide"},
+    {"-M", "--memory"},
+    {"-npmin", "--ranks"},
+    {"-time", "--budget"},
+    {"--per-rank", "the command 'netbench scan', which takes --size and no --sizes,"},
+    {NULL}};
+
 const struct command_spec run_command_spec = {
     .name = "",
     .operands = "[KERNEL...]",
@@ -130,14 +148,22 @@ const struct command_spec run_command_spec = {
                 "mpirun netbench allreduce --sizes 8 --ranks 2:64 --tail",
     .options = options,
     .option_count = LENGTH(options),
+    .borrowed = borrowed,
 };
+
+bool output_name_check(const char *name, struct error *error)
+{
+    const char *ending = name ? strrchr(name, '.') : NULL;
+    if ((name && !strcmp(name, "-")) || (ending && !strcmp(ending, ".csv")))
+        return FAIL(error, "-o names the JSON Lines file, which 'netbench show --format csv' "
+                           "converts; a run's --format chooses what standard output shows");
+    return true;
+}
 
 bool job_options_check(const struct job_options *job, struct error *error)
 {
-    const char *ending = job->output ? strrchr(job->output, '.') : NULL;
-    if ((job->output && !strcmp(job->output, "-")) || (ending && !strcmp(ending, ".csv")))
-        return FAIL(error,
-                    "-o names the JSON Lines file: for standard output or CSV, use --format");
+    if (!output_name_check(job->output, error))
+        return false;
     return !job->label || strlen(job->label) <= LONGEST_LABEL ||
            FAIL(error, "--label is past its limit of %d bytes", LONGEST_LABEL);
 }

@@ -48,4 +48,7 @@ struct parameters {
 
 void variant_parameters(const struct variant *variant, struct parameters *parameters);
 
+/* Refuses a name that promises something other than a JSON Lines file. NULL is fine. */
+bool output_name_check(const char *name, struct error *error);
+
 #endif

@@ -236,7 +236,7 @@ bool write_scan_table(FILE *out, const struct scan_results *results)
         write_each_link(out, results);
     write_tiers(out, results);
     write_verdict(out, results);
-    if (!results->findings.count)
+    if (!results->findings.count || results->scan.ends == 2)
         return true;
     fputs("  Hosts to exclude: ", out);
     return write_suspect_hosts(out, results);

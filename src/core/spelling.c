@@ -32,10 +32,11 @@ void spelling_consider(struct spelling *spelling, const char *candidate)
     const size_t typed = strlen(spelling->typed), known = strlen(candidate);
     if (typed > LONGEST_WORD || known > LONGEST_WORD)
         return;
-    const size_t distance = edit_distance(spelling->typed, typed, candidate, known);
-    const bool begins_it = typed >= 3 && !strncmp(spelling->typed, candidate, typed);
-    if ((begins_it || distance <= 1 + typed / 3) &&
-        (!spelling->nearest || distance < spelling->distance)) {
+    /* A word that is cut short is one slip, however much is missing. */
+    const bool begins_it =
+        typed >= 3 && typed < known && !strncmp(spelling->typed, candidate, typed);
+    const size_t distance = begins_it ? 1 : edit_distance(spelling->typed, typed, candidate, known);
+    if (distance <= 1 + typed / 3 && (!spelling->nearest || distance < spelling->distance)) {
         spelling->nearest = candidate;
         spelling->distance = distance;
     }

@@ -1,4 +1,4 @@
-/* A rank's trace log, as the profiler writes it and the timeline reads it. docs/tracing.md defines
+/* A rank's trace log, as the profiler writes it and the timeline reads it. docs/format.md defines
  * the format: a signature, and then blocks of records, each a type and a fixed count of numbers. */
 #ifndef NETBENCH_CORE_TRACE_FORMAT_H
 #define NETBENCH_CORE_TRACE_FORMAT_H

@@ -1,5 +1,6 @@
 #include "core/units.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -77,6 +78,11 @@ static bool add_range(const char *item, struct size_list *list, struct error *er
 {
     char copy[128];
     snprintf(copy, sizeof copy, "%s", item);
+    const char *dash = strchr(item, '-');
+    if (dash && isdigit((unsigned char)*item) && isdigit((unsigned char)dash[1]) &&
+        !strchr(item, ':'))
+        return FAIL(error, "a range has a colon: write %.*s:%s", (int)(dash - item), item,
+                    dash + 1);
     char *step = copy;
     const char *from = strsep(&step, ":");
     const char *to = strsep(&step, ":");

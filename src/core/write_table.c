@@ -256,9 +256,13 @@ static void write_counters(FILE *out, const struct case_record *cases, size_t co
                 fprintf(out, "\n%*s %12s %12s %12s %12s  counter, over the ranks\n",
                         GAP + size_width, "size", "sum", "min", "avg", "max");
             headed = true;
-            fprintf(out, "%*s %12.11g %12.11g %12.7g %12.11g  ", GAP + size_width,
-                    c ? "" : format_size(cases[i].bytes).text, counter->sum, counter->value.min,
-                    counter->value.avg, counter->value.max);
+            fprintf(out, "%*s", GAP + size_width, c ? "" : format_size(cases[i].bytes).text);
+            const double figures[] = {counter->sum, counter->value.min, counter->value.avg,
+                                      counter->value.max};
+            for (const double *figure = figures; figure < figures + LENGTH(figures); figure++)
+                fprintf(out, " %12.*g", *figure > floor(*figure) || *figure >= 1e12 ? 6 : 12,
+                        *figure);
+            fputs("  ", out);
             write_printable(out, counter->name);
             fputs(counter->is_change ? " (change)\n" : " (value)\n", out);
         }

@@ -32,7 +32,6 @@ struct job {
     bool has_threads;    /* that may call MPI at once */
     bool costs_energy;   /* some rank was asked to measure it */
     double energy_share; /* of its host that this rank is charged; NAN if any rank cannot read */
-    uint64_t start;      /* ticks at the end of MPI_Init */
 };
 
 extern struct job job;

@@ -48,10 +48,6 @@ static int measure(int argc, char **argv, const char *typed)
         return congestion_command(argc - 1, argv + 1, typed);
     if (!strcmp(word, "scan") && !means_scan_kernel(argv + 2))
         return scan_command(argc - 1, argv + 1, typed);
-    if (!strcmp(word, "scan") && launcher_is_first_rank())
-        fputs("netbench: taking scan for the kernel that times MPI_Scan, not the search for slow "
-              "hosts\n",
-              stderr);
     return run_command(argc, argv, typed);
 }
 

@@ -2,6 +2,7 @@
 
 #include "comm/library.h"
 #include "core/profile_settings.h"
+#include "core/run_options.h"
 #include "run/launcher.h"
 #include "system/executable.h"
 #include "system/program.h"
@@ -102,7 +103,8 @@ int profile_command(int argc, char **argv)
     }
     if (line.operand_count == 0)
         error_set(&error, "profile needs a program to run: mpirun -np 2 netbench profile ./app");
-    else if (profile_settings_export(&settings, &error))
+    else if (output_name_check(settings.output, &error) &&
+             profile_settings_export(&settings, &error))
         run_program(line.operands, &error);
     return usage_failure(&error);
 }

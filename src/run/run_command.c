@@ -247,5 +247,9 @@ int run_command(int argc, char **argv, const char *typed)
     if (!selection_make(&suite.selection, &suite.options, line.operands, line.operand_count,
                         &error))
         return usage_failure(&error);
+    if (line.operand_count == 1 && !strcmp(*line.operands, "scan") && launcher_is_first_rank())
+        fputs("netbench: warning: this times MPI_Scan. The search for slow hosts is 'netbench scan "
+              "[OPTION...]', with scan first and no --sizes\n",
+              stderr);
     return run_suite(&suite, typed);
 }

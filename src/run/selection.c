@@ -19,6 +19,12 @@ static bool refuse_word(const char *word, struct error *error)
 {
     if (command_find(word))
         return FAIL(error, "'%s' is a command, and comes first: netbench %s ...", word, word);
+    if (!strcmp(word, "help"))
+        return FAIL(error, "help is an option: netbench --help, or netbench COMMAND --help");
+    if (strchr(word, ','))
+        return FAIL(error, "'%.60s' is not a kernel: put spaces between kernels, not commas", word);
+    if (!strcasecmp(word, "latency"))
+        return FAIL(error, "unknown kernel '%s': did you mean pingpong?", word);
     struct spelling spelling = {.typed = word};
     const struct kernel *kernel = NULL;
     for (size_t i = 0; (kernel = kernel_at(i)); i++) {

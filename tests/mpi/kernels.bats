@@ -137,7 +137,9 @@ with_settings() {
     launch 2 "$NETBENCH" scan --sizes 8 --samples 1 -o out.jsonl
     launch 2 "$NETBENCH" scan barrier --samples 1 -o out.jsonl
     launch 2 "$NETBENCH" Scan --samples 1 -o out.jsonl
-    holds out.jsonl 'cases | map(select(.kernel == "scan" and .bytes == 8)) | length == 3'
+    run -0 launch 2 "$NETBENCH" --samples 1 -o out.jsonl scan
+    contains "$output" "this times MPI_Scan"
+    holds out.jsonl 'cases | map(select(.kernel == "scan" and .bytes == 8)) | length == 4'
 }
 
 @test "spawn, connect and publish run where the library has them" {

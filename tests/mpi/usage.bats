@@ -77,6 +77,17 @@ refused() {
     refused "did you mean compare?" comapre
 }
 
+@test "what other tools and habits suggest gets netbench's way to say it" {
+    for slip in "osu_latency -m 8:1024|--sizes 8:1M" "PingPong -iter 5|--samples" "latency|mean pingpong" \
+        "pingpong,bcast|spaces between" "help plot|COMMAND --help" "--ranks 2-8|write 2:8" \
+        "--label -o out.jsonl|looks like an option" "scan --per-rank --sizes 1K|takes --size" \
+        "profile -o out.csv true|show --format csv" "profile --out x true|mean --output"; do
+        # shellcheck disable=SC2086 # several words
+        run -2 "$NETBENCH" ${slip%|*}
+        contains "$output" "${slip#*|}"
+    done
+}
+
 @test "a bad value is refused by name" {
     refused "--memory: '2x' is not a size" --memory 2x
     refused "limit of 1024" --sizes 1:1G:+1

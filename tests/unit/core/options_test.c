@@ -92,7 +92,7 @@ Test(options, mistakes_are_explained)
         {"-sizes 8", "did you mean --sizes?"},
         {"--sizes", "--sizes needs a value"},
         {"--label --wide", "looks like an option"},
-        {"-o out.csv", "use --format"},
+        {"-o out.csv", "--format csv"},
         {"--raw=1", "--raw takes no value"},
         {"--label=", "the value is empty"},
         {"--samples 0", "outside the range 1 to"},
