@@ -58,6 +58,26 @@ struct long_text series_title(const struct case_record *record)
     return title;
 }
 
+bool list_has(const char *list, const char *item)
+{
+    const size_t length = strlen(item);
+    for (const char *next = list; next; next = next ? next + strlen(", ") : NULL) {
+        if (!strncmp(next, item, length) && (!next[length] || next[length] == ','))
+            return true;
+        next = strstr(next, ", ");
+    }
+    return false;
+}
+
+bool has_unfinished_run(const struct results *results, const struct system *system)
+{
+    for (const struct run *run = results->runs; run < results->runs + results->run_count; run++)
+        if (!run->foreign && !run->profile && !run->ended &&
+            &results->systems[run->system] == system)
+            return true;
+    return false;
+}
+
 const char *parameter_of(const struct case_record *record, const char *name)
 {
     for (size_t i = 0; i < record->parameter_count; i++)

@@ -19,7 +19,8 @@ struct run {
     const char *path;
     bool foreign;   /* converted from another tool's output */
     bool renamed;   /* by NAME=PATH */
-    double seconds; /* NAN unless it ended */
+    bool ended;     /* it has an end record */
+    double seconds; /* NAN unless that gives it */
     size_t system;
     size_t first_case, case_count;
     struct profile *profile; /* NULL unless the run is a program's */
@@ -93,6 +94,12 @@ int parameters_order(const struct case_record *a, const struct case_record *b);
 
 /* "allreduce, 4 ranks, inter-node, op=max". */
 struct long_text series_title(const struct case_record *record);
+
+/* Whether `item` is among those of a list like "4 ranks, inter-node". */
+bool list_has(const char *list, const char *item);
+
+/* Whether one of its netbench runs has no end record. */
+bool has_unfinished_run(const struct results *results, const struct system *system);
 
 const char *parameter_of(const struct case_record *record, const char *name); /* NULL if unset */
 const struct point *point_at(const struct series *series, uint64_t bytes);    /* NULL if none */

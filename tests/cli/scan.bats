@@ -64,7 +64,15 @@ FAULTS='if on("n2") then .rate_ab = 7e9 | .rate_ba = 7e9
     contains "$output" "no host or link got worse"
     echo '{"type":"finding","kind":"failed-link","hosts":["n0","n1"],"metric":"bandwidth"}' >>before.jsonl
     run -1 "$NETBENCH" compare after.jsonl before.jsonl --fail-slower 10%
-    contains "$output" "1 links with errors"
+    contains "$output" "1 link with errors"
+}
+
+@test "the gate fails a scan that was killed" {
+    made_scan a 3 >whole.jsonl
+    head -2 whole.jsonl >cut.jsonl
+    run -1 "$NETBENCH" compare whole.jsonl cut.jsonl --fail-slower 10%
+    contains "$output" "on 1 link in common"
+    contains "$output" "did not finish"
 }
 
 @test "scans of different hosts cannot be compared" {

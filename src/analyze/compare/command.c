@@ -13,6 +13,7 @@
 #include <math.h>
 
 enum { AS_TABLE, AS_MARKDOWN, AS_CSV, AS_JSONL };
+enum { NAMED_LIMIT = 20 };
 
 struct compare_options {
     struct reading_options reading;
@@ -39,7 +40,9 @@ static const struct option_spec options[] = {
     {"threshold", OPTION_PERCENT, FIELD(threshold), "PERCENT",
      "smaller differences count as the same", .initial = "5%"},
     {"fail-slower", OPTION_CUSTOM, FIELD(gate), "PERCENT",
-     "exit with 1 if a case is slower by more than this, or has failed", .parse = parse_gate},
+     "exit with 1 if a case is slower by more than this, or has failed, or if the run was cut "
+     "short",
+     .parse = parse_gate},
     {"slack", OPTION_DURATION, FIELD(slack), "TIME",
      .help = "with --fail-slower: a case must also be slower by more than this time"},
     {"allow-misses", OPTION_COUNT, FIELD(misses), "N",
@@ -112,7 +115,8 @@ static void write_comparisons(FILE *out, int format, const struct comparison *li
     for (size_t c = 0; c < count && format < AS_CSV; c++)
         write_comparison_tables(out, markup, &list[c]);
     for (size_t c = 0; c < count && format < AS_CSV; c++)
-        write_comparison_summary(out, markup, &list[c]);
+        if (list[c].case_count)
+            write_comparison_summary(out, markup, &list[c]);
     for (size_t c = 0; c < count && format >= AS_CSV; c++)
         for (const struct series_pair *pair = list[c].pairs;
              pair < list[c].pairs + list[c].pair_count; pair++)
@@ -127,10 +131,37 @@ static bool is_past_gate(const struct compare_options *chosen, const struct comp
            one->other.time - one->base.time > chosen->slack;
 }
 
-static bool passes_gate(FILE *out, const struct compare_options *chosen,
+static FILE *gate_stream(const struct compare_options *chosen)
+{
+    return chosen->format == AS_TABLE ? stdout : stderr;
+}
+
+static void name_failures(FILE *out, const struct results *results, const struct system *system)
+{
+    size_t named = 0;
+    for (size_t i = 0; i < results->case_count && named < NAMED_LIMIT; i++) {
+        const struct case_record *record = &results->cases[i]->record;
+        if (record->status != CASE_FAILED ||
+            &results->systems[results->runs[results->cases[i]->run].system] != system)
+            continue;
+        named++;
+        fputs("failed: ", out);
+        write_printable(out, record->kernel);
+        fprintf(out, " at %s: ", format_size(record->bytes).text);
+        write_printable(out, record->reason ? record->reason : "no reason given");
+        fputc('\n', out);
+    }
+}
+
+static bool is_cut_short(const struct results *results, const struct comparison *comparison)
+{
+    return comparison->absent && has_unfinished_run(results, comparison->other);
+}
+
+static bool passes_gate(const struct compare_options *chosen, const struct results *results,
                         const struct comparison *comparison)
 {
-    enum { NAMED_LIMIT = 20 };
+    FILE *out = gate_stream(chosen);
     size_t misses = 0;
     for (const struct series_pair *pair = comparison->pairs;
          pair < comparison->pairs + comparison->pair_count; pair++)
@@ -146,17 +177,24 @@ static bool passes_gate(FILE *out, const struct compare_options *chosen,
             write_printable(out, detail.text);
             fputs(*detail.text ? ")\n" : "\n", out);
         }
-    const bool passes = misses <= chosen->misses && !comparison->failed;
+    if (comparison->failed)
+        name_failures(out, results, comparison->other);
+    const bool cut_short = is_cut_short(results, comparison);
+    const bool passes = misses <= chosen->misses && !comparison->failed && !cut_short;
     write_printable(out, comparison->other->name);
     fprintf(out,
-            " %s: %zu of %zu cases slower by more than %g%% (%" PRIu64
-            " allowed), %zu with errors\n",
+            " %s: %zu of %zu cases slower by more than %g%% (%" PRIu64 " allowed), %zu with errors",
             passes ? "passes" : "FAILS", misses, comparison->case_count, 100 * chosen->gate.share,
             chosen->misses, comparison->failed);
+    if (comparison->wanted > comparison->case_count)
+        fprintf(out, "; %zu of the baseline's %zu not compared",
+                comparison->wanted - comparison->case_count, comparison->wanted);
+    fputs(cut_short ? ", and its run did not finish (no end record)\n" : "\n", out);
     return passes;
 }
 
 static bool scan_passes_gate(FILE *out, const struct compare_options *chosen,
+                             const struct results *results,
                              const struct scan_comparison *comparison)
 {
     size_t misses = 0;
@@ -168,19 +206,25 @@ static bool scan_passes_gate(FILE *out, const struct compare_options *chosen,
     size_t failed = 0;
     for (size_t i = 0; i < comparison->scan->findings.count; i++)
         failed += comparison->scan->findings.items[i].kind == FAILED_LINK;
-    const bool passes = misses <= chosen->misses && !failed;
+    const bool cut_short =
+        has_unfinished_run(results, comparison->other) &&
+        comparison->common < scan_of_system(results, comparison->base)->links.count;
+    const bool passes = misses <= chosen->misses && !failed && !cut_short;
     write_printable(out, comparison->other->name);
-    fprintf(out,
-            " %s: %zu figures of hosts and links slower by more than %g%% (%" PRIu64
-            " allowed), %zu links with errors\n",
-            passes ? "passes" : "FAILS", misses,
-            100 * fmax(chosen->gate.share, comparison->threshold), chosen->misses, failed);
+    fprintf(
+        out,
+        " %s: %zu figures of hosts and links slower by more than %g%% (%" PRIu64
+        " allowed), %zu link%s with errors%s\n",
+        passes ? "passes" : "FAILS", misses, 100 * fmax(chosen->gate.share, comparison->threshold),
+        chosen->misses, failed, failed == 1 ? "" : "s",
+        cut_short ? "; it lacks links of the baseline, and its run did not finish (no end record)"
+                  : "");
     return passes;
 }
 
 /* False if the gate closes. */
-static bool report_scans(const struct compare_options *chosen, const struct scan_comparison *list,
-                         size_t count)
+static bool report_scans(const struct compare_options *chosen, const struct results *results,
+                         const struct scan_comparison *list, size_t count)
 {
     bool passes = true;
     for (size_t i = 0; i < count; i++) {
@@ -192,8 +236,7 @@ static bool report_scans(const struct compare_options *chosen, const struct scan
             write_scan_comparison(
                 stdout, chosen->format == AS_MARKDOWN ? MARKUP_MARKDOWN : MARKUP_NONE, &list[i]);
         if (chosen->gate.set && list[i].common)
-            passes &=
-                scan_passes_gate(chosen->format == AS_TABLE ? stdout : stderr, chosen, &list[i]);
+            passes &= scan_passes_gate(gate_stream(chosen), chosen, results, &list[i]);
     }
     return passes;
 }
@@ -236,8 +279,7 @@ static bool report_profiles(const struct compare_options *chosen, struct results
         else
             write_changes_csv(stdout, &comparison, i == 1);
         if (chosen->gate.set)
-            passes &= profile_passes_gate(chosen->format == AS_TABLE ? stdout : stderr, chosen,
-                                          &comparison);
+            passes &= profile_passes_gate(gate_stream(chosen), chosen, &comparison);
     }
     return passes;
 }
@@ -253,6 +295,41 @@ static bool prepare(void *values, struct results *results, struct error *error)
            FAIL(error, "--slack and --allow-misses need --fail-slower");
 }
 
+/* With no case in common, a gate still has failures and an unfinished run to speak of. */
+static bool has_outcome(const struct compare_options *chosen, const struct results *results,
+                        const struct comparison *comparison)
+{
+    return comparison->case_count ||
+           (chosen->gate.set && (comparison->failed || is_cut_short(results, comparison)));
+}
+
+static const char *nothing_in_common(struct results *results, const struct comparison *comparison,
+                                     const struct scan_comparison *scans)
+{
+    const char *hint = congestion_hint(results, comparison->other);
+    return arena_format(&results->arena, "%s and %s have no measured %s in common%s",
+                        comparison->base->name, comparison->other->name,
+                        scans->scan ? "link" : "case",
+                        *hint ? hint : congestion_hint(results, comparison->base));
+}
+
+/* False if the gate closes on the system's cases, or on its having nothing to compare. */
+static bool judge_system(const struct compare_options *chosen, struct results *results,
+                         const struct comparison *comparison, const struct scan_comparison *scans)
+{
+    const bool own = has_outcome(chosen, results, comparison);
+    if (own || scans->common) {
+        warn_of_differences(results, comparison);
+        return !own || !chosen->gate.set || passes_gate(chosen, results, comparison);
+    }
+    results_warn(results, "%s", nothing_in_common(results, comparison, scans));
+    if (chosen->gate.set) {
+        write_printable(gate_stream(chosen), comparison->other->name);
+        fputs(" FAILS: it has nothing in common with the baseline\n", gate_stream(chosen));
+    }
+    return !chosen->gate.set;
+}
+
 static enum exit_status compare(const void *values, struct results *results, struct error *error)
 {
     const struct compare_options *chosen = values;
@@ -260,34 +337,32 @@ static enum exit_status compare(const void *values, struct results *results, str
     if (results->system_count < 2 && programs.count > 1)
         return report_profiles(chosen, results, programs, false) ? EXIT_FINE : EXIT_NO;
     if (results->system_count < 2) {
-        error_set(error,
+        error_set(error, "%s%s",
                   programs.count && results->system_count
                       ? "a profile is compared with another profile: 'netbench predict' prices it "
                         "on a system"
-                      : "compare needs two systems: give another file, or one with two labels");
+                      : "compare needs two systems: give another file, or one with two labels",
+                  congestion_hint(results, NULL));
         return EXIT_BAD_INPUT;
     }
     const size_t count = results->system_count - 1;
     const struct comparison *list = compare_systems(results, chosen->threshold);
     const struct scan_comparison *scans = compare_scans(results, chosen->threshold);
-    bool cases = false;
+    bool cases = false, links = false;
     for (size_t i = 0; i < count; i++) {
-        const bool own = list[i].case_count || (chosen->gate.set && list[i].failed);
-        cases = cases || own;
-        if (!own && !scans[i].common) {
-            error_set(error, "%s and %s have no measured %s in common", list[i].base->name,
-                      list[i].other->name, scans[i].scan ? "link" : "case");
-            return EXIT_BAD_INPUT;
-        }
-        warn_of_differences(results, &list[i]);
+        cases = cases || has_outcome(chosen, results, &list[i]);
+        links = links || scans[i].common;
+    }
+    if (!cases && !links) {
+        error_set(error, "%s", nothing_in_common(results, list, scans));
+        return EXIT_BAD_INPUT;
     }
     if (cases)
         write_comparisons(stdout, chosen->format, list, count);
-    bool passes = report_scans(chosen, scans, count);
+    bool passes = report_scans(chosen, results, scans, count);
     passes &= report_profiles(chosen, results, programs, true);
-    for (size_t i = 0; i < count && cases && chosen->gate.set; i++)
-        passes =
-            passes_gate(chosen->format == AS_TABLE ? stdout : stderr, chosen, &list[i]) && passes;
+    for (size_t i = 0; i < count; i++)
+        passes &= judge_system(chosen, results, &list[i], &scans[i]);
     return passes ? EXIT_FINE : EXIT_NO;
 }
 

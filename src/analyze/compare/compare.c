@@ -232,6 +232,16 @@ static struct census census_of(const struct system *system)
     return census;
 }
 
+static void count_wanted(const struct series_pair *pair, struct comparison *comparison)
+{
+    for (size_t i = 0; i < pair->base->count; i++) {
+        const struct point *point = &pair->base->points[i];
+        comparison->wanted += point->measured > 0;
+        comparison->absent +=
+            point->measured && !(pair->other && point_at(pair->other, point->bytes));
+    }
+}
+
 static struct comparison compare_two(struct arena *arena, const struct system *base,
                                      const struct system *other, double threshold)
 {
@@ -245,6 +255,7 @@ static struct comparison compare_two(struct arena *arena, const struct system *b
     pair_series(&scratch, base, other, comparison.pairs);
     for (size_t i = 0; i < base->series_count; i++) {
         struct series_pair pair = comparison.pairs[i];
+        count_wanted(&pair, &comparison);
         if (pair.other)
             compare_pair(arena, &trial, &pair);
         if (pair.count)

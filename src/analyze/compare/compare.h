@@ -33,6 +33,8 @@ struct comparison {
     size_t pair_count, case_count;
     size_t verdicts[VERDICTS], judgements[JUDGEMENTS];
     size_t failed; /* cases of the other that failed in some run */
+    size_t wanted; /* cases that the baseline measured */
+    size_t absent; /* those of them that the other has no record of, not even a skip */
 };
 
 /* Compares each further system with the first. The array lasts as long as the results. Ratios

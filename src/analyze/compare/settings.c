@@ -62,26 +62,89 @@ static const char *value_of(const struct named_text *settings, size_t count, con
     return NULL;
 }
 
+struct setup {
+    const char *name;
+    const struct run *run;
+    const struct named_text *settings;
+    size_t count;
+};
+
+struct difference {
+    const char *name, *base, *other;
+};
+
+static bool is_variable(const struct setup *setup, const char *name)
+{
+    const struct run_record *run = &setup->run->record;
+    return value_of(run->environment, run->environment_count, name) ||
+           value_of(run->controls, run->control_count, name);
+}
+
+static bool is_dead_port(const char *name, const char *value)
+{
+    return !strncmp(name, "port ", strlen("port ")) && (!value || strcasestr(value, ", down, "));
+}
+
+static bool is_worth_saying(const struct setup *sides, struct difference one)
+{
+    if (sides[0].run->record.simulated != sides[1].run->record.simulated &&
+        strcmp(one.name, "tool") != 0 && strcmp(one.name, "version") != 0 &&
+        strcmp(one.name, "ranks") != 0)
+        return false;
+    if (is_dead_port(one.name, one.base) && is_dead_port(one.name, one.other))
+        return false;
+    /* What another tool's log leaves unsaid is unknown, not different. */
+    return one.base && one.other ? strcmp(one.base, one.other) != 0
+                                 : !sides[0].run->foreign && !sides[1].run->foreign;
+}
+
+static void warn_of_variables(struct results *results, const struct setup *sides,
+                              struct long_text *variables)
+{
+    if (*variables->text)
+        results_warn(results, "variables differ between %s and %s: %s", sides[0].name,
+                     sides[1].name, variables->text);
+    *variables->text = 0;
+}
+
+/* Variables are gathered, so that several share a warning. */
+static void note_difference(struct results *results, const struct setup *sides,
+                            struct difference one, struct long_text *variables)
+{
+    enum { ENOUGH_FOR_A_WARNING = 240 };
+    const char *base = one.base ? one.base : "unset", *other = one.other ? one.other : "unset";
+    if (is_variable(&sides[0], one.name) || is_variable(&sides[1], one.name))
+        long_text_add(variables, ", ", "%.80s (%.80s / %.80s)", one.name, base, other);
+    else
+        results_warn(results, "%s differs: %.200s in %s; %.200s in %s", one.name, base,
+                     sides[0].name, other, sides[1].name);
+    if (strlen(variables->text) > ENOUGH_FOR_A_WARNING)
+        warn_of_variables(results, sides, variables);
+}
+
 static void warn_of_settings(struct results *results, const struct comparison *comparison)
 {
     const struct system *systems[] = {comparison->base, comparison->other};
-    const struct named_text *lists[2];
-    size_t counts[2];
-    bool logs = false;
+    struct setup sides[2];
     for (size_t side = 0; side < 2; side++) {
-        counts[side] = settings_of(results, systems[side], &lists[side]);
-        logs = logs || first_run_of(results, systems[side])->foreign;
+        sides[side].name = systems[side]->name;
+        sides[side].run = first_run_of(results, systems[side]);
+        sides[side].count = settings_of(results, systems[side], &sides[side].settings);
     }
+    const bool simulated = sides[1].run->record.simulated;
+    if (sides[0].run->record.simulated != simulated)
+        results_warn(results, "%s is simulated, and %s is not", sides[simulated].name,
+                     sides[!simulated].name);
+    struct long_text variables = {""};
     for (size_t side = 0; side < 2; side++)
-        for (size_t i = 0; i < counts[side]; i++) {
-            const char *name = lists[side][i].name;
-            const char *a = value_of(lists[0], counts[0], name),
-                       *b = value_of(lists[1], counts[1], name);
-            /* What another tool's log leaves unsaid is unknown, not different. */
-            if (a && b ? side == 0 && strcmp(a, b) != 0 : !logs || !strcmp(name, "simulated"))
-                results_warn(results, "%s differs: %.200s in %s, %.200s in %s", name,
-                             a ? a : "unset", systems[0]->name, b ? b : "unset", systems[1]->name);
+        for (size_t i = 0; i < sides[side].count; i++) {
+            const char *name = sides[side].settings[i].name;
+            const struct difference one = {name, value_of(sides[0].settings, sides[0].count, name),
+                                           value_of(sides[1].settings, sides[1].count, name)};
+            if ((side == 0 || !one.base) && is_worth_saying(sides, one))
+                note_difference(results, sides, one, &variables);
         }
+    warn_of_variables(results, sides, &variables);
 }
 
 static void note_method(struct long_text *text, const char *name, const char *a, const char *b)
@@ -139,7 +202,7 @@ static void warn_of_leftovers(struct results *results, const struct system *syst
     if (count > compared)
         results_warn(
             results,
-            "%zu of the %zu cases of %s are not compared: it or %s has no such measurement",
+            "%zu of the %zu cases of %s are not compared with %s: one side did not measure them",
             count - compared, count, system->name, partner->name);
 }
 

@@ -71,6 +71,7 @@ static bool take_record(struct reader *reader, struct jsonl_state *state, json_t
     } else if (!strcmp(type, "end")) {
         json_t *seconds = json_object_get(json, "seconds");
         run->seconds = json_is_number(seconds) ? json_number_value(seconds) : (double)NAN;
+        run->ended = true;
         state->open_line = 0;
     }
     return profile_take(arena, run, type, json, error);

@@ -39,8 +39,9 @@ void write_scan_comparison(FILE *out, enum markup markup, const struct scan_comp
     if (!comparison->common)
         return;
     struct long_text line = {""};
-    long_text_add(&line, "", "Scan of %.200s against %.200s, on %zu links in common: %s %g%%%s",
+    long_text_add(&line, "", "Scan of %.200s against %.200s, on %zu link%s in common: %s %g%%%s",
                   comparison->other->name, comparison->base->name, comparison->common,
+                  comparison->common == 1 ? "" : "s",
                   comparison->count ? "these got worse by more than"
                                     : "no host or link got worse by more than",
                   100 * comparison->threshold, comparison->count ? "" : ".");

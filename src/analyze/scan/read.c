@@ -291,3 +291,12 @@ const struct scan_results *scan_of_system(const struct results *results,
             return scan_of_run(&results->runs[i]);
     return NULL;
 }
+
+const char *congestion_hint(const struct results *results, const struct system *system)
+{
+    for (const struct run *run = results->runs; run < results->runs + results->run_count; run++)
+        if (run->network && run->network->congestion_count &&
+            (!system || &results->systems[run->system] == system))
+            return ": only show and report read congestion results";
+    return "";
+}

@@ -22,6 +22,9 @@ const struct scan_results *scan_of_run(const struct run *run);
 const struct scan_results *scan_of_system(const struct results *results,
                                           const struct system *system);
 
+/* Words to end a message with if the system holds congestion results, or "". NULL is any system. */
+const char *congestion_hint(const struct results *results, const struct system *system);
+
 /* show.c: the run's scan and congestion, as they were printed when it ran. */
 void write_network(FILE *out, enum format format, const struct run *run, bool first);
 
