@@ -103,6 +103,7 @@ costs() {
     contains "$output" "allreduce, from other rank counts"
     contains "$output" "mpirun -np 16 netbench allreduce --sizes 512:1K --label net -o net"
     contains "$output" "overlaps"
+    contains "$output" "~ marks an extrapolation"
     contains "$output" "--profiled-on"
     [ "$(wc -L <<<"$output")" -le 100 ]
 }
@@ -139,6 +140,20 @@ costs() {
     nb predict "$SOLVER" home away --profiled-on home --format jsonl >out
     holds out '(.[0].communication_seconds - 0.1) as $priced
         | (.[0].seconds | near(10; 1e-9)) and (.[1].seconds | near(10 + 2 * $priced; 1e-9))'
+}
+
+@test "without the system of the profile, the change is a range" {
+    link | system net
+    program 2 MPI_Sendrecv:10000:990000 >app
+    run -0 nb predict app net
+    grep -E '^ *change, best case .* \+40\.0%$' <<<"$output"
+    grep -E '^ *change, if MPI time stays .* \+50\.0%$' <<<"$output"
+    contains "$output" "--profiled-on"
+    contains "$output" "100% of the calls are priced"
+    lacks "$output" "marks"
+    run -0 nb predict app net --profiled-on net
+    grep -E '^ *change .* 0\.0%$' <<<"$output"
+    lacks "$output" "best case"
 }
 
 @test "a profile with only the fixed fields is priced at its mean sizes" {

@@ -22,7 +22,7 @@ static const struct option_spec options[] = {
      .help = "list the price of every call and size, not only the doubtful ones"},
     {"profiled-on", OPTION_TEXT, FIELD(origin), "SYSTEM",
      .help = "the system, among those given, on which the profile was taken: what its curves do "
-             "not explain is then kept as waiting"},
+             "not explain is then kept as waiting. Without it, the change is a range"},
     READING_OPTIONS};
 
 static bool find_origin(const struct results *results, const char *name,
@@ -87,7 +87,7 @@ const struct analysis_command predict_command = {
      "Prices a profiled program's calls on each system's measured curves, and estimates its "
      "communication time and its run time there. A SYSTEM is a file of netbench, OSU, IMB, NetPIPE "
      "or nccl-tests results, a directory of them, or NAME=PATH.",
-     "netbench predict app.jsonl ib.jsonl roce.jsonl\n"
+     "netbench predict app.jsonl ib.jsonl roce.jsonl --profiled-on ib.jsonl\n"
      "netbench predict app.jsonl ours=ethernet.jsonl offer=osu-logs/ --profiled-on ours",
      options, LENGTH(options), false},
     sizeof(struct predict_options),

@@ -69,8 +69,27 @@ static const char *change_of(struct arena *arena, double seconds, double profile
     const double ratio = seconds / profiled;
     if (!isfinite(ratio))
         return "-";
+    if (fabs(ratio - 1) < 0.0005)
+        return "0.0%";
     return ratio < 2 ? arena_format(arena, "%+.1f%%", 100 * (ratio - 1))
                      : arena_format(arena, ratio < 100 ? "%.3gx" : "%.0fx", ratio);
+}
+
+/* The run if none of the profile's time in MPI was transfer, so that all the prices add to it. */
+static double seconds_if_all_waiting(const struct forecast *forecast, const struct prediction *one)
+{
+    double seconds = profiled_seconds(forecast);
+    for (enum category c = 0; c < CATEGORY_COUNT; c++)
+        seconds += one->categories[c].seconds - one->categories[c].kept;
+    return isnan(one->seconds) ? one->seconds : fmax(seconds, one->seconds);
+}
+
+static bool is_lacking(const struct prediction *one)
+{
+    bool lacking = false;
+    for (enum category c = 0; c < CATEGORY_COUNT; c++)
+        lacking = lacking || one->categories[c].lacking;
+    return lacking;
 }
 
 static void add_totals(struct table *table, const struct forecast *forecast)
@@ -82,16 +101,15 @@ static void add_totals(struct table *table, const struct forecast *forecast)
                waiting = start_row(
                    table, forecast->origin ? "waiting, less overlap" : "waiting for ranks", NAN),
                outside = start_row(table, "outside MPI", forecast->outside),
-               whole = start_row(table, "whole run", profiled_seconds(forecast)),
-               change = start_row(table, "change", NAN),
+               whole = start_row(table, forecast->origin ? "whole run" : "whole run, best case",
+                                 profiled_seconds(forecast)),
+               change = start_row(table, forecast->origin ? "change" : "change, best case", NAN),
+               worst = start_row(table, "change, if MPI time stays", NAN),
                overlapped = start_row(table, "run with full overlap", NAN);
     bool overlaps = false;
     for (size_t i = 0; i < forecast->count; i++) {
         const struct prediction *one = &forecast->predictions[i];
-        bool lacking = false;
-        for (enum category c = 0; c < CATEGORY_COUNT; c++)
-            lacking = lacking || one->categories[c].lacking;
-        const char *mark = mark_of(one->guessed > 0, lacking);
+        const char *mark = mark_of(one->guessed > 0, is_lacking(one));
         add_time(&communication, one->communication, mark);
         add_time(&waiting, one->waiting, "");
         add_time(&outside, forecast->outside, "");
@@ -99,11 +117,17 @@ static void add_totals(struct table *table, const struct forecast *forecast)
         add_time(&overlapped, one->overlapped, mark);
         change.cells[change.count++] =
             change_of(&table->arena, one->seconds, profiled_seconds(forecast));
+        worst.cells[worst.count++] = change_of(&table->arena, seconds_if_all_waiting(forecast, one),
+                                               profiled_seconds(forecast));
         overlaps = overlaps || one->overlapped < 0.99 * one->seconds;
     }
-    const struct row *rows[] = {&communication, &waiting, &outside, &whole, &change, &overlapped};
-    for (size_t i = 0; i < LENGTH(rows) - !overlaps; i++)
+    const struct row *rows[] = {&communication, &waiting, &outside, &whole, &change};
+    for (size_t i = 0; i < LENGTH(rows); i++)
         table_add(table, rows[i]->cells);
+    if (!forecast->origin)
+        table_add(table, worst.cells);
+    if (overlaps)
+        table_add(table, overlapped.cells);
 }
 
 static void write_estimates(FILE *out, enum markup markup, const struct forecast *forecast)
@@ -184,23 +208,19 @@ static void write_commands(FILE *out, enum markup markup, const struct predictio
     fputs(markup == MARKUP_HTML ? "</pre>\n" : "\n", out);
 }
 
-/* Time that the prices do away with is a gain only if it was not spent waiting for other ranks. */
-static bool gain_is_unproven(const struct forecast *forecast, const struct prediction *one)
-{
-    return !forecast->origin && !forecast->program->run->profile->summary.late_ranks &&
-           one->seconds < 0.95 * profiled_seconds(forecast);
-}
-
 static void write_grounds(FILE *out, enum markup markup, const struct forecast *forecast,
                           const struct prediction *one, bool wide)
 {
     struct long_text text = {""};
-    long_text_add(&text, "", "%.100s%s: could not price %.3g%% of the calls", one->system->name,
-                  one->run->record.simulated ? " (simulated)" : "", 100 * one->unpriced_calls);
+    long_text_add(&text, "", "%.100s%s", one->system->name,
+                  one->run->record.simulated ? " (simulated)" : "");
     if (one->unpriced_calls > 0)
-        long_text_add(&text, ", ",
-                      "which took %.3g%% of the time in MPI and keep their profiled time",
-                      100 * one->unpriced_time);
+        long_text_add(&text, ": ",
+                      "could not price %.3g%% of the calls, which took %.3g%% of the time in MPI "
+                      "and keep their profiled time",
+                      100 * one->unpriced_calls, 100 * one->unpriced_time);
+    else
+        long_text_add(&text, ": ", "100%% of the calls are priced");
     if (one->guessed > 0)
         long_text_add(&text, "; ", "%.3g%% of the communication time is extrapolated (~).",
                       100 * one->guessed / one->communication);
@@ -208,13 +228,29 @@ static void write_grounds(FILE *out, enum markup markup, const struct forecast *
         long_text_add(&text, "; ", "no price is an extrapolation.");
     if (one->within_host)
         long_text_add(&text, " ", "It has curves that were measured within one host.");
-    if (gain_is_unproven(forecast, one))
-        long_text_add(&text, " ",
-                      "The gain holds only if the profile's time in MPI was transfer, not "
-                      "waiting: --profiled-on tells them apart.");
     write_spaced(out, markup, text.text);
     write_demands(out, markup, &forecast->work, one, wide);
     write_commands(out, markup, one);
+}
+
+static void write_caveats(FILE *out, enum markup markup, const struct forecast *forecast)
+{
+    bool guessed = false, lacking = false;
+    for (size_t i = 0; i < forecast->count; i++) {
+        guessed = guessed || forecast->predictions[i].guessed > 0;
+        lacking = lacking || is_lacking(&forecast->predictions[i]);
+    }
+    struct long_text text = {""};
+    if (guessed)
+        long_text_add(&text, " ", "A ~ marks an extrapolation.");
+    if (lacking)
+        long_text_add(&text, " ", "A ? marks a time that is partly the profile's.");
+    long_text_add(&text, " ",
+                  "These are estimates. They cannot know how waiting for other ranks changes, how "
+                  "much communication overlaps with computation, or what contention there is "
+                  "between ranks that share a link. Messages within a host are priced like those "
+                  "between hosts, and the time outside MPI stays as it was.");
+    write_paragraph(out, markup, text.text);
 }
 
 void write_forecast(FILE *out, enum markup markup, const struct forecast *forecast, bool wide)
@@ -226,15 +262,15 @@ void write_forecast(FILE *out, enum markup markup, const struct forecast *foreca
         long_text_add(&text, ", ", "profiled on %.150s", forecast->origin->name);
     write_spaced(out, markup, text.text);
     write_estimates(out, markup, forecast);
+    if (!forecast->origin)
+        write_spaced(out, markup,
+                     "The change is a range: the best case takes the profile's time in MPI for "
+                     "transfer, but if it was waiting, it stays. For one figure, give predict the "
+                     "results of the system that the profile was taken on, and name that with "
+                     "--profiled-on.");
     for (size_t i = 0; i < forecast->count; i++)
         write_grounds(out, markup, forecast, &forecast->predictions[i], wide);
-    write_paragraph(
-        out, markup,
-        "These are estimates: ~ marks an extrapolation, and ? a time that is partly the "
-        "profile's. They cannot know how waiting for other ranks changes, how much "
-        "communication overlaps with computation, or what contention there is between "
-        "ranks that share a link. Every message is priced as the curves' were placed, "
-        "and the time outside MPI stays as it was.");
+    write_caveats(out, markup, forecast);
 }
 
 static void emit_categories(struct emitter *json, const struct forecast *forecast,
