@@ -95,9 +95,12 @@ if (x_is eq "share") {
 decades = log10(1.0 * y_most / y_least)
 margin = decades < 0.25 ? (0.3 - decades) / 2 : decades * 0.06
 # A ratio or a lone point can be anywhere, and long names reach far, so those leave room for the key.
-wide_key = detailed || (sum [c = 1:curves] (strlen(Name[c]) > 24)) > 0
+longest = 1
+do for [c = 1:curves] { longest = strlen(legend(c)) > longest ? strlen(legend(c)) : longest }
+wide_key = detailed || longest > 24
+key_share = 0.02 + 0.068 * (curves < 6 ? curves : 6)
 headroom = y_is eq "ratio" || lone || wide_key || x_is ne "size" || decades < 1 ? \
-    (decades + 2 * margin) * 0.09 * (curves < 6 ? curves : 6) : 0
+    (decades + 2 * margin) * key_share / (1 - key_share) : 0
 key_low = y_is eq "rate"
 y_from = y_least / 10**(margin + (key_low ? headroom : 0))
 y_to = y_most * 10**(margin + (key_low ? 0 : headroom) + (reference_name ne "" ? margin : 0))
@@ -115,8 +118,14 @@ do for [power = floor(log10(y_from)):ceil(log10(y_to))] {
 set title (exists("heading") ? heading : kernel . (detailed ? "" : after_comma(Detail[1])))
 set border 3 linecolor rgb "#555555"
 set key Left reverse samplen 2 spacing 1.15 noautotitle
+# gnuplot only guesses how wide a key is, so a wide one starts from the left, in type that fits.
+fitting = (width / across - 170) / 7.0 / longest
+key_font = sprintf(",%.1f", font_size * (fitting > 0.5 ? fitting : 0.5))
+if (fitting < 1 && device ne "text") { set key font key_font }
 if (curves > 6 || device eq "text") { set key below } else {
-    if (key_low) { set key inside vertical bottom right } else { set key inside vertical top left }
+    set key inside vertical top left
+    if (key_low) { set key bottom }
+    if (key_low && !wide_key) { set key right }
 }
 unset label
 if (reference > 0) {

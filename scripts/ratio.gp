@@ -19,5 +19,5 @@ high_of(row) = number("high")
 detail_of(row) = series_of(row)
 reference = 1
 set xlabel "Message size"
-set ylabel "Time over the baseline's"
+set ylabel "Time ratio (higher is slower)"
 load home . "curves.gp"

@@ -17,6 +17,11 @@ if (!exists("across")) { across = 1; down = 1 }
 if (!exists("columns")) { columns = 100 }
 
 if (|arguments| - 1 < 2) { exit error "usage: gnuplot -c SCRIPT OUT FILE.csv..." }
+do for [file = 2:|arguments| - 1] {
+    if (strstrt(arguments[file] . "\n", ".jsonl\n") > 0) {
+        exit error "this reads CSV: give the run's .csv, or make one with 'netbench show --format csv'"
+    }
+}
 out = arguments[1]
 reference = NaN
 reference_name = ""
@@ -29,18 +34,19 @@ if (!exists("device")) {
     width = across * (alone ? 720 : 520)
     height = down * (alone ? 460 : 370)
     if (exists("own_width")) { width = own_width; height = own_height }
+    font_size = device eq "svg" ? 13 : device eq "png" ? 10 : 12
     if (device eq "svg") {
-        set terminal svg size width, height noenhanced font "Helvetica,Arial,sans-serif,13" \
-            background "white"
+        set terminal svg size width, height noenhanced background "white" \
+            font "Helvetica,Arial,sans-serif," . font_size
     }
     if (device eq "png") {
         zoom = across * down > 24 ? 1 : 2
-        set terminal pngcairo size zoom * width, zoom * height noenhanced font "Helvetica,10" \
-            fontscale zoom linewidth zoom pointscale zoom
+        set terminal pngcairo size zoom * width, zoom * height noenhanced \
+            font "Helvetica," . font_size fontscale zoom linewidth zoom pointscale zoom
     }
     if (device eq "pdf") {
-        set terminal pdfcairo size width / 110.0, height / 110.0 noenhanced font "Helvetica,12" \
-            linewidth 0.7 pointscale 0.7
+        set terminal pdfcairo size width / 110.0, height / 110.0 noenhanced \
+            font "Helvetica," . font_size linewidth 0.7 pointscale 0.7
     }
     if (device eq "text") { set terminal dumb size columns, 26 noenhanced nofeed }
     if (strstrt(" svg png pdf text ", " " . device . " ") == 0) {
@@ -81,4 +87,5 @@ set datafile separator comma
 set datafile columnheaders
 unset logscale
 unset arrow
+set key font ""
 set autoscale

@@ -2,14 +2,13 @@
 #include "analyze/command.h"
 #include "analyze/limit.h"
 #include "analyze/scan/judge.h"
+#include "analyze/select.h"
 #include "analyze/table.h"
 #include "core/emit.h"
-#include "core/peer_names.h"
 #include "core/units.h"
 #include "core/write_text.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,23 +98,6 @@ static bool gather_limits(struct checker *checker, struct error *error)
            FAIL(error, "check needs a limit, such as --expect 'pingpong@8 < 2us'");
 }
 
-static bool applies(const struct limit *limit, const struct case_record *series)
-{
-    const char *peer = kernel_for_peer_name(limit->kernel);
-    bool fits = !strcmp(series->kernel, peer ? peer : limit->kernel);
-    for (size_t i = 0; fits && i < limit->filter_count; i++) {
-        const struct named_text *filter = &limit->filters[i];
-        struct short_text ranks;
-        snprintf(ranks.text, sizeof ranks.text, "%" PRIu64, series->ranks);
-        const char *value = !strcmp(filter->name, "ranks") ? ranks.text
-                            : !strcmp(filter->name, "placement")
-                                ? placement_name(series->placement)
-                                : parameter_of(series, filter->name);
-        fits = value && !strcmp(value, filter->value);
-    }
-    return fits;
-}
-
 static double room_of(const struct check_options *chosen, const struct limit *limit)
 {
     return fmax(limit->bound * chosen->tolerance,
@@ -193,8 +175,8 @@ static bool check_scan(struct checker *checker, const struct limit *limit,
     const double room = room_of(checker->options, limit);
     struct link_outcome links;
     if (!scan)
-        return FAIL(error, "the limit '%s' is on links, and %s has no scan", limit->text,
-                    system->name);
+        return FAIL(error, "the limit '%s' is on links, and %s has no scan%s", limit->text,
+                    system->name, congestion_hint(checker->results, system));
     if (!check_links(arena, scan, limit, limit->bound + (limit->upper ? room : -room), &links,
                      error))
         return false;
@@ -209,6 +191,17 @@ static bool check_scan(struct checker *checker, const struct limit *limit,
     return true;
 }
 
+static const char *why_no_case(struct results *results, const struct limit *limit,
+                               const struct system *system, uint64_t bytes)
+{
+    const char *hint = scan_of_system(results, system)
+                           ? "; a limit on its scan reads like 'link < 2us' or 'link > 11GB/s'"
+                       : system->series_count ? ""
+                                              : congestion_hint(results, system);
+    return arena_format(&results->arena, "it has %s%s",
+                        describe_missing_case(system, limit, bytes).text, hint);
+}
+
 /* `bytes` is NULL for every size. */
 static bool check_size(struct checker *checker, const struct limit *limit,
                        const struct system *system, const uint64_t *bytes, struct error *error)
@@ -219,7 +212,7 @@ static bool check_size(struct checker *checker, const struct limit *limit,
     const size_t before = checker->count;
     for (size_t s = 0; s < system->series_count; s++) {
         const struct series *series = &system->series[s];
-        if (!applies(limit, series->first))
+        if (!limit_selects(limit, series->first))
             continue;
         const struct point *point = bytes ? point_at(series, *bytes) : series->points;
         for (size_t i = 0; point && i < (bytes ? 1 : series->count); i++) {
@@ -233,11 +226,7 @@ static bool check_size(struct checker *checker, const struct limit *limit,
     return (checker->count > before && !why) ||
            FAIL(error, "the limit '%s' is on something not measured in %s%s%s: %s", limit->text,
                 system->name, bytes ? " at " : "", bytes ? format_size(*bytes).text : "",
-                why ? why
-                : scan_of_system(checker->results, system)
-                    ? "there is no such case; a limit on its scan reads like 'link < 2us' or 'link "
-                      "> 11GB/s'"
-                    : "there is no such case");
+                why ? why : why_no_case(checker->results, limit, system, bytes ? *bytes : 0));
 }
 
 static void write_junit(FILE *out, const struct checker *checker)

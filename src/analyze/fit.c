@@ -160,7 +160,22 @@ bool fit_series(const struct series *series, struct fit *fit)
     if (moved_per_byte <= 0 || !fit_curve(points, count, fit))
         return false;
     fit->peak_rate *= moved_per_byte;
+    const struct fit_point *last = &points[count - 1];
+    fit->last_bytes = (uint64_t)fmin(last->bytes, 0x1p63);
+    fit->last_rate = moved_per_byte * last->bytes / last->seconds;
     return true;
+}
+
+struct long_text fit_peak(const struct fit *fit)
+{
+    struct long_text text = {""};
+    long_text_add(&text, "", "%s", format_rate(fit->peak_rate).text);
+    if (isfinite(fit->peak_rate) && fit->extrapolated)
+        long_text_add(&text, " ", "(extrapolated)");
+    else if (fit->peak_rate > 1.2 * fit->last_rate)
+        long_text_add(&text, " ", "(but %s at %s)", format_rate(fit->last_rate).text,
+                      format_size(fit->last_bytes).text);
+    return text;
 }
 
 struct long_text fit_switches(const struct fit *fit)

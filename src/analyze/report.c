@@ -137,12 +137,9 @@ static void write_models(FILE *out, const struct results *results)
             struct fit fit;
             if (!fit_series(series, &fit))
                 continue;
-            const char *doubt =
-                isfinite(fit.peak_rate) && fit.extrapolated ? " (extrapolated)" : "";
             TABLE_ROW(
                 &table, results->systems[s].name, series_title(series->first).text,
-                format_time(fit.latency).text,
-                arena_format(&table.arena, "%s%s", format_rate(fit.peak_rate).text, doubt),
+                format_time(fit.latency).text, fit_peak(&fit).text,
                 fit.half_rate_bytes < 0x1p63 ? format_rough_size((uint64_t)fit.half_rate_bytes).text
                                              : "-",
                 fit_switches(&fit).text, arena_format(&table.arena, "%.1f%%", 100 * fit.residual));

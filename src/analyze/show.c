@@ -135,11 +135,7 @@ static void write_fit_text(FILE *out, const struct case_record *series, const st
     fputs("  ", out);
     write_printable(out, name.text);
     fprintf(out, "\n    start-up %s, peak rate ", format_time(fit->latency).text);
-    if (isfinite(fit->peak_rate))
-        fprintf(out, "%s%s", format_rate(fit->peak_rate).text,
-                fit->extrapolated ? " (extrapolated)" : "");
-    else
-        fputs("unknown at these sizes", out);
+    fputs(isfinite(fit->peak_rate) ? fit_peak(fit).text : "unknown at these sizes", out);
     if (fit->half_rate_bytes < 0x1p63)
         fprintf(out, ", half of it at %s", format_rough_size((uint64_t)fit->half_rate_bytes).text);
     fprintf(out, "\n    protocol switches: %s; residual %.1f%%\n", fit_switches(fit).text,

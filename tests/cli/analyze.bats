@@ -114,6 +114,94 @@ slowed() {
     nb compare "$RUN" slow --fail-slower 10% --slack 10us --allow-misses 2
 }
 
+@test "the gate fails a run that was killed or hung, and counts what a finished one left out" {
+    head -3 "$RUN" >killed
+    run -1 --separate-stderr nb compare "$RUN" new=killed --fail-slower 10%
+    contains "$output" "new FAILS"
+    contains "$output" "6 of the baseline's 8 not compared, and its run did not finish"
+    { cat killed && echo '{"type":"end"}'; } >short
+    run -0 --separate-stderr nb compare "$RUN" short --fail-slower 10%
+    contains "$output" "6 of the baseline's 8 not compared"
+    grep -v '"end"' "$RUN" | nb compare "$RUN" - --fail-slower 10%
+    nb compare killed "$RUN" --fail-slower 10%
+    nb compare "$RUN" "$FIXTURES/netpipe.txt" --fail-slower 1000%
+    { cat "$RUN" && echo '{"type":"case","kernel":"bcast","bytes":8,"status":"failed","reason":"hung"}'; } >hung
+    run -1 nb compare "$RUN" hung --fail-slower 10%
+    contains "$output" "failed: bcast at 8 B: hung"
+}
+
+@test "a system with nothing in common does not stop the others, or pass the gate" {
+    sed 's/"kernel":"/&other-/' "$RUN" >apart
+    run -0 --separate-stderr nb compare a="$RUN" b="$RUN" c=apart
+    contains "$output" "b against a: 0 slower"
+    contains "$stderr" "warning: a and c have no measured case in common"
+    run -1 nb compare a="$RUN" b="$RUN" c=apart --fail-slower 10%
+    contains "$output" "b passes"
+    contains "$output" "c FAILS"
+    run -2 nb compare "$RUN" apart
+}
+
+@test "variables share a warning, and dead ports and a simulation's machine get none" {
+    jq -c 'if .label then .cpu = "Z80" | .environment = {A: "1", B: "2"} | .ports = [{name: "ifb0", state: "down"},
+        {name: "ib0", state: "active"}] else . end' "$RUN" >other
+    run -0 --separate-stderr nb compare a="$RUN" b=other
+    contains "$stderr" "variables differ between a and b: A (unset / 1), B (unset / 2)"
+    contains "$stderr" "port ib0 differs"
+    lacks "$stderr" ifb0
+    jq -c 'if .label then .simulated = true else . end' other >simulated
+    run -0 --separate-stderr nb compare a="$RUN" b=simulated
+    contains "$stderr" "b is simulated, and a is not"
+    lacks "$stderr" differ
+}
+
+@test "a limit at a setting's default selects the series without it, and a miss names the wrong part" {
+    printf '{"type":"case","kernel":"%s","bytes":8,"time":{"median":%s}%s}\n' \
+        allreduce 1 ',"datatype":"float"' allreduce 3 ',"parameters":{"datatype":"double"}' \
+        put 1 '' put 3 ',"parameters":{"rma-sync":"lock"}' pingpong 1 '' >types
+    run -0 nb check types --expect 'allreduce@8 datatype=float op=sum < 2s' --expect 'put rma-sync=flush < 2s'
+    contains "$output" "2 of 2 met"
+    run -1 nb check types --expect 'allreduce@8 datatype=double < 2s'
+    for miss in 'allreduce datatype=int|only with float, double' "put sink=lock|no setting 'sink'" \
+        'put@16|the nearest is 8 B' 'latency|did you mean pingpong?' 'barrier|only allreduce, put, pingpong'; do
+        run -2 nb check types --expect "${miss%|*} < 2s"
+        contains "$output" "${miss#*|}"
+    done
+    run -2 nb plot types --kernel latency
+    contains "$output" "did you mean pingpong?"
+}
+
+@test "commands that cannot use congestion results say which can" {
+    { head -1 "$RUN" && echo '{"type":"congestion","metric":"latency","load":"alltoall","bytes":8}' && tail -1 "$RUN"; } >busy
+    for command in "compare busy" plot "check --expect pingpong<1s"; do
+        read -ra words <<<"$command"
+        run -2 nb "${words[@]}" busy
+        contains "$output" "only show and report read congestion results"
+    done
+}
+
+@test "a peak that the largest size does not keep is shown beside that size's rate" {
+    jq -nc 'range(3; 23) | pow(2; .) | {type: "case", kernel: "pingpong", bytes: .,
+        time: {median: (if . <= 65536 then 1e-6 + . / 1e9 else . / 1e8 end)}}' >burst
+    contains "$(nb show burst)" "(but 100 MB/s at 4 MiB)"
+    lacks "$(nb show "$RUN")" "(but"
+}
+
+@test "a panel's title has what its curves share, and no two of them have one colour" {
+    sed s/inter-node/intra-node/ "$RUN" >near
+    run -0 nb plot a="$RUN" b=near --kernel pingpong
+    contains "$output" "pingpong, 2 ranks"
+    contains "$output" "b, intra-node"
+    grep -v pingpong "$RUN" >rest
+    nb plot a="$RUN" {b,c,d,e,f,g}=rest h=near --kernel pingpong -o eighth.svg
+    grep -q 'rgb(213, *94, *0)' eighth.svg
+}
+
+@test "a script that is given JSON Lines asks for the CSV" {
+    run -1 gnuplot -c "$ROOT/scripts/bandwidth.gp" b.png "$RUN"
+    contains "$output" "netbench show --format csv"
+    [ ! -e b.png ]
+}
+
 @test "a different rank count or placement is compared with a warning" {
     sed 's/"ranks":2/"ranks":4/; s/inter-node/intra-node/' "$RUN" >other
     run -0 --separate-stderr nb compare "$RUN" other
@@ -171,6 +259,8 @@ slowed() {
     contains "$(cat infiniband.txt)" "nominal 200 Gbit/s"
     lacks "$(cat ethernet.txt)" nominal
     contains "$(nb plot "$RUN" "$FIXTURES/osu.txt" --ratio)" "pingpong against fabric"
+    nb plot "$RUN" "$FIXTURES/osu.txt" --ratio -o ratio.svg
+    grep -q "higher is slower" ratio.svg
     { cat "$RUN" && sed 's/"ranks":2/"ranks":8/' "$RUN"; } >scaled
     contains "$(nb plot scaled --kind scaling)" "Ranks"
     jq -c 'if .time then .tail = {curve: [[0.5, 1e-6], [0.99, 4e-6]]} else . end' "$RUN" >tails

@@ -177,16 +177,29 @@ static void draw_ratios(struct builder *builder, const struct comparison *compar
         }
 }
 
+/* The items of a curve's detail that all the panel's curves have, or else the rest of them. */
+static struct long_text part_of_detail(const struct builder *builder, size_t curve, bool shared)
+{
+    struct long_text items = builder->details[curve], part = {""};
+    for (char *item = items.text, *end = NULL; item && *item;
+         item = end ? end + strlen(", ") : NULL) {
+        end = strstr(item, ", ");
+        if (end)
+            *end = 0;
+        bool everywhere = true;
+        for (size_t i = 0; i < builder->panel->curve_count; i++)
+            everywhere = everywhere && list_has(builder->details[i].text, item);
+        if (everywhere == shared)
+            long_text_add(&part, ", ", "%s", item);
+    }
+    return part;
+}
+
 /* What all the curves share goes in the heading, and the rest in the key. */
 static void name_curves(struct builder *builder)
 {
     struct results *results = builder->results;
     struct panel *panel = builder->panel;
-    bool same_detail = true, shares_system = false;
-    for (size_t i = 1; i < panel->curve_count; i++) {
-        same_detail = same_detail && !strcmp(builder->details[i].text, builder->details->text);
-        shares_system = shares_system || builder->systems[i] == builder->systems[i - 1];
-    }
     for (size_t i = 0; i < panel->curve_count; i++) {
         enum { NAME_LIMIT = 44 };
         const char *name = results->systems[builder->systems[i]].name;
@@ -194,21 +207,48 @@ static void name_curves(struct builder *builder)
         const char *end = name + strlen(name) - min_u64(strlen(name), NAME_LIMIT);
         while ((*end & 0xc0) == 0x80)
             end++;
+        const struct long_text own = part_of_detail(builder, i, false);
         struct long_text text = {""};
-        if (results->system_count > 1 || same_detail)
+        if (results->system_count > 1 || panel->curve_count == 1)
             long_text_add(&text, "", "%s%s", end > name ? "..." : "", end);
-        if (!same_detail && *builder->details[i].text)
-            long_text_add(&text, ", ", "%s", builder->details[i].text);
-        panel->curves[i].name = arena_text(&results->arena, text.text);
-        panel->curves[i].style = shares_system ? i : builder->systems[i];
+        if (*own.text)
+            long_text_add(&text, ", ", "%s", own.text);
+        panel->curves[i].name = arena_text(&results->arena, *text.text ? text.text : "default");
     }
+    const struct long_text shared = part_of_detail(builder, 0, true);
     struct long_text heading = {""};
     long_text_add(&heading, "", "%s", builder->members->series->first->kernel);
     if (panel->kind == PANEL_RATIO)
         long_text_add(&heading, " ", "against %.40s", results->systems->name);
-    else if (same_detail && *builder->details->text)
-        long_text_add(&heading, ", ", "%s", builder->details->text);
+    else if (*shared.text)
+        long_text_add(&heading, ", ", "%s", shared.text);
     panel->heading = arena_text(&results->arena, heading.text);
+}
+
+/* Systems that are only a scan use up no colour. */
+static size_t style_of(const struct results *results, size_t system)
+{
+    size_t style = 0;
+    for (size_t i = 0; i < system; i++)
+        style += results->systems[i].series_count > 0;
+    return style;
+}
+
+/* A system keeps its style from panel to panel, unless an earlier curve has that colour. */
+static void style_curves(const struct builder *builder)
+{
+    enum { COLOURS = 7 }; /* of setup.gp */
+    struct panel *panel = builder->panel;
+    bool shares_system = false, taken[COLOURS] = {false};
+    for (size_t i = 1; i < panel->curve_count; i++)
+        shares_system = shares_system || builder->systems[i] == builder->systems[i - 1];
+    for (size_t i = 0; i < panel->curve_count; i++) {
+        size_t style = shares_system ? i : style_of(builder->results, builder->systems[i]);
+        while (i < COLOURS && taken[style % COLOURS])
+            style++;
+        taken[style % COLOURS] = true;
+        panel->curves[i].style = style;
+    }
 }
 
 /* Plain Ethernet is left out: it may be a management port, or virtual, with a made-up speed. */
@@ -288,6 +328,7 @@ static void build_panel(struct builder *builder, const struct panel_request *req
     else
         draw_sizes(builder);
     name_curves(builder);
+    style_curves(builder);
     panel->nominal = request->nominal > 0 ? request->nominal : nominal_rate(builder);
     if (builder->curves_left_out)
         results_warn(builder->results, "the panel of %s shows only its first %d curves",

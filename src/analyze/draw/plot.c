@@ -4,8 +4,8 @@
 #include "analyze/limit.h"
 #include "analyze/profile/charts.h"
 #include "analyze/scan/scans.h"
+#include "analyze/select.h"
 #include "core/peer_names.h"
-#include "core/spelling.h"
 #include "core/units.h"
 
 #include <stdlib.h>
@@ -55,17 +55,15 @@ static bool prepare(void *values, struct results *results, struct error *error)
 static const char *find_kernel(const struct results *results, const char *name, struct error *error)
 {
     const char *peer = kernel_for_peer_name(name), *found = NULL;
-    struct spelling spelling = {.typed = name};
     for (size_t i = 0; i < results->case_count; i++) {
         const char *kernel = results->cases[i]->record.kernel;
         if (!strcmp(kernel, name))
             return kernel;
         found = peer && !strcmp(kernel, peer) ? kernel : found;
-        spelling_consider(&spelling, kernel);
     }
-    error_set(error, "the results have no kernel '%s'%s%s%s", name,
-              spelling.nearest ? ": did you mean " : "", spelling.nearest ? spelling.nearest : "",
-              spelling.nearest ? "?" : "");
+    error_set(error, "the results have %s%s",
+              describe_missing_kernel(results->systems, results->system_count, name).text,
+              results->case_count ? "" : congestion_hint(results, NULL));
     return found;
 }
 
@@ -128,8 +126,10 @@ static enum exit_status plot(const void *values, struct results *results, struct
         add_profile_charts(chosen, results, programs, &charts, &count);
     char *picture = NULL;
     size_t length = 0;
-    bool fine = count ||
-                FAIL(error, "the results have no measured case or other figure for such a picture");
+    bool fine =
+        count ||
+        FAIL(error, "the results have no measured case or other figure for such a picture%s",
+             congestion_hint(results, NULL));
     fine = fine && draw_charts(charts, count, chosen->device, &picture, &length, error);
     if (fine && chosen->output)
         fine = save_output(results, chosen->output, picture, length, error);
