@@ -22,7 +22,7 @@ load ../helpers
         while IFS='#' read -r file heading; do
             target=$(dirname "$page")/${file:-$(basename "$page")}
             [ -e "$target" ] || { echo "$page: no $file" && false; }
-            [ -z "$heading" ] || grep '^#' "$target" | tr -d '`,:' | grep -qix "#* ${heading//-/.}" ||
+            [ -z "$heading" ] || grep '^#' "$target" | tr -d "\`,:'" | grep -qix "#* ${heading//-/.}" ||
                 { echo "$page: no $file#$heading" && false; }
         done < <(grep -oE '\]\([^):]+\)' "$page" | tr -d '])(')
     done
