@@ -9,7 +9,7 @@ UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/obj/unit/%.o)
 
 $(BUILD)/obj/unit/%.o: %.c $(FLAGS_FILE)
 	@mkdir -p $(@D)
-	$(CC) $(COMPILE) -O1 $(SANITIZERS) -Wall -I$(BUILD)/generated $(JANSSON_CFLAGS) -c $< -o $@
+	$(CC) $(COMPILE) -O1 -g1 $(SANITIZERS) -Wall -I$(BUILD)/generated $(JANSSON_CFLAGS) -c $< -o $@
 
 $(BUILD)/tests/unit: $(UNIT_OBJECTS)
 	@mkdir -p $(@D)
@@ -30,7 +30,7 @@ test-programs: all $(SHIMS) $(TEST_PROGRAMS) $(if $(WITHOUT_SIMGRID),,simulated-
 
 .PHONY: simulated-build
 simulated-build:
-	$(MAKE) --no-print-directory MPICC=smpicc BUILD=$(BUILD)/smpi SANITIZE= STRICT= \
+	$(MAKE) --no-print-directory MPICC=smpicc BUILD=$(BUILD)/smpi SANITIZE= STRICT= CFLAGS=-O1 \
 		all $(BUILD)/smpi/netbench-faulty
 
 test-unit: $(BUILD)/tests/unit
@@ -42,9 +42,9 @@ test-cli: all
 test-mpi: test-programs
 	$(BATS) $(or $(ONLY),tests/mpi)
 
-# One after the other, since launched jobs need the cores to themselves.
-test: test-programs $(BUILD)/tests/unit
-	$(MAKE) --no-print-directory -j1 test-unit test-cli test-mpi
+# Launched jobs come last, since they need the cores to themselves.
+test: test-programs test-unit test-cli
+	$(BATS) tests/mpi
 
 lint: all
 	MPICC='$(MPICC)' BUILD='$(BUILD)' scripts/lint

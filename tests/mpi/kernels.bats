@@ -164,7 +164,7 @@ with_settings() {
 }
 
 @test "a message past 2 GiB is sent whole, or skipped with the reason" {
-    ! grep -q __asan_init "$NETBENCH" || skip "too slow under the sanitizer"
+    [ -n "${HUGE_MESSAGES:-}" ] || skip "set HUGE_MESSAGES=1: it takes gigabytes and 20 s"
     launch 2 "$NETBENCH" bcast --sizes 2G --samples 1 -o out.jsonl
     holds out.jsonl 'cases[0] | .bytes == 2147483648
         and (.validated or (.reason | test("large-count|limit")))'
