@@ -39,7 +39,7 @@ else { set xrange [0:most]; set yrange [groups * (series > 1 ? 1 + 0.09 * series
 set border 3 linecolor rgb "#555555"
 unset label
 unset grid
-set key Left reverse samplen 1.5 noautotitle
+set key Left reverse samplen 1.5
 if (upright) { set key inside horizontal top center } else { set key inside vertical bottom right }
 if (device eq "text") { set key below }
 if (series == 1) { unset key }
@@ -79,10 +79,10 @@ if (device eq "text") {
             linecolor rgb colour(series > 1 ? s : 6) title Name[s], \
          for [s = 1:series] data using (x_at(middle(s), v("low"))):(y_at(middle(s), v("low"))): \
             (x_at(0, v("high") - v("low"))):(y_at(0, v("high") - v("low"))) \
-            with vectors nohead linewidth 1.3 linecolor rgb "#111111", \
+            with vectors nohead linewidth 1.3 linecolor rgb "#111111" notitle, \
          for [s = 1:(hover ? series : 0)] data using \
-            (x_at(middle(s), v("value"))):(y_at(middle(s), v("value"))):("@tip@" . strcol("text")) \
-            with labels
+            (x_at(middle(s), v("value"))):(y_at(middle(s), v("value"))):("@tip@" . as_label(strcol("text"))) \
+            with labels notitle
 }
 unset grid
 set yrange [0:1] noreverse

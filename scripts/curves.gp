@@ -1,9 +1,33 @@
 # Draws one panel. The script that loads this says what a row of CSV stands for, with x_of, y_of,
 # low_of, high_of and detail_of, and what the axes measure, with x_is and y_is.
 
+# A spreadsheet that saves a CSV again may separate it otherwise. It may also put a byte order mark
+# before the first column's name, so that column is read by its number.
+array Separator[|arguments|]
+set key noautotitle
+do for [file = 2:|arguments| - 1] {
+    Separator[file] = generated ? "," : ""
+    do for [i = 1:3] {
+        if (Separator[file] ne "") { break }
+        lines = 0
+        separator = ",;\t"[i:i]
+        set datafile separator separator
+        stats arguments[file] every ::0:0:1:0 using \
+            (lines = lines + 1, second = lines == 1 ? "" . strcol(2) : second, 0) nooutput
+        if (lines == 0) { exit error arguments[file] . " is empty, or cannot be read" }
+        if (second eq "bytes") { Separator[file] = separator }
+    }
+    if (Separator[file] eq "") {
+        exit error arguments[file] . " does not start with netbench's columns, kernel and bytes: " . \
+            "save it as CSV in UTF-8, with nothing above them"
+    }
+}
+set key autotitle columnhead
+
 # Read the rows of the kernel into arrays, and sort them into curves.
 rows = 0
 do for [file = 2:|arguments| - 1] {
+    set datafile separator Separator[file]
     stats arguments[file] using (rows = rows + passes, 0) nooutput
 }
 array X[rows + 1]; array Y[rows + 1]; array Low[rows + 1]; array High[rows + 1]
@@ -12,7 +36,14 @@ array Style[rows + 1]
 points = 0
 curves = 0
 find(key) = curves == 0 ? 0 : int(sum [c = 1:curves] (Key[c] eq key ? c : 0))
-start(key) = (curves = curves + 1, Key[curves] = key, Name[curves] = strcol("legend"), \
+# netbench 0.1.0 wrote escapes of four digits, which gnuplot 6 reads as a control character and a digit.
+code_of(text) = strstrt("\001\002\003\004\005\006\007\010\011\012\013", text[1:1])
+mended(text) = strlen(text) < 2 ? text : code_of(text) && strstrt("01234567", text[2:2]) ? \
+    sprintf("%c", 8 * code_of(text) + strstrt("1234567", text[2:2])) . mended(text[3:*]) : \
+    text[1:1] . mended(text[2:*])
+is_whole(text) = (sum [code = 4:11] strstrt(text, sprintf("%c", code))) == 0
+legend_of(text) = is_whole(text) ? text : mended(text)
+start(key) = (curves = curves + 1, Key[curves] = key, Name[curves] = legend_of(strcol("legend")), \
     Detail[curves] = generated ? "" : detail_of(0), \
     Style[curves] = generated ? int(number("style")) : curves, curves)
 curve_for(key) = (found = find(key), found ? found : start(key))
@@ -22,12 +53,14 @@ keep(x, y) = !(y > 0 && x >= 0) ? 0 : (points = points + 1, X[points] = x > 0 ? 
     Y[points] = y, Low[points] = low_of(0) > 0 ? low_of(0) : y, \
     High[points] = high_of(0) > 0 ? high_of(0) : y, Curve[points] = curve_for(key_of(0)), 0)
 do for [file = 2:|arguments| - 1] {
+    set datafile separator Separator[file]
     do for [pass = 1:passes] {
         stats arguments[file] using \
             (generated ? (heading = strcol("heading"), keep(x_of(0), y_of(0))) : \
-             strcol("kernel") eq kernel ? keep(x_of(0), y_of(0)) : 0) nooutput
+             strcol(1) eq kernel ? keep(x_of(0), y_of(0)) : 0) nooutput
     }
 }
+set datafile separator comma
 if (points == 0) { exit error "these files have no figures for the kernel " . kernel }
 
 x_least = X[1]; x_most = X[1]
@@ -71,19 +104,22 @@ tip(i) = legend(Curve[i]) . ": " . y_text(Y[i]) . " at " . (x_is eq "share" ? "p
     x_text(X[i]) . (x_is eq "ranks" ? " ranks" : "") . \
     (Low[i] < High[i] ? " (" . y_text(Low[i]) . " to " . y_text(High[i]) . ")" : "")
 
-# Ticks at round values, as many as there is room for.
+# Ticks at round values, as many as there is room for. Each list starts with a blank one at the edge,
+# and has none outside the range: gnuplot 5.2 would draw those too.
 set logscale xy
-set xrange [x_least / (lone ? 1.9 : 1.25):x_most * (lone ? 1.9 : 1.25)]
-set xtics nomirror out scale 0.6, 0.3 ()
-set xtics (x_text(x_least) x_least / 16.)
+x_from = x_least / (lone ? 1.9 : 1.25)
+x_to = x_most * (lone ? 1.9 : 1.25)
+set xrange [x_from:x_to]
+set xtics nomirror out scale 0.6, 0.3 ("" x_from 1)
 octaves = log(1.0 * x_most / x_least) / log(2)
 stride = octaves <= 6 ? 1 : octaves <= 12 ? 2 : octaves <= 34 ? 5 : 10
 if (x_is eq "share") {
     do for [tick in "1 2 10 100 1000 10000 100000 1000000"] {
-        set xtics add (x_text(tick + 0.0) tick + 0.0)
+        if (tick + 0 >= x_from && tick + 0 <= x_to) { set xtics add (x_text(tick + 0.0) tick + 0.0) }
     }
 } else {
     do for [power = 0:50] {
+        if (2.**power < x_from || 2.**power > x_to) { continue }
         if (power % stride == 0) { set xtics add (x_text(2.**power) 2.**power) } \
         else { set xtics add ("" 2.**power 1) }
     }
@@ -108,10 +144,11 @@ set yrange [y_from:y_to]
 decades = log10(y_to / y_from)
 steps = decades > 2.6 ? "1" : decades > 1.1 ? "1 2 5" : decades > 0.55 ? "1 1.5 2 3 5 7" : \
     "1 1.2 1.5 2 2.5 3 4 5 6 7 8"
-set ytics nomirror out scale 0.6, 0.3 ("" y_from / 16)
+set ytics nomirror out scale 0.6, 0.3 ("" y_from 1)
 do for [power = floor(log10(y_from)):ceil(log10(y_to))] {
     do for [step in steps] {
-        set ytics add (y_text(step * 10.**power) step * 10.**power)
+        level = step * 10.**power
+        if (level >= y_from && level <= y_to) { set ytics add (y_text(level) level) }
     }
 }
 
@@ -131,10 +168,10 @@ unset label
 if (reference > 0) {
     set arrow from graph 0, first reference to graph 1, first reference nohead dashtype 2 \
         linecolor rgb "#555555" back
-    set label reference_name at graph 0.02, first reference offset 0, 0.6 textcolor rgb "#555555"
+    set label reference_name at graph 0.02, first reference offset 0, (device eq "text" ? 1 : 0.6) \
+        textcolor rgb "#555555"
 }
 
-unset datafile columnheaders
 if (device eq "text") {
     unset ylabel
     set tics scale 0
@@ -148,11 +185,11 @@ if (device eq "text") {
     plot for [c = 1:curves] $curves index c - 1 using 1:3:4 with filledcurves \
             fillstyle transparent solid 0.2 noborder fillcolor rgb colour(Style[c]), \
          for [c = 1:(lone ? curves : 0)] $curves index c - 1 using 1:2:3:4 with yerrorbars \
-            pointsize 0 linecolor rgb colour(Style[c]), \
+            pointsize 0.01 linecolor rgb colour(Style[c]), \
          for [c = 1:curves] $curves index c - 1 using 1:2 with linespoints linewidth 1.8 \
             pointtype marker(Style[c]) pointsize (lone ? 1 : 0.55) \
             pointinterval (points > 40 * curves ? points / (25 * curves) : 1) \
             linecolor rgb colour(Style[c]) title legend(c), \
          for [c = 1:(hover ? curves : 0)] $curves index c - 1 using \
-            1:2:("@tip@" . tip(int($5))) with labels
+            1:2:("@tip@" . as_label(tip(int($5)))) with labels
 }

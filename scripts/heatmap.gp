@@ -53,7 +53,7 @@ x_of(kind) = is(kind) ? column("x") : NaN
 if (device eq "text") {
     unset ylabel
     set tics scale 0
-    set label 1 digits at character 2, character 0
+    set label 1 digits at character 2, character 1
     set bmargin 5
     plot data using (x_of("cell")):"y":(sprintf("%.0f", 1 + 8 * column("level"))) with labels, \
          data using (x_of("mark")):"y":("!") with labels offset 1, 0
@@ -79,7 +79,7 @@ if (device eq "text") {
             with boxxyerror fillstyle empty linewidth (wide > 32 ? 0.8 : 2) linecolor rgb "#e02020", \
          for [once = 1:roomy] data using (x_of("cell")):"y":(strcol("text")):(ink(column("level"))) \
             with labels font small textcolor rgb variable, \
-         for [once = 1:hover] data using (x_of("tip")):"y":("@tip@" . strcol("text")) with labels
+         for [once = 1:hover] data using (x_of("tip")):"y":("@tip@" . as_label(strcol("text"))) with labels
     set xtics norotate font ""
     set ytics font ""
     set rmargin

@@ -16,7 +16,7 @@ x_of(row) = number("ranks")
 y_of(row) = time_of(row)
 low_of(row) = number("time_low")
 high_of(row) = number("time_high")
-detail_of(row) = size_text(number("bytes")) . after_comma(strcol("parameters"))
+detail_of(row) = size_text(number("bytes")) . after_comma(cell("parameters"))
 set xlabel "Ranks"
 set ylabel "Time"
 load home . "curves.gp"

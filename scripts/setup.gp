@@ -53,6 +53,8 @@ if (!exists("device")) {
         exit error "OUT must end in .svg, .png or .pdf, or be - for the terminal"
     }
     if (device ne "text") { set output out }
+    # gnuplot 5.2 puts this too near the ticks' labels.
+    if (GPVAL_VERSION < 5.3) { set ylabel offset -0.6, 0 }
     if (across * down > 1) { set multiplot layout down, across }
 }
 
@@ -72,19 +74,27 @@ time_text(t) = t < 0.9995e-6 ? sprintf("%.3g ns", t * 1e9) : t < 0.9995e-3 ? \
 rate_text(r) = r < 0.9995e6 ? sprintf("%.3g kB/s", r / 1e3) : r < 0.9995e9 ? \
     sprintf("%.3g MB/s", r / 1e6) : r < 0.9995e12 ? sprintf("%.3g GB/s", r / 1e9) : \
     sprintf("%.3g TB/s", r / 1e12)
+# `old` is one character. This goes by halves, since gnuplot 5.2's strstrt counts bytes.
+replaced(text, old, new) = strstrt(text, old) == 0 ? text : text eq old ? new : \
+    replaced(text[1:strlen(text) / 2], old, new) . replaced(text[strlen(text) / 2 + 1:*], old, new)
 # gnuplot takes the label of a tick for a format.
-literal(text) = strstrt(text, "%") == 0 ? text : \
-    text[1:strstrt(text, "%")] . "%" . literal(text[strstrt(text, "%") + 1:*])
+literal(text) = replaced(text, "%", "%%")
+# What is drawn "with labels" is read a second time, for quotes and escapes.
+as_label(text) = replaced(replaced(text, '\', '\134'), '"', GPVAL_VERSION < 6 ? '\0042' : '\042')
 after_comma(text) = text eq "" ? "" : ", " . text
 
-# These read the current row of a file. Files from other tools have a mean and no median.
-number(name) = strcol(name) eq "" ? NaN : column(name)
-time_of(row) = strcol("time_median") ne "" ? number("time_median") : number("time_avg")
-series_of(row) = (strcol("ranks") eq "" ? "?" : strcol("ranks")) . " ranks" . \
-    after_comma(strcol("placement")) . after_comma(strcol("parameters"))
+# These read the current row of a file. Files from other tools have a mean and no median. gnuplot
+# reads an empty field in quotes as the separator after it, and a spreadsheet may write 1,5 for 1.5.
+cell(name) = strlen(strcol(name)) == 1 && strstrt(",;\t", strcol(name)) ? "" : strcol(name)
+number(name) = cell(name) eq "" ? NaN : \
+    strstrt(strcol(name), ",") ? real(replaced(strcol(name), ",", ".")) : column(name)
+time_of(row) = cell("time_median") ne "" ? number("time_median") : number("time_avg")
+series_of(row) = (cell("ranks") eq "" ? "?" : cell("ranks")) . " ranks" . \
+    after_comma(cell("placement")) . after_comma(cell("parameters"))
 
 set datafile separator comma
-set datafile columnheaders
+# Every file's first line names its columns. This is the way to say so that gnuplot 5.2 knows.
+set key autotitle columnhead
 unset logscale
 unset arrow
 set key font ""

@@ -14,7 +14,7 @@ data = arguments[2]
 
 set encoding utf8
 set datafile separator comma
-set datafile columnheaders
+set key autotitle columnhead
 is(kind) = strcol("kind") eq kind
 array Kind[96]; array Place[96]; array Words[96]
 count = 0
@@ -58,9 +58,9 @@ plot NaN notitle, \
      data using (x_of("arrow")):"y":(column("x2") - column("x")):(column("y2") - column("y")) \
          with vectors head filled size screen 0.006, 20 fixed linewidth 0.7 linecolor rgb "#222222" \
          notitle, \
-     data using (x_of("label")):"y":(strcol("text")):"colour" with labels font small \
+     data using (x_of("label")):"y":(as_label(strcol("text"))):"colour" with labels font small \
          textcolor rgb variable notitle, \
-     for [i = 1:keys] keyentry with boxes linecolor rgb int(Place[Keys[i]]) title Words[Keys[i]], \
+     for [i = 1:keys] NaN with boxes linecolor rgb int(Place[Keys[i]]) title Words[Keys[i]], \
      for [once = 1:marked] data using (x_of("created")):"y" with points pointtype 9 \
          linecolor rgb "black" title "created", \
      for [once = 1:marked] data using (x_of("freed")):"y" with points pointtype 10 \

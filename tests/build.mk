@@ -37,7 +37,7 @@ test-unit: $(BUILD)/tests/unit
 	$(BUILD)/tests/unit
 
 test-cli: all
-	$(BATS) tests/cli
+	$(BATS) $(or $(CLI_ONLY),tests/cli)
 
 test-mpi: test-programs
 	$(BATS) $(or $(ONLY),tests/mpi)

@@ -1,7 +1,9 @@
 #include "core/write_csv.h"
 
+#include "core/emit.h"
 #include "core/write_text.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -22,15 +24,20 @@ void write_csv_text(FILE *out, const char *text)
     fputs(quote, out);
 }
 
+/* Escapes have three octal digits. gnuplot 5 reads a fourth after a leading zero and gnuplot 6
+ * does not, so a digit that follows an escape is escaped too. */
 void write_csv_for_gnuplot(FILE *out, const char *text)
 {
     if (!text || !*text)
         return;
-    /* gnuplot takes four digits after "\0", so the zero keeps a following digit out of it. */
-    static const char escape[] = "\\0%03o";
-    if (looks_like_formula(text) || *text == ' ')
-        fprintf(out, escape, *text++);
-    write_escaped(out, text, "\",;\\#", escape);
+    bool escaped = looks_like_formula(text) || *text == ' ';
+    for (size_t length = 0; *text; text += length) {
+        char character[5] = "";
+        length = max_u64(1, utf8_length(text));
+        escaped = escaped || strchr("\",;\\#", *text);
+        write_escaped(out, memcpy(character, text, length), escaped ? character : "", "\\%03o");
+        escaped = escaped && isdigit((unsigned char)text[length]);
+    }
 }
 
 void write_csv_real(FILE *out, double value)

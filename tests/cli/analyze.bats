@@ -186,22 +186,6 @@ slowed() {
     lacks "$(nb show "$RUN")" "(but"
 }
 
-@test "a panel's title has what its curves share, and no two of them have one colour" {
-    sed s/inter-node/intra-node/ "$RUN" >near
-    run -0 nb plot a="$RUN" b=near --kernel pingpong
-    contains "$output" "pingpong, 2 ranks"
-    contains "$output" "b, intra-node"
-    grep -v pingpong "$RUN" >rest
-    nb plot a="$RUN" {b,c,d,e,f,g}=rest h=near --kernel pingpong -o eighth.svg
-    grep -q 'rgb(213, *94, *0)' eighth.svg
-}
-
-@test "a script that is given JSON Lines asks for the CSV" {
-    run -1 gnuplot -c "$ROOT/scripts/bandwidth.gp" b.png "$RUN"
-    contains "$output" "netbench show --format csv"
-    [ ! -e b.png ]
-}
-
 @test "a different rank count or placement is compared with a warning" {
     sed 's/"ranks":2/"ranks":4/; s/inter-node/intra-node/' "$RUN" >other
     run -0 --separate-stderr nb compare "$RUN" other
@@ -245,28 +229,6 @@ slowed() {
     contains "$(cat odd.html)" 'class="tip"'
     contains "$(nb compare "$RUN" odd --format markdown)" '\<i\>'
     [ ! -e made ]
-}
-
-@test "every kind of picture is drawn" {
-    nb plot "$RUN" -o a.png
-    nb plot "$RUN" -o a.pdf
-    contains "$(head -c 4 a.png)$(head -c 4 a.pdf)" "PNG%PDF"
-    contains "$(nb plot "$RUN" --kernel bandwidth --nominal 100Gbit/s)" "nominal 100 Gbit/s"
-    for kind in infiniband ethernet; do
-        jq -c --arg kind $kind 'if .label then .ports = [{kind: $kind, state: "up", rate: 25e9}] else . end' "$RUN" |
-            nb plot - --kernel bandwidth >"$kind.txt"
-    done
-    contains "$(cat infiniband.txt)" "nominal 200 Gbit/s"
-    lacks "$(cat ethernet.txt)" nominal
-    contains "$(nb plot "$RUN" "$FIXTURES/osu.txt" --ratio)" "pingpong against fabric"
-    nb plot "$RUN" "$FIXTURES/osu.txt" --ratio -o ratio.svg
-    grep -q "higher is slower" ratio.svg
-    { cat "$RUN" && sed 's/"ranks":2/"ranks":8/' "$RUN"; } >scaled
-    contains "$(nb plot scaled --kind scaling)" "Ranks"
-    jq -c 'if .time then .tail = {curve: [[0.5, 1e-6], [0.99, 4e-6]]} else . end' "$RUN" >tails
-    contains "$(nb plot tails --kind tail)" "Percentile"
-    nb compare "$RUN" "osu=$FIXTURES/osu.txt" --format csv >ratios.csv
-    contains "$(gnuplot -c "$ROOT/scripts/ratio.gp" - ratios.csv)" "osu"
 }
 
 @test "OSU's odd tables: verdicts in words, absent percentiles, derived datatypes, overlap, init" {

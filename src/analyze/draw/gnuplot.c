@@ -157,14 +157,14 @@ static bool run_gnuplot(struct job *job, struct error *error)
     if (child < 0 || waitpid(child, &status, 0) < 0)
         return FAIL(error, "cannot run gnuplot: %s", strerror(errno));
     if (WIFEXITED(status) && WEXITSTATUS(status) == NOT_INSTALLED)
-        return FAIL(error, "pictures need gnuplot 5.4 or later, which is not on the PATH: install "
+        return FAIL(error, "pictures need gnuplot 5.2 or later, which is not on the PATH: install "
                            "gnuplot-nox, or copy the results to a machine that has it");
     size_t length = 0;
     char *complaint = contents(job, "errors.txt", &length);
     while (length > 0 && complaint[length - 1] == '\n')
         complaint[--length] = 0;
     const char *last_line = strrchr(complaint, '\n');
-    return status == 0 || FAIL(error, "gnuplot failed (5.4 or later is needed): %s",
+    return status == 0 || FAIL(error, "gnuplot failed (5.2 or later is needed): %s",
                                last_line ? last_line + 1 : complaint);
 }
 

@@ -1,0 +1,144 @@
+#!/usr/bin/env bats
+# Pictures, with the gnuplot that is first on the path. CI runs this file on 5.2, 5.4 and 6.
+# shellcheck disable=SC2016 # jq's variables, and a label that must not be expanded
+load ../helpers
+
+RUN=$FIXTURES/run.jsonl
+LABEL='=a,1 "b;2,"" #3 \4 `touch made` 5% <i>&µ'
+nb() { "$NETBENCH" "$@"; }
+words_of() { xmllint --xpath 'string(/)' "$1"; }
+relabelled() { jq -c --arg text "$LABEL" 'if .label then .label = $text else . end' "$1"; }
+
+# shows WORD... -- COMMAND...: with a file's name added, COMMAND draws a whole picture of each
+# kind, and says nothing. Those that can be read hold every WORD.
+shows() {
+    local words=() word kind
+    while [ "$1" != -- ]; do
+        words+=("$1")
+        shift
+    done
+    for kind in svg png pdf; do
+        "${@:2}" "out.$kind" 2>errors
+        [ ! -s errors ] || { cat errors && false; }
+    done
+    contains "$(head -c 4 out.png)$(tail -c 8 out.png | head -c 4)" PNGIEND
+    lacks "$(cat out.svg)" "scale(0.00)" # which librsvg refuses
+    for word in "${words[@]}"; do
+        contains "$(words_of out.svg)" "$word"
+        contains "$(pdftotext -raw out.pdf - | tr -d ' \n')" "${word// /}"
+    done
+    [ ! -e made ]
+}
+
+by_hand() { gnuplot -c "$ROOT/scripts/$1.gp" "$3" "$2"; }
+
+@test "curves hold their titles, names and ticks" {
+    relabelled "$ROOT/results/examples/tcp-1gbit.jsonl" >odd
+    shows "pingpong, 2 ranks, inter-node" "barrier, 2 ranks" "$LABEL" "32 KiB" "100 MB/s" -- \
+        nb plot odd --kernel pingpong,bandwidth,barrier -o
+    run -0 nb plot odd --kernel bandwidth
+    contains "$output" "bandwidth, 2 ranks, inter-node"
+    contains "$output" "$LABEL"
+}
+
+@test "no tick stands outside its axis" {
+    nb plot "$ROOT/results/examples/shared-memory.jsonl" --kernel pingpong -o out.svg
+    contains "$(words_of out.svg)" "1 µs"
+    lacks "$(words_of out.svg)" "100 ns"
+    lacks "$(words_of out.svg)" "32 MiB"
+}
+
+@test "heat maps, bars and timelines hold theirs" {
+    relabelled "$ROOT/results/examples/simulated-scan.jsonl" >scan
+    shows "$LABEL: latency" "bandwidth, faults marked" "12.4 GB/s" -- nb plot scan -o
+    contains "$(nb plot scan)" "9: 12.4 GB/s"
+    shows "solver: time by category" "of the bytes" MPI_Waitall "who sends to whom" -- \
+        nb plot "$FIXTURES/profile.jsonl" -o
+    lacks "$(words_of out.svg)" series # a column's name
+    contains "$(nb plot "$FIXTURES/profile.jsonl" --kind calls)" MPI_Waitall
+    shows "rank 1" point-to-point "Time (ms)" -- nb timeline "$FIXTURES/ring.trace" -o
+}
+
+@test "every chart of a page is well-formed, and has values on hover" {
+    relabelled "$RUN" >odd
+    nb report odd "$ROOT/results/examples/simulated-scan.jsonl" "$FIXTURES/profile.jsonl" -o page.html
+    { echo '<all>' && sed -n '/<svg/,/<\/svg>/p' page.html && echo '</all>'; } >charts.xml
+    for title in "pingpong, 2 ranks" "$LABEL: 1 µs at 8 B" "faults marked" "costliest calls"; do
+        contains "$(words_of charts.xml)" "$title"
+    done
+    lacks "$(cat page.html)" @tip@
+}
+
+@test "each script draws a CSV by hand" {
+    relabelled "$RUN" | jq -c 'if .time then .tail = {p50: 1e-6, p99: 4e-6} else . end' >odd
+    nb show odd --format csv >odd.csv
+    shows "pingpong, 2 ranks" "$LABEL" -- by_hand latency odd.csv
+    shows "bandwidth, 2 ranks" "$LABEL" -- by_hand bandwidth odd.csv
+    shows Percentile "$LABEL" -- by_hand tail odd.csv
+    contains "$(gnuplot -e 'kernel="pingpong"' -c "$ROOT/scripts/scaling.gp" - odd.csv)" Ranks
+    nb compare "$RUN" odd --format csv >ratios.csv
+    shows "higher is slower" "$LABEL" -- by_hand ratio ratios.csv
+}
+
+@test "a CSV of netbench 0.1.0 keeps its label" {
+    shows '=µ,1 "b"; #2'\\ -- by_hand latency "$FIXTURES/released/run.csv"
+}
+
+@test "a CSV that a spreadsheet saved again gives the same picture, or the cause" {
+    relabelled "$RUN" | nb show - --format csv | cut -d , -f 1-39 >plain
+    by_hand latency plain - >plain.txt
+    contains "$(cat plain.txt)" "$LABEL"
+    { printf '\xef\xbb\xbf' && sed 's/$/\r/' plain; } >marked
+    sed 's/,/;/g; s/\([0-9]\)\.\([0-9]\)/\1,\2/g' marked >german
+    tr , '\t' <plain >tabbed
+    sed 's/[^,]*/"&"/g' plain >quoted
+    for file in marked german tabbed quoted; do
+        by_hand latency $file - | cmp - plain.txt
+    done
+    iconv -t UTF-16 plain >wide
+    { echo "My results" && cat plain; } >titled
+    for file in wide titled; do
+        run -1 by_hand latency $file -
+        contains "$output" "$file does not start with netbench's columns"
+    done
+    run -1 by_hand latency missing -
+    contains "$output" "missing is empty, or cannot be read"
+}
+
+@test "a panel's title has what its curves share, and no two of them have one colour" {
+    sed s/inter-node/intra-node/ "$RUN" >near
+    run -0 nb plot a="$RUN" b=near --kernel pingpong
+    contains "$output" "pingpong, 2 ranks"
+    contains "$output" "b, intra-node"
+    grep -v pingpong "$RUN" >rest
+    nb plot a="$RUN" {b,c,d,e,f,g}=rest h=near --kernel pingpong -o eighth.svg
+    grep -q 'rgb(213, *94, *0)' eighth.svg
+}
+
+@test "a script that is given JSON Lines asks for the CSV" {
+    run -1 gnuplot -c "$ROOT/scripts/bandwidth.gp" b.png "$RUN"
+    contains "$output" "netbench show --format csv"
+    [ ! -e b.png ]
+}
+
+@test "every kind of picture is drawn" {
+    nb plot "$RUN" -o a.png
+    nb plot "$RUN" -o a.pdf
+    contains "$(head -c 4 a.png)$(head -c 4 a.pdf)" "PNG%PDF"
+    contains "$(nb plot "$RUN" --kernel bandwidth --nominal 100Gbit/s)" "nominal 100 Gbit/s"
+    for kind in infiniband ethernet; do
+        jq -c --arg kind $kind 'if .label then .ports = [{kind: $kind, state: "up", rate: 25e9}] else . end' "$RUN" |
+            nb plot - --kernel bandwidth >"$kind.txt"
+    done
+    contains "$(cat infiniband.txt)" "nominal 200 Gbit/s"
+    lacks "$(cat ethernet.txt)" nominal
+    contains "$(nb plot "$RUN" "$FIXTURES/osu.txt" --ratio)" "pingpong against fabric"
+    nb plot "$RUN" "$FIXTURES/osu.txt" --ratio -o ratio.svg
+    grep -q "higher is slower" ratio.svg
+    { cat "$RUN" && sed 's/"ranks":2/"ranks":8/' "$RUN"; } >scaled
+    contains "$(nb plot scaled --kind scaling)" "Ranks"
+    jq -c 'if .time then .tail = {curve: [[0.5, 1e-6], [0.99, 4e-6]]} else . end' "$RUN" >tails
+    contains "$(nb plot tails --kind tail)" "Percentile"
+    nb compare "$RUN" "osu=$FIXTURES/osu.txt" --format csv >ratios.csv
+    contains "$(gnuplot -c "$ROOT/scripts/ratio.gp" - ratios.csv)" "osu"
+}
