@@ -168,8 +168,8 @@ unset label
 if (reference > 0) {
     set arrow from graph 0, first reference to graph 1, first reference nohead dashtype 2 \
         linecolor rgb "#555555" back
-    set label reference_name at graph 0.02, first reference offset 0, (device eq "text" ? 1 : 0.6) \
-        textcolor rgb "#555555"
+    set label reference_name at graph 0.02, first reference front \
+        offset 0, (device eq "text" ? 0 : 0.6) textcolor rgb "#555555"
 }
 
 if (device eq "text") {
