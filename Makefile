@@ -14,18 +14,28 @@ PKG_CONFIG ?= pkg-config
 # The products stand at the root, unless the build has a directory of its own.
 OUT := $(if $(filter build,$(BUILD)),.,$(BUILD))
 
-WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes \
-	-Wmissing-prototypes -Wold-style-definition -Wcast-qual -Wwrite-strings -Wformat=2 \
-	-Wundef -Wvla -Wno-format-nonliteral -Wno-missing-field-initializers \
-	$(if $(STRICT),-Werror)
+# $(call finds,COMPILER,HEADER) is "yes" if that compiler can include that header.
+finds = $(shell $(1) $(CPPFLAGS) '-DHEADER=<$(2)>' -c scripts/probe.c -o /dev/null >/dev/null 2>&1 \
+	&& echo yes)
+# $(call accepted,COMPILER,FLAGS) is those of the flags that it takes: a vendor's may refuse any.
+accepted = $(if $(call finds,$(1) $(2),stddef.h),$(2),$(foreach flag,$(2),$(if \
+	$(call finds,$(1) $(flag),stddef.h),$(flag))))
+
+# Only a strict build asks for warnings, and needs GCC or Clang.
+WARNINGS := $(if $(STRICT),-Werror -Wall -Wextra -Wpedantic -Wconversion -Wshadow \
+	-Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition -Wcast-qual -Wwrite-strings \
+	-Wformat=2 -Wundef -Wvla -Wno-format-nonliteral -Wno-missing-field-initializers)
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -Isrc
-COMPILE = $(LANGUAGE) -fno-common -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS) \
-	$(if $(SANITIZE),$(SANITIZERS))
+COMPILE = $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) $(if $(SANITIZE),$(SANITIZERS))
 LINK = $(CFLAGS) $(if $(SANITIZE),$(SANITIZERS)) $(LDFLAGS)
 
-# $(call finds,COMPILER,HEADER) is "yes" if that compiler can include that header.
-finds = $(shell $(1) $(CPPFLAGS) -include $(2) -E -x c /dev/null >/dev/null 2>&1 && echo yes)
+# $(call optional_flags,COMPILER): those that the build can do without.
+optional_flags = $(call accepted,$(1),-fno-common -fvisibility=hidden) \
+	$(if $(call finds,$(1) -MMD -MP -MF /dev/null,stddef.h),-MMD -MP)
+PLAIN_COMPILE := $(CC) $(call optional_flags,$(CC))
+MPI_COMPILE := $(MPICC) $(call optional_flags,$(MPICC))
+
 JANSSON_CFLAGS := $(shell $(PKG_CONFIG) --cflags jansson 2>/dev/null)
 JANSSON_LIBS := $(shell $(PKG_CONFIG) --libs jansson 2>/dev/null || echo -ljansson)
 HAVE_MPI := $(call finds,$(MPICC),mpi.h)

@@ -9,7 +9,7 @@ UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/obj/unit/%.o)
 
 $(BUILD)/obj/unit/%.o: %.c $(FLAGS_FILE)
 	@mkdir -p $(@D)
-	$(CC) $(COMPILE) -O1 -g1 $(SANITIZERS) -Wall -I$(BUILD)/generated $(JANSSON_CFLAGS) -c $< -o $@
+	$(PLAIN_COMPILE) $(COMPILE) -O1 -g1 $(SANITIZERS) -Wall -I$(BUILD)/generated $(JANSSON_CFLAGS) -c $< -o $@
 
 $(BUILD)/tests/unit: $(UNIT_OBJECTS)
 	@mkdir -p $(@D)

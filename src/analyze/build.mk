@@ -1,7 +1,8 @@
 # netbench-analyze. It needs no MPI, and where there is none it is netbench as well.
 
 ANALYZE_SOURCES := $(wildcard src/analyze/*.c src/analyze/*/*.c)
-ANALYZE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/analyze/%.o,$(ANALYZE_SOURCES) $(CORE_SOURCES))
+ANALYZE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/analyze/%.o,$(ANALYZE_SOURCES) $(CORE_SOURCES) \
+	src/system/output_guard.c)
 UNIT_SUBJECTS += $(filter-out src/analyze/main.c,$(ANALYZE_SOURCES))
 
 # The gnuplot scripts and the report's style sheet go into the program, so that it works wherever
@@ -19,7 +20,7 @@ $(foreach kind,analyze unit,$(BUILD)/obj/$(kind)/src/analyze/embedded.o): \
 
 $(BUILD)/obj/analyze/%.o: %.c $(FLAGS_FILE)
 	@mkdir -p $(@D)
-	$(CC) $(COMPILE) $(WARNINGS) -I$(BUILD)/generated $(JANSSON_CFLAGS) -c $< -o $@
+	$(PLAIN_COMPILE) $(COMPILE) $(WARNINGS) -I$(BUILD)/generated $(JANSSON_CFLAGS) -c $< -o $@
 
 $(OUT)/netbench-analyze: $(ANALYZE_OBJECTS)
 	$(CC) $(LINK) $^ $(JANSSON_LIBS) -lm -o $@

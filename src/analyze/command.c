@@ -1,6 +1,8 @@
 #include "analyze/command.h"
 
+#include "analyze/read/read.h"
 #include "core/write_text.h"
+#include "system/output_guard.h"
 
 #include <errno.h>
 #include <string.h>
@@ -56,6 +58,23 @@ enum exit_status command_main(const struct analysis_command *command, int argc, 
     return status;
 }
 
+/* Whether the readers find anything in the start of a file, such as another tool's table. */
+static bool holds_a_log(const char *path)
+{
+    struct results found = {0};
+    struct error unused;
+    char *start = arena_array(&found.arena, MIB, 1);
+    FILE *in = fopen(path, "r");
+    const size_t length = in ? fread(start, 1, MIB, in) : 0;
+    if (in)
+        fclose(in);
+    if (length && *start != '<')
+        read_bytes(&found, start, length, path, &unused);
+    const bool holds = found.case_count > 0;
+    results_free(&found);
+    return holds;
+}
+
 bool save_output(const struct results *results, const char *path, const char *bytes, size_t length,
                  struct error *error)
 {
@@ -64,6 +83,10 @@ bool save_output(const struct results *results, const char *path, const char *by
     for (size_t i = 0; exists && i < results->file_count; i++)
         if (results->files[i].st_ino == file.st_ino && results->files[i].st_dev == file.st_dev)
             return FAIL(error, "%s is one of the inputs: name another file to write", path);
+    if (!output_may_replace(path, error))
+        return false;
+    if (exists && holds_a_log(path))
+        return refuse_to_replace(path, error);
     FILE *out = fopen(path, "w");
     const bool written = out && fwrite(bytes, 1, length, out) == length;
     if (!out || fclose(out) != 0 || !written)

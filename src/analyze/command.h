@@ -34,7 +34,7 @@ extern const struct analysis_command show_command, plot_command, compare_command
 /* argv[0] is the command's name. */
 enum exit_status command_main(const struct analysis_command *command, int argc, char **argv);
 
-/* Writes a whole file, unless it is one that was read. */
+/* Writes a whole file, unless it is one that was read or that holds results. */
 bool save_output(const struct results *results, const char *path, const char *bytes, size_t length,
                  struct error *error);
 

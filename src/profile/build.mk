@@ -3,16 +3,17 @@
 PROFILER := $(OUT)/libnetbench-profile.so
 PROFILER_SOURCES := $(wildcard src/profile/*.c) $(CORE_SOURCES) $(SYSTEM_SOURCES) $(COMM_SOURCES)
 PROFILER_OBJECTS := $(PROFILER_SOURCES:%.c=$(BUILD)/obj/profile/%.o)
+PROFILER_FLAGS := $(call accepted,$(MPICC),-ffunction-sections -fdata-sections -fno-plt)
 
 $(BUILD)/obj/profile/%.o: %.c $(FLAGS_FILE)
 	@mkdir -p $(@D)
-	$(MPICC) $(COMPILE) $(WARNINGS) -fPIC -DNETBENCH_PROFILER -pthread -ffunction-sections \
-		-fdata-sections -fno-plt $(OWN_FLAGS) -c $< -o $@
+	$(MPI_COMPILE) $(COMPILE) $(WARNINGS) -fPIC -DNETBENCH_PROFILER -pthread \
+		$(PROFILER_FLAGS) $(OWN_FLAGS) -c $< -o $@
 
 # Full debug information for hundreds of wrappers, each with much inlined, doubles the build's time.
-$(BUILD)/obj/profile/src/profile/wrappers.o: OWN_FLAGS = $(if $(filter -g%,$(CFLAGS)),-g1) \
-	$(shell echo 'int MPI_Pready_list(int, const int[], MPI_Request);' | $(MPICC) $(CPPFLAGS) \
-	-include mpi.h -fsyntax-only -x c - 2>/dev/null && echo -DCONST_PARTITION_LIST)
+$(BUILD)/obj/profile/src/profile/wrappers.o: OWN_FLAGS = \
+	$(if $(filter -g%,$(CFLAGS)),$(call accepted,$(MPICC),-g1)) \
+	$(if $(call finds,$(MPICC) -DCONST_PARTITION_LIST,mpi.h),-DCONST_PARTITION_LIST)
 
 $(PROFILER): $(PROFILER_OBJECTS) src/profile/exports.map
 	$(MPICC) $(LINK) -shared -pthread -Wl,-soname,$(@F) -Wl,--gc-sections -Wl,-z,nodelete \
@@ -29,6 +30,6 @@ TEST_PROGRAMS += $(PROFILED_SOURCES:tests/mpi/programs/%.c=$(BUILD)/tests/%)
 
 $(BUILD)/tests/profile_%: tests/mpi/programs/profile_%.c $(FLAGS_FILE) | $(PROFILER)
 	@mkdir -p $(@D)
-	$(MPICC) $(COMPILE) $(WARNINGS) -O0 -g -pthread $< $(LDFLAGS) \
+	$(MPI_COMPILE) $(COMPILE) $(WARNINGS) -O0 -g -pthread $< $(LDFLAGS) \
 		$(if $(findstring linked,$*),$(PROFILER) -Xlinker -rpath -Xlinker '$(abspath $(OUT))') -o $@
 endif

@@ -11,7 +11,7 @@ RUN_FLAGS := $(if $(SIMULATED),-fvisibility=default,$(WARNINGS)) \
 
 $(BUILD)/obj/run/%.o: %.c $(FLAGS_FILE)
 	@mkdir -p $(@D)
-	$(MPICC) $(COMPILE) $(RUN_FLAGS) -c $< -o $@
+	$(MPI_COMPILE) $(COMPILE) $(RUN_FLAGS) -c $< -o $@
 
 ifneq ($(HAVE_MPI),)
 all: $(OUT)/netbench
