@@ -205,10 +205,16 @@ static int spawn(struct work *w, double *seconds)
 {
     char argument[] = SPAWNED_ARGUMENT;
     char *arguments[] = {argument, NULL};
+    MPI_Info info = MPI_INFO_NULL;
+    MPI_Info_create(&info);
+    /* Open MPI may still hold the last child's slot, and a spawn that finds none spoils the job.
+     * Other libraries ignore this key. */
+    MPI_Info_set(info, "map_by", "slot:OVERSUBSCRIBE");
     const double start = MPI_Wtime();
-    const int code = MPI_Comm_spawn(w->program, arguments, 1, MPI_INFO_NULL, 0, MPI_COMM_SELF,
-                                    &w->made_comm, MPI_ERRCODES_IGNORE);
+    const int code = MPI_Comm_spawn(w->program, arguments, 1, info, 0, MPI_COMM_SELF, &w->made_comm,
+                                    MPI_ERRCODES_IGNORE);
     *seconds += MPI_Wtime() - start;
+    MPI_Info_free(&info);
     if (code != MPI_SUCCESS) {
         w->made_comm = MPI_COMM_NULL;
         return code;

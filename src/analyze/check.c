@@ -53,6 +53,7 @@ struct outcome {
     bool passed, corrupt;
     const char *const *hosts; /* that miss a limit on links */
     size_t host_count;
+    bool partial;
 };
 
 struct checker {
@@ -132,6 +133,8 @@ static const char *describe(struct arena *arena, const struct outcome *outcome, 
         long_text_add(&text, ", ", "%s", describe_series(record).text);
     if (repeats > 1)
         long_text_add(&text, ", ", "%zu repeats", repeats);
+    if (outcome->partial && !outcome->corrupt)
+        long_text_add(&text, ", ", "but partial: its job died");
     return arena_text(arena, text.text);
 }
 
@@ -142,9 +145,11 @@ static bool judge(struct checker *checker, const struct limit *limit, const stru
     struct arena *arena = &checker->results->arena;
     double *values = arena_array(arena, point->measured, sizeof *values);
     size_t count = 0;
+    bool partial = false;
     for (size_t i = 0; i < point->measured; i++) {
         values[count] = limit_figure(limit, &point->repeats[i]->record);
         count += isfinite(values[count]) != 0;
+        partial = partial || point->repeats[i]->record.partial;
     }
     sort_values(values, count);
     const struct case_record *record = &point->repeats[point->measured % point->count]->record;
@@ -154,15 +159,16 @@ static bool judge(struct checker *checker, const struct limit *limit, const stru
                               record,
                               sorted_median(values, count),
                               false,
-                              record->status == CASE_FAILED};
-    if (!count && !outcome.corrupt)
+                              record->status == CASE_FAILED,
+                              .partial = partial};
+    if (!count && !outcome.corrupt && !partial)
         return false;
     if (count && checker->options->worst)
         outcome.value = values[limit->upper ? count - 1 : 0];
-    outcome.passed = !outcome.corrupt && holds(checker->options, limit, outcome.value);
+    outcome.passed = !outcome.corrupt && !partial && holds(checker->options, limit, outcome.value);
     outcome.finding = describe(arena, &outcome, count);
     checker->misses += !outcome.passed;
-    checker->corrupt += outcome.corrupt;
+    checker->corrupt += outcome.corrupt || partial;
     APPEND(checker->outcomes, checker->count, outcome);
     return true;
 }
@@ -267,6 +273,19 @@ static void write_jsonl(FILE *out, const struct outcome *outcome)
     emit_record_end(&json);
 }
 
+/* A label is by default the first host's name, which beside a limit on links would read as blame.
+ */
+static const char *shown_name(const struct results *results, const struct outcome *outcome)
+{
+    for (size_t i = 0; is_link_limit(outcome->limit) && i < results->run_count; i++) {
+        const struct run *run = &results->runs[i];
+        if (run->record.label == outcome->system && run->record.host_count &&
+            !strcmp(run->record.hosts[0], outcome->system))
+            return run->path;
+    }
+    return outcome->system;
+}
+
 static void write_outcomes(const struct checker *checker)
 {
     const struct check_options *chosen = checker->options;
@@ -279,7 +298,7 @@ static void write_outcomes(const struct checker *checker)
         write_printable(stdout,
                         arena_format(&checker->results->arena, "%s  %-28s  %s: %s",
                                      outcome->passed ? "ok  " : "FAIL", outcome->limit->text,
-                                     outcome->system, outcome->finding));
+                                     shown_name(checker->results, outcome), outcome->finding));
         putchar('\n');
     }
     if (chosen->format == AS_TABLE)

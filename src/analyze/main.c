@@ -39,5 +39,8 @@ int main(int argc, char **argv)
     } else {
         return (int)refuse(word);
     }
-    return fflush(stdout) == 0 ? EXIT_FINE : EXIT_BAD_INPUT;
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return EXIT_FINE;
+    perror("netbench: cannot write standard output");
+    return EXIT_BAD_INPUT;
 }

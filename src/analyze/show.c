@@ -70,14 +70,42 @@ static void write_cases(FILE *out, struct output_style style, const struct resul
     free(series);
 }
 
-/* Profiles have no rows in a CSV of cases, so they do not bring its header. */
-static bool is_first_shown(struct output_style style, const struct results *results,
-                           const struct run *run)
+/* A CSV has one header, so it holds one kind of record: the first of these that the runs have. */
+enum csv_kind { CSV_CASES, CSV_LINKS, CSV_CONGESTION, CSV_PROFILE };
+
+static enum csv_kind csv_kind_of(const struct run *run)
 {
-    while (style.format == FORMAT_CSV && run > results->runs && run[-1].profile &&
-           !run[-1].case_count)
-        run--;
-    return run == results->runs;
+    if (run->network)
+        return scan_of_run(run) || !run->network->congestion_count ? CSV_LINKS : CSV_CONGESTION;
+    return run->profile && !run->case_count ? CSV_PROFILE : CSV_CASES;
+}
+
+static void write_csv(FILE *out, struct results *results)
+{
+    static const char *const names[] = {"a run", "a scan", "congestion", "a profile"};
+    const struct output_style style = {.format = FORMAT_CSV};
+    enum csv_kind kind = CSV_PROFILE;
+    for (const struct run *run = results->runs; run < results->runs + results->run_count; run++)
+        if (csv_kind_of(run) < kind && (run->case_count || csv_kind_of(run) != CSV_CASES))
+            kind = csv_kind_of(run);
+    bool first = true;
+    for (const struct run *run = results->runs; run < results->runs + results->run_count; run++) {
+        if (csv_kind_of(run) != kind) {
+            results_warn(results,
+                         "%s: %s has other columns, and is left out of this CSV: show it alone",
+                         run->path, names[csv_kind_of(run)]);
+            continue;
+        }
+        if (kind == CSV_CASES) {
+            write_head(out, style, &run->record, first);
+            write_cases(out, style, results, run, &(struct summary){0});
+        } else if (kind == CSV_PROFILE) {
+            write_profile_csv(out, run, first);
+        } else {
+            write_network(out, FORMAT_CSV, run, first);
+        }
+        first = false;
+    }
 }
 
 static void write_run(FILE *out, struct output_style style, const struct results *results,
@@ -87,14 +115,14 @@ static void write_run(FILE *out, struct output_style style, const struct results
         write_stored(out, run);
         return;
     }
-    if (run->network && (!run->case_count || style.format == FORMAT_CSV)) {
+    if (run->network && !run->case_count) {
         if (style.format == FORMAT_TABLE)
             write_head(out, style, &run->record, run == results->runs);
         write_network(out, style.format, run, run == results->runs || !run[-1].network);
         return;
     }
     struct summary summary = {0};
-    write_head(out, style, &run->record, is_first_shown(style, results, run));
+    write_head(out, style, &run->record, run == results->runs);
     write_cases(out, style, results, run, &summary);
     if (style.format == FORMAT_JSONL)
         write_end_jsonl(out, NAN);
@@ -175,6 +203,10 @@ static enum exit_status show(const void *values, struct results *results, struct
     (void)error;
     const struct show_options *chosen = values;
     const struct output_style style = {(enum format)chosen->format, chosen->wide};
+    if (style.format == FORMAT_CSV) {
+        write_csv(stdout, results);
+        return EXIT_FINE;
+    }
     for (size_t i = 0; i < results->run_count; i++) {
         const struct run *run = &results->runs[i];
         if (!run->profile || run->case_count || style.format == FORMAT_JSONL)

@@ -33,6 +33,10 @@ struct run_record {
     uint64_t ranks;
     const char *const *hosts;
     size_t host_count;
+    const char *const *node_names; /* the scheduler's for those hosts; NULL without one */
+    const char *launcher, *scheduler, *job_id;
+    const struct named_text *cpus; /* each set of CPUs, and the ranks bound to it, both folded */
+    size_t cpu_set_count;
     const char *mpi_library, *mpi_standard, *thread_level;
     const char *compiler, *system, *cpu, *binding;
     bool simulated;
@@ -104,6 +108,7 @@ struct case_record {
 
     enum case_status status;
     const char *reason; /* why it was skipped or failed */
+    bool partial;       /* its job died before the series ended, and this is what it had */
 
     /* How it was measured. */
     uint64_t moved_bytes;

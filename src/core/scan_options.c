@@ -56,6 +56,10 @@ static const struct option_spec scan_specs[] = {
     {"format", OPTION_CHOICE, SCAN(format), "table|jsonl|csv|hosts",
      .help = "what standard output shows; hosts is the suspects, for a scheduler's exclude option",
      .initial = "table"},
+    {"exclude-file", OPTION_TEXT, SCAN(exclude_file), "FILE",
+     .help = "write the hosts at fault here, as the scheduler names them, once the scan has ended"},
+    {"exit-zero", OPTION_FLAG, SCAN(exit_zero),
+     .help = "exit with 0 despite findings, so that the launcher reports no failed tasks"},
 };
 
 const struct command_spec scan_command_spec = {
@@ -66,7 +70,7 @@ const struct command_spec scan_command_spec = {
              "mpirun or srun, with one rank a host. It exits with 1 if it finds any.",
     .examples = "mpirun netbench scan\n"
                 "mpirun netbench scan --all-pairs --duration 1h -o soak.jsonl\n"
-                "mpirun netbench scan --budget 60s --format hosts",
+                "mpirun netbench scan --budget 60s --exclude-file exclude.txt",
     .options = scan_specs,
     .option_count = LENGTH(scan_specs),
 };

@@ -3,6 +3,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+void scan_name_nodes(struct scan_record *scan, const struct run_record *run)
+{
+    scan->job_hosts = run->hosts;
+    scan->node_names = run->node_names;
+    scan->node_count = run->node_names ? run->host_count : 0;
+}
+
+const char *scan_node_name(const struct scan_record *scan, int end)
+{
+    for (size_t i = 0; i < scan->node_count; i++)
+        if (!strcmp(scan->job_hosts[i], scan->hosts[end]))
+            return scan->node_names[i];
+    return scan->hosts[end];
+}
+
 static bool is_same(const struct finding *a, const struct finding *b)
 {
     return a->kind == b->kind && a->metric == b->metric && a->end_count == b->end_count &&

@@ -3,6 +3,7 @@
 #ifndef NETBENCH_CORE_SCAN_RECORD_H
 #define NETBENCH_CORE_SCAN_RECORD_H
 
+#include "core/record.h"
 #include "core/scan_links.h"
 
 /* What was scanned, and how. */
@@ -13,7 +14,16 @@ struct scan_record {
     uint64_t bytes, window;   /* of a measurement of bandwidth */
     uint64_t pairs_per_host;
     double threshold;
+    /* The job's hosts, and the scheduler's names for them; none without a scheduler. */
+    const char *const *job_hosts, *const *node_names;
+    size_t node_count;
 };
+
+/* Takes the scheduler's names from the scan's run. */
+void scan_name_nodes(struct scan_record *scan, const struct run_record *run);
+
+/* What the scheduler calls an end's host. */
+const char *scan_node_name(const struct scan_record *scan, int end);
 
 enum finding_kind { SLOW_HOST, SLOW_LINK, SLOW_GROUP, FAILED_LINK, FINDING_KINDS };
 

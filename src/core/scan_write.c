@@ -139,7 +139,7 @@ bool write_suspect_hosts(FILE *out, const struct scan_results *results)
         if (!named[end])
             continue;
         fputs(first ? "" : ",", out);
-        write_printable(out, scan->hosts[end]);
+        write_printable(out, scan_node_name(scan, end));
         first = false;
         for (int later = end + 1; scan->ranks && later < scan->ends; later++)
             named[later] = named[later] && strcmp(scan->hosts[later], scan->hosts[end]) != 0;

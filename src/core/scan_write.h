@@ -27,7 +27,7 @@ void write_links_csv(FILE *out, const struct scan_results *results, bool with_he
 /* The figures, the tiers and the diagnosis, in words. False if memory ran out. */
 bool write_scan_table(FILE *out, const struct scan_results *results);
 
-/* "a,b,c" on one line, each host once, for a scheduler to exclude. False if memory ran out. */
+/* "a,b,c" on one line, each host once, as the scheduler names it. False if memory ran out. */
 bool write_suspect_hosts(FILE *out, const struct scan_results *results);
 
 /* "n3", or "n3/7" for rank 7. */

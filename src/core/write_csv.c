@@ -129,7 +129,7 @@ void write_case_csv(FILE *out, const char *label, const struct case_record *reco
     fprintf(out, ",%s", case_status_name(record->status));
     write_figures(out, record);
     fputc(',', out);
-    write_csv_text(out, record->stopped);
+    write_csv_text(out, record->partial ? "partial" : record->stopped);
     fprintf(out, ",%s,", record->status != CASE_OK ? "" : record->validated ? "yes" : "no");
     write_csv_for_gnuplot(out, label);
     fputc(',', out);

@@ -49,6 +49,13 @@ void write_run_jsonl(FILE *out, const struct run_record *run)
     emit_text(&json, "system", run->system);
     emit_text(&json, "cpu", run->cpu);
     emit_text(&json, "binding", run->binding);
+    if (run->cpu_set_count)
+        emit_named_texts(&json, "cpus", run->cpus, run->cpu_set_count);
+    emit_text_if_any(&json, "launcher", run->launcher);
+    emit_text_if_any(&json, "scheduler", run->scheduler);
+    emit_text_if_any(&json, "job_id", run->job_id);
+    if (run->node_names)
+        emit_texts(&json, "node_names", run->node_names, run->host_count);
     emit_bool(&json, "simulated", run->simulated);
     emit_object(&json, "clock");
     emit_real(&json, "resolution", run->clock_resolution);
@@ -201,6 +208,8 @@ void write_case_jsonl(FILE *out, const struct case_record *record)
         emit_named_texts(&json, "parameters", record->parameters, record->parameter_count);
     emit_text(&json, "status", case_status_name(record->status));
     emit_text_if_any(&json, "reason", record->reason);
+    if (record->partial)
+        emit_bool(&json, "partial", true);
     if (record->status == CASE_OK) {
         emit_method(&json, record);
         emit_figures(&json, record);

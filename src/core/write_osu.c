@@ -86,6 +86,8 @@ static void write_row(FILE *out, const struct table *table, const struct case_re
     }
     if (record->status == CASE_SKIPPED)
         return;
+    /* A comment, so that no script takes it for a finished figure. */
+    fputs(record->partial ? "# partial: " : "", out);
     const double mean = isfinite(record->time.all.avg) ? record->time.all.avg : record->time.median;
     const double time = record->status == CASE_OK ? mean : (double)NAN;
     const double moved = (double)record->moved_bytes;

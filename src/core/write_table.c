@@ -65,7 +65,9 @@ static void add_interval(struct row *row, const struct case_record *record)
     const char mark = stopped_short(record) ? '*' : ' ';
     struct cell *cell =
         add_text(row, "95% interval", "% of median", stopped_short(record) ? "- *" : "");
-    if (isfinite(below) && isfinite(above))
+    if (record->partial)
+        snprintf(cell->value.text, sizeof cell->value.text, "partial  ");
+    else if (isfinite(below) && isfinite(above))
         snprintf(cell->value.text, sizeof cell->value.text, "%+.*f %+5.*f %c", below < 9.95,
                  -fabs(below), above < 9.95, fabs(above), mark);
 }
@@ -272,16 +274,20 @@ static void write_footnotes(FILE *out, const struct case_record *cases, size_t c
 {
     const struct case_record *last_clocked = NULL;
     double clock_share = 0;
-    bool short_of_precision = false;
+    bool short_of_precision = false, partial = false;
     for (size_t i = 0; i < count; i++) {
         if (cases[i].status != CASE_OK)
             continue;
-        short_of_precision = short_of_precision || stopped_short(&cases[i]);
+        short_of_precision = short_of_precision || (stopped_short(&cases[i]) && !cases[i].partial);
+        partial = partial || cases[i].partial;
         if (cases[i].clock_share > 0.05) {
             last_clocked = &cases[i];
             clock_share = fmax(clock_share, cases[i].clock_share);
         }
     }
+    if (partial)
+        fputs("  The job died before this kernel ended. A partial figure may rest on one sample.\n",
+              out);
     if (short_of_precision)
         fputs("  * ran out of time before reaching the precision\n", out);
     if (last_clocked && count == 1)
@@ -348,6 +354,8 @@ void write_table_head(FILE *out, const struct run_record *run, bool first)
         long_text_add(&text, ", ", "%s", run->tool);
     if (run->tool && run->version)
         long_text_add(&text, " ", "%s", run->version);
+    if (run->scheduler && run->job_id)
+        long_text_add(&text, ", ", "%s job %s", run->scheduler, run->job_id);
     if (run->date)
         long_text_add(&text, ", ", "%s", run->date);
     write_printable(out, text.text);
@@ -377,6 +385,8 @@ void write_table_foot(FILE *out, const struct summary *summary, double seconds, 
                    format_rate(summary->peak_rate.value));
     write_headline(out, "message rate", &summary->message_rate, message_rate);
     fprintf(out, "  %-16s%" PRIu64 " measured", "cases", summary->measured);
+    if (summary->partial)
+        fprintf(out, ", %" PRIu64 " partial", summary->partial);
     if (summary->skipped)
         fprintf(out, ", %" PRIu64 " skipped", summary->skipped);
     if (summary->failed)

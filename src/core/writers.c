@@ -55,7 +55,8 @@ void summary_add(struct summary *summary, const struct case_record *cases, size_
     for (const struct case_record *record = cases; record < cases + count; record++) {
         summary->skipped += record->status == CASE_SKIPPED;
         summary->failed += record->status == CASE_FAILED;
-        if (record->status != CASE_OK)
+        summary->partial += record->partial;
+        if (record->status != CASE_OK || record->partial)
             continue;
         summary->measured++;
         if (!strcmp(record->kernel, "pingpong"))

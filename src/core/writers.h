@@ -32,7 +32,7 @@ struct headline {
 /* What a run ends with. All zeros is the empty one. It holds no pointers, so ranks can send it. */
 struct summary {
     struct headline latency, peak_rate, message_rate;
-    uint64_t measured, skipped, failed; /* cases */
+    uint64_t measured, partial, skipped, failed; /* cases */
 };
 
 void summary_add(struct summary *summary, const struct case_record *cases, size_t count);

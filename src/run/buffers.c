@@ -7,8 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-enum { PAGE = 4096, CACHE_LINE = 64, COLD_STRIDE = 101 /* slots: prime, and past a prefetch */ };
+enum { CACHE_LINE = 64, COLD_STRIDE = 101 /* slots: prime, and past a prefetch */ };
 
 static uint64_t setting(const struct rig *rig, enum setting name)
 {
@@ -79,7 +80,8 @@ static struct rotation rotation_of(const struct rig *rig, const struct buffer_pl
 
 static uint64_t region_for(const struct rig *rig, uint64_t bytes)
 {
-    return round_up(saturating_add(bytes, setting(rig, SETTING_MISALIGN) + GUARD_BYTES), PAGE);
+    const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    return round_up(saturating_add(bytes, setting(rig, SETTING_MISALIGN) + GUARD_BYTES), page);
 }
 
 /* What a member needs for the first `count` trials. */

@@ -14,6 +14,8 @@ static void probe(struct rig *rig, struct trial *trial, double expected)
     visit(rig, trial, count, false);
     sort_values(rig->slowest[ROW_TIME], count);
     trial->operation_seconds = rig->slowest[ROW_TIME][0];
+    trial->first_figure = sorted_median(rig->slowest[ROW_TIME], count);
+    trial->first_samples = count;
 }
 
 static void find_round_trip(struct rig *rig)

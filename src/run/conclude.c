@@ -62,7 +62,7 @@ static void describe_method(const struct rig *rig, const struct trial *trial,
 }
 
 /* Each of the three times holds one clock read, and the hidden time should hold none. */
-static struct overlap_record overlap_of(struct trial *trial, double pure, double clock)
+static struct overlap_record hidden_share(struct trial *trial, double pure, double clock)
 {
     const double compute = distribution_median(&trial->compute);
     const double overall = distribution_median(&trial->overall);
@@ -71,33 +71,57 @@ static struct overlap_record overlap_of(struct trial *trial, double pure, double
                                    compute, overall};
 }
 
-static void state_figures(const struct rig *rig, struct trial *trial, const struct moments *merged,
-                          struct case_record *record)
+/* Seconds of one clock read that fall to one operation. */
+static double clock_an_operation(const struct rig *rig, const struct trial *trial)
+{
+    const double batch = rig->sync == SYNC_NONE ? (double)trial->iterations : 1;
+    return rig->job->clock_cost / (batch * operations_an_iteration(rig, trial));
+}
+
+/* The figures that need no other rank. Before its first round, a trial has only its calibration. */
+static void state_median(const struct rig *rig, struct trial *trial, struct case_record *record)
 {
     const struct pattern *pattern = rig->kernel->pattern;
     const uint64_t messages = plan_messages(pattern, &rig->work.shape);
-    const double median = distribution_median(&trial->sampler.slowest);
+    const double median =
+        trial->sampler.rounds ? distribution_median(&trial->sampler.slowest) : trial->first_figure;
     const struct interval interval = sampler_interval(&trial->sampler);
-    const double batch = rig->sync == SYNC_NONE ? (double)trial->iterations : 1;
-    const double clock = rig->job->clock_cost / (batch * operations_an_iteration(rig, trial));
     record->moved_bytes = messages * trial->bytes;
-    record->time =
-        (struct figures){median, interval.low, interval.high, moments_spread(&merged[0])};
+    record->time = (struct figures){median, interval.low, interval.high, spread_unknown()};
+    if (!(median > 0))
+        return;
+    record->clock_share = fmin(clock_an_operation(rig, trial) / median, 1);
+    if (trial->bytes)
+        record->rate.median = (double)record->moved_bytes / median;
+    record->bus_rate = record->rate.median * plan_bus_factor(pattern, rig->team->size);
+    if (rig->kernel->traits & WINDOWED)
+        record->message_rate = (double)messages / median;
+}
+
+struct case_record partial_record(const struct rig *rig, struct trial *trial)
+{
+    struct case_record record = trial_record(rig, trial);
+    if (trial->status != CASE_OK)
+        return record;
+    describe_method(rig, trial, &record);
+    state_median(rig, trial, &record);
+    record.partial = true;
+    record.samples = record.samples ? record.samples : trial->first_samples;
+    return record;
+}
+
+static void state_figures(const struct rig *rig, struct trial *trial, const struct moments *merged,
+                          struct case_record *record)
+{
+    state_median(rig, trial, record);
+    record->time.all = moments_spread(&merged[0]);
     record->rate.all = moments_spread(&merged[1]);
-    if (median > 0) {
-        record->clock_share = fmin(clock / median, 1);
-        if (trial->bytes)
-            record->rate.median = (double)record->moved_bytes / median;
-        record->bus_rate = record->rate.median * plan_bus_factor(pattern, rig->team->size);
-        if (rig->kernel->traits & WINDOWED)
-            record->message_rate = (double)messages / median;
-    }
     if (rig->series->variant.value[SETTING_TAIL]) {
         trial->tail = distribution_tail(&trial->sampler.slowest, trial->tail_points);
         record->tail = &trial->tail;
     }
     if (trial->compute_units) {
-        trial->overlap = overlap_of(trial, median, clock);
+        trial->overlap = hidden_share(trial, record->time.median, clock_an_operation(rig, trial));
         record->overlap = &trial->overlap;
     }
 }
@@ -129,14 +153,6 @@ static void gather_raw(const struct rig *rig, struct trial *trial, struct case_r
     free(gathered);
 }
 
-static void name_grid(const struct shape *shape, char *text, size_t size)
-{
-    for (int dim = 0; dim < shape->dims; dim++) {
-        const size_t used = strlen(text);
-        snprintf(text + used, size - used, "%s%d", dim ? "x" : "", shape->extents[dim]);
-    }
-}
-
 void conclude(struct rig *rig)
 {
     struct measurement *measurement = rig->measurement;
@@ -146,7 +162,6 @@ void conclude(struct rig *rig)
         merged[2 * i + 1] = measurement->trials[i].rate;
     }
     allreduce_moments(merged, 2 * measurement->count, rig->team->comm);
-    name_grid(&rig->work.shape, measurement->grid, sizeof measurement->grid);
 
     for (size_t i = 0; i < measurement->count; i++) {
         struct trial *trial = &measurement->trials[i];

@@ -122,8 +122,8 @@ static bool divide_hosts(struct congestion *run, struct error *error)
     if (hosts->map.hosts < LEAST_HOSTS)
         return FAIL(error,
                     "congestion needs 4 hosts, 2 to measure and 2 to load the network, and this "
-                    "job has %d: start it on more, as with srun -N 4 or mpirun -hosts A,B,C,D",
-                    hosts->map.hosts);
+                    "job has %d: start it on more, as with %s",
+                    hosts->map.hosts, launcher_across_hosts(run->job.launcher, LEAST_HOSTS).text);
     int *chosen = allocate((size_t)hosts->map.hosts, sizeof *chosen);
     int count = 0;
     if (!options->hosts)

@@ -1,6 +1,10 @@
 #include "run/defects.h"
 
+#include "system/launch.h"
+
 #include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
 
 static bool in_place_off_rank_zero(const struct job *job, const struct series *series)
 {
@@ -14,19 +18,37 @@ static bool some_rank_is_idle(const struct job *job, const struct series *series
     return job->ranks > 2;
 }
 
+static bool has_no_free_slot(const struct job *job, const struct series *series)
+{
+    (void)series;
+    const int *slots = NULL;
+    int known = 0;
+    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_UNIVERSE_SIZE, &slots, &known);
+    /* Open MPI 4 and 5 each have a way to allow more ranks than slots. */
+    const char *policy = getenv("PRTE_MCA_rmaps_default_mapping_policy");
+    const bool may_oversubscribe = variable_number("OMPI_MCA_rmaps_base_oversubscribe") > 0 ||
+                                   (policy && strcasestr(policy, ":oversubscribe"));
+    return !may_oversubscribe && (!known || *slots <= job->ranks);
+}
+
+#define MPICH_4_0_AND_INTEL "@(MPICH Version: 4.0*|Intel?R? MPI Library 2021.*)"
+
 /* `library` and `kernels` are shell patterns. `when` is NULL for a defect that always shows. */
 static const struct defect {
     const char *library, *kernels, *effect;
     bool (*when)(const struct job *job, const struct series *series);
 } defects[] = {
-    {"MPICH Version: 4.0*", "gather-persistent", "delivers wrong data"},
-    {"MPICH Version: 4.0*", "allgather-persistent", "delivers wrong data from the second start"},
-    {"MPICH Version: 4.0*", "scatter-persistent",
+    {MPICH_4_0_AND_INTEL, "gather-persistent", "delivers wrong data"},
+    {MPICH_4_0_AND_INTEL, "allgather-persistent", "delivers wrong data from the second start"},
+    {MPICH_4_0_AND_INTEL, "scatter-persistent",
      "delivers wrong data from the second start, and aborts from 3 ranks"},
+    {"MVAPICH Version: 4.*", "scatter-persistent", "delivers wrong data"},
     {"MPICH Version: 4.0*", "reduce", "crashes in place at a root other than 0",
      in_place_off_rank_zero},
     {"Open MPI v5.*", "partitioned", "hangs unless every rank of the job takes part",
      some_rank_is_idle},
+    {"Open MPI*", "spawn*", "cannot spawn when every slot is in use: leave one free",
+     has_no_free_slot},
     {"SMPI*", "init", "takes no simulated time to start"},
     {"SMPI*", "*-local", "takes no simulated time to flush locally"},
     {"SMPI*", "*neighbor-*", "aborts in neighbourhood collectives"},

@@ -65,7 +65,8 @@ static double first_round_seconds(const struct rig *rig, const struct trial *tri
                 rig->visit_seconds);
 }
 
-/* Smallest first, so that each size says what the next may cost before that one is risked. */
+/* Smallest first. So each size has a figure saved, and says what the next may cost, before that one
+ * is risked. */
 static void prepare_trials(struct rig *rig)
 {
     const double least_operations = 8; /* to validate, calibrate and take one sample */
@@ -85,17 +86,17 @@ static void prepare_trials(struct rig *rig)
             trial_drop(trial, CASE_SKIPPED, out_of_budget);
         if (trial->status == CASE_OK)
             validate(rig, trial);
-        if (trial->status != CASE_OK)
-            continue;
-        calibrate(rig, trial, expected);
-        previous = trial;
-        const double round = first_round_seconds(rig, trial);
-        if (rig->now + promised + round > rig->method.cutoff) {
-            trial_drop(trial, CASE_SKIPPED, out_of_budget);
-            continue;
+        if (trial->status == CASE_OK) {
+            calibrate(rig, trial, expected);
+            previous = trial;
+            if (rig->now + promised + first_round_seconds(rig, trial) > rig->method.cutoff)
+                trial_drop(trial, CASE_SKIPPED, out_of_budget);
         }
-        promised += round;
-        trial->counter_totals = pvars_totals(rig->counters);
+        if (trial->status == CASE_OK) {
+            promised += first_round_seconds(rig, trial);
+            trial->counter_totals = pvars_totals(rig->counters);
+        }
+        draft_first_figure(rig, trial);
     }
 }
 
@@ -135,7 +136,9 @@ static void take_round(struct rig *rig, struct trial *trial)
 static void take_rounds(struct rig *rig, uint64_t seed)
 {
     const size_t count = rig->measurement->count;
+    rig->in_rounds = true;
     for (bool unfinished = true; unfinished;) {
+        draft_all_sizes(rig);
         const uint64_t order = random_next(&seed);
         draw_arrangement(rig, &seed);
         unfinished = false;
@@ -173,6 +176,14 @@ static bool begin_kernel(struct rig *rig)
     return false;
 }
 
+static void name_grid(const struct shape *shape, char *text, size_t size)
+{
+    for (int dim = 0; dim < shape->dims; dim++) {
+        const size_t used = strlen(text);
+        snprintf(text + used, size - used, "%s%d", dim ? "x" : "", shape->extents[dim]);
+    }
+}
+
 static void run_trials(struct rig *rig)
 {
     const struct work *w = &rig->work;
@@ -185,6 +196,7 @@ static void run_trials(struct rig *rig)
         agree_on_time(rig);
         uint64_t seed = rig->job->options->seed;
         draw_arrangement(rig, &seed);
+        name_grid(&w->shape, rig->measurement->grid, sizeof rig->measurement->grid);
         prepare_trials(rig);
         take_rounds(rig, seed);
         pvars_close(rig->counters);

@@ -20,6 +20,11 @@ struct method {
     double cutoff;        /* cases that would end past it are skipped; INFINITY for none */
     /* Called on every member between visits, if not NULL. */
     void (*on_visit)(void *context, double now, const char *activity);
+    /* If not NULL, gets what the job should leave if it died now: partial records, and as a last
+     * line the size in hand. It is called between visits, and need be set on one member only. */
+    void (*on_draft)(void *context, enum draft_change change, const struct case_record *records,
+                     size_t count);
+    bool drafts_are_dear; /* so the size in hand is named only while sizes are tried in order */
     void *context;
 };
 

@@ -3,6 +3,8 @@
 #include "run/launcher.h"
 #include "run/watchdog.h"
 #include "system/cpu.h"
+#include "system/host.h"
+#include "system/launch.h"
 #include "system/memory.h"
 #include "system/program.h"
 
@@ -11,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 void set_error_handler(MPI_Comm comm, MPI_Errhandler handler)
 {
@@ -71,14 +74,18 @@ static double monotonic_seconds(void)
 
 static void start_mpi(struct job *job, bool threads)
 {
-    watchdog_identify(launcher_rank(), launcher_rank() + 1, "its host");
+    static char host[HOST_NAME_MAX + 1];
+    gethostname(host, sizeof host - 1);
+    watchdog_identify(launcher_rank(), launcher_rank() + 1, host);
     /* A large job can take minutes to wire up. */
     watchdog_watch(fmax(5 * job->options->timeout, 30), EXIT_NO, "MPI_Init");
+    watchdog_warn_after(fmin(job->options->timeout, 10));
     const double before = monotonic_seconds();
     if (threads)
         MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &job->thread_level);
     else
         MPI_Init(NULL, NULL);
+    watchdog_cancel_warning();
     /* SimGrid's clock only starts in MPI_Init. */
     job->init_seconds = SIMULATED ? 0 : monotonic_seconds() - before;
     job->started = MPI_Wtime() - job->init_seconds;
@@ -119,14 +126,55 @@ static void measure_clock(struct job *job)
     job->cache_bytes = worst[2] > 0 ? (uint64_t)worst[2] : 64 * MIB;
 }
 
+static bool all_differ(const char *const *names, int count)
+{
+    int *repeats = number_repeats(names, count);
+    require_memory(repeats != NULL);
+    bool differ = true;
+    for (int i = 0; i < count; i++)
+        differ = differ && *names[i] && repeats[i] == 1;
+    free(repeats);
+    return differ;
+}
+
+/* A launcher that starts ranks through ssh leaves the scheduler's variable out, or hands every host
+ * the first one's. Then the names are taken from the hosts' own. */
+static void find_node_names(struct job *job)
+{
+    const struct scheduler *scheduler = SIMULATED ? NULL : scheduled_by();
+    const struct hosts *hosts = &job->hosts;
+    /* Only rank 0 is sure to have the job's variables. */
+    int has_domain = !scheduler ? -1 : scheduler_names_domains(scheduler);
+    MPI_Bcast(&has_domain, 1, MPI_INT, 0, job->comm);
+    if (has_domain < 0)
+        return;
+    const char *said =
+        scheduler && scheduler->node_variable ? getenv(scheduler->node_variable) : "";
+    const char *host = host_name_of(hosts, job->rank);
+    const bool is_address = !host[strspn(host, "0123456789.")];
+    char guessed[MPI_MAX_PROCESSOR_NAME + 16];
+    snprintf(guessed, sizeof guessed, "%.*s",
+             (int)strcspn(host, has_domain || is_address ? "" : "."), host);
+    const char *const choices[] = {said ? said : "", guessed, host};
+    for (size_t i = 0; i < LENGTH(choices); i++) {
+        free(job->node_names);
+        job->node_names = hosts_gather(hosts, choices[i], job->comm);
+        require_memory(job->node_names != NULL);
+        if (all_differ(job->node_names, hosts->map.hosts))
+            break;
+    }
+}
+
 void job_start(struct job *job, const struct job_options *options, bool threads)
 {
-    *job = (struct job){.options = options, .results_descriptor = -1};
+    *job = (struct job){.options = options};
     start_mpi(job, threads && !SIMULATED);
-    require_memory(hosts_discover(&job->hosts, job->comm));
+    require_memory(hosts_discover(&job->hosts, host_identity(""), job->comm));
     watchdog_identify(job->rank, job->ranks, host_name_of(&job->hosts, job->rank));
     watchdog_watch(options->timeout, EXIT_NO, "setting up");
     library_version(job->library, sizeof job->library);
+    job->launcher = launcher_in_use();
+    find_node_names(job);
     program_path(job->program);
     measure_clock(job);
     /* Simulated hosts all live in this one's memory. */
@@ -143,6 +191,7 @@ int job_finish(struct job *job, int status)
     MPI_Finalize();
     watchdog_rest();
     hosts_free(&job->hosts);
+    free(job->node_names);
     for (size_t i = 0; i < job->warning_count; i++)
         free(job->warnings[i]);
     return status;
@@ -163,7 +212,8 @@ bool job_has_two_ranks(const struct job *job, const char *what, struct error *er
     if (job->ranks > 1)
         return true;
     return launcher_agrees_on_one_rank(error) &&
-           FAIL(error, "%s needs 2 ranks and this job has 1: start it with mpirun -np 2", what);
+           FAIL(error, "%s needs 2 ranks and this job has 1: start it with %s", what,
+                launcher_command(job->launcher, LAUNCH_RANKS, 2).text);
 }
 
 void job_warn(struct job *job, const char *format, ...)

@@ -3,7 +3,9 @@
 #define NETBENCH_RUN_JOB_H
 
 #include "comm/hosts.h"
+#include "core/launchers.h"
 #include "core/run_options.h"
+#include "system/results_file.h"
 
 #include <limits.h>
 
@@ -15,6 +17,8 @@ struct job {
     MPI_Errhandler fatal_errors; /* says what failed where, and ends the job */
     int rank, ranks;
     struct hosts hosts;
+    const char **node_names;         /* the scheduler's, by host; NULL without one */
+    const struct launcher *launcher; /* whose words advice is given in; never NULL */
     char library[256], program[PATH_MAX];
     int thread_level;
     double init_seconds;
@@ -22,7 +26,7 @@ struct job {
     double clock_cost, clock_resolution; /* the worst of any rank */
     uint64_t cache_bytes;                /* the largest of any rank */
     uint64_t memory_limit;               /* for all buffers on this rank's host */
-    int results_descriptor;              /* where rank 0 notes a hang; else -1 */
+    struct results_file *results;        /* on rank 0, while it is open; else NULL */
     size_t warning_count;
     char *warnings[MOST_WARNINGS];
 };

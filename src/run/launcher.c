@@ -9,6 +9,14 @@
 #include <simgrid/actor.h>
 #endif
 
+const struct launcher *launcher_in_use(void)
+{
+    char library[256] = "";
+    if (!SIMULATED)
+        library_version(library, sizeof library);
+    return launched_by() ? launched_by() : launcher_for(NULL, library);
+}
+
 int launcher_rank(void)
 {
     int rank = launched_rank();
@@ -25,17 +33,13 @@ bool launcher_is_first_rank(void)
 
 bool launcher_agrees_on_one_rank(struct error *error)
 {
-    /* Innermost first. SLURM_NTASKS is set for a whole batch job, and proves nothing. */
-    static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
-    for (size_t i = 0; i < LENGTH(names); i++) {
-        const int started = variable_number(names[i]);
-        if (started > 1)
-            return FAIL(error,
-                        "the launcher and the MPI library do not match: %s is %d, but this job "
-                        "has 1 rank. Use the mpirun of the library that netbench was built with",
-                        names[i], started);
-    }
-    return true;
+    const struct launcher *launcher = launched_by();
+    const int started = launcher ? variable_number(launcher->size_variable) : 0;
+    return started <= 1 ||
+           FAIL(error,
+                "the launcher and the MPI library do not match: %s is %d, but this job has 1 "
+                "rank. %s",
+                launcher->size_variable, started, launcher->mismatch);
 }
 
 int usage_failure(const struct error *error)

@@ -2,7 +2,10 @@
 #ifndef NETBENCH_RUN_LAUNCHER_H
 #define NETBENCH_RUN_LAUNCHER_H
 
-#include "core/base.h"
+#include "core/launchers.h"
+
+/* The launcher that started this process, or else the one that comes with the MPI library. */
+const struct launcher *launcher_in_use(void);
 
 /* 0 without a launcher. */
 int launcher_rank(void);

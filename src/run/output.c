@@ -40,11 +40,26 @@ static void write_stream(struct output *output, FILE *stream, const char *name, 
         output->broken = !FAIL(&output->error, "cannot write %s: %s", name, strerror(errno));
 }
 
+static void tell_of_move(struct output *output)
+{
+    struct results_file *file = &output->file;
+    struct error line;
+    if (!*file->lost)
+        return;
+    error_set(
+        &line,
+        "%s was deleted, replaced or written to during the run, so the whole run is in %s instead",
+        file->lost, file->path);
+    fprintf(stderr, "netbench: warning: %s\n", line.text);
+    *file->lost = 0;
+}
+
 static void save(struct output *output, const struct pages *pages)
 {
     if (!output->broken)
         output->broken = !results_file_append(&output->file, pages->texts[TO_FILE],
                                               pages->lengths[TO_FILE], &output->error);
+    tell_of_move(output);
     if (output->csv)
         write_stream(output, output->csv, "the CSV file", pages->texts[TO_CSV]);
 }
@@ -86,20 +101,26 @@ static const char *thread_level_name(int level)
                                             : "single";
 }
 
-#ifdef __clang__
+#define TEXT_OF(number) #number
+#define VERSION_OF(major, minor) TEXT_OF(major) "." TEXT_OF(minor)
+#if defined __NVCOMPILER
+#define COMPILER "nvc " VERSION_OF(__NVCOMPILER_MAJOR__, __NVCOMPILER_MINOR__)
+#elif defined __clang__ || defined __INTEL_COMPILER
 #define COMPILER __VERSION__
 #else
 #define COMPILER "gcc " __VERSION__
 #endif
 
 static void write_run(struct output *output, struct job *job, const char *command,
-                      const char *binding)
+                      const struct bindings *bindings)
 {
     struct run_record run = output->run;
     struct host_facts *facts = allocate(1, sizeof *facts);
     host_describe(&run, facts, "", environ);
-    if (SIMULATED)
+    if (SIMULATED) {
         run.port_count = 0;
+        run.launcher = run.scheduler = run.job_id = NULL;
+    }
     const char *patterns = job->options->controls;
     struct named_text *controls = patterns ? cvars_read(patterns, &run.control_count) : NULL;
     if (patterns && !controls)
@@ -115,7 +136,9 @@ static void write_run(struct output *output, struct job *job, const char *comman
     run.mpi_standard = standard;
     run.thread_level = thread_level_name(job->thread_level);
     run.compiler = COMPILER;
-    run.binding = binding;
+    run.binding = bindings->summary;
+    run.cpus = bindings->cpus;
+    run.cpu_set_count = bindings->cpu_set_count;
     run.controls = controls;
     run.warnings = (const char *const *)job->warnings;
     run.warning_count = job->warning_count;
@@ -149,20 +172,22 @@ bool output_open(struct output *output, struct job *job, const char *command,
     run->ranks = (uint64_t)job->ranks;
     run->hosts = job->hosts.names;
     run->host_count = (size_t)job->hosts.map.hosts;
+    run->node_names = job->node_names;
     run->mpi_library = job->library;
     run->simulated = SIMULATED;
     run->clock_cost = job->clock_cost;
     run->clock_resolution = job->clock_resolution;
 
-    char binding[256];
-    placement_survey(job, binding, sizeof binding);
+    struct bindings bindings;
+    placement_survey(job, &bindings);
     if (job->rank == 0)
         output->broken = !open_files(output, job, with_csv, &output->error);
     if (job->rank == 0 && !output->broken) {
-        job->results_descriptor = output->file.descriptor;
-        write_run(output, job, command, binding);
+        job->results = &output->file;
+        write_run(output, job, command, &bindings);
         progress_start();
     }
+    bindings_free(&bindings);
     return output_is_fine(output, job, error);
 }
 
@@ -180,12 +205,13 @@ bool output_close(struct output *output, struct job *job, double seconds, struct
         write_end_jsonl(pages.streams[TO_FILE], seconds);
         pages_seal(&pages);
         output_write(output, &pages);
-        job->results_descriptor = -1;
+        job->results = NULL;
         if (output->csv && fclose(output->csv) != 0 && !output->broken)
             output->broken =
                 !FAIL(&output->error, "cannot write the CSV file: %s", strerror(errno));
         if (!output->broken)
             output->broken = !results_file_close(&output->file, &output->error);
+        tell_of_move(output);
     }
     return output_is_fine(output, job, error);
 }

@@ -4,8 +4,16 @@
 
 #include "run/job.h"
 
-/* Collective. Warns once for each kind of fault, with its remedy, however many ranks have it, and
- * describes the binding in one line. */
-void placement_survey(struct job *job, char *description, size_t size);
+/* How the ranks are bound, for the run record. Only rank 0's has `cpus`. */
+struct bindings {
+    char summary[256];
+    struct named_text *cpus;
+    size_t cpu_set_count;
+    char *text; /* that `cpus` point into */
+};
+
+/* Collective. Warns once for each kind of fault, with its remedy, however many ranks have it. */
+void placement_survey(struct job *job, struct bindings *bindings);
+void bindings_free(struct bindings *bindings);
 
 #endif

@@ -102,7 +102,8 @@ int profile_command(int argc, char **argv)
         return EXIT_FINE;
     }
     if (line.operand_count == 0)
-        error_set(&error, "profile needs a program to run: mpirun -np 2 netbench profile ./app");
+        error_set(&error, "profile needs a program to run: %s netbench profile ./app",
+                  launcher_command(launcher_in_use(), LAUNCH_RANKS, 2).text);
     else if (output_name_check(settings.output, &error) &&
              profile_settings_export(&settings, &error))
         run_program(line.operands, &error);

@@ -7,15 +7,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TAG_PROGRESS = 1, TAG_PAGE };
+enum { TAG_PROGRESS = 1, TAG_PAGE, TAG_DRAFT /* and one more for each kind of change */ };
 
-void relay_progress(void *context, double now, const char *activity)
+void relay_progress(struct relay *relay, double now, const char *activity)
 {
-    struct relay *relay = context;
     if (SIMULATED || now - relay->last_word < fmin(0.25, relay->job->options->timeout / 4))
         return;
     relay->last_word = now;
     MPI_Send(activity, (int)strlen(activity), MPI_CHAR, 0, TAG_PROGRESS, relay->job->comm);
+}
+
+void relay_draft(const struct job *job, enum draft_change change, const char *text)
+{
+    /* A simulated rank is not killed alone. */
+    if (!SIMULATED)
+        MPI_Ssend(text, (int)strlen(text), MPI_CHAR, 0, TAG_DRAFT + (int)change, job->comm);
 }
 
 /* In pieces, since the raw samples of a series can pass what an int counts. */
@@ -34,7 +40,7 @@ void relay_send(const struct job *job, struct pages *pages)
     pages_free(pages);
 }
 
-static int await_tag(const struct job *job, int leader)
+static MPI_Status await_message(const struct job *job, int leader)
 {
     MPI_Status status;
     int arrived = SIMULATED;
@@ -42,7 +48,7 @@ static int await_tag(const struct job *job, int leader)
         MPI_Probe(leader, TAG_PAGE, job->comm, &status);
     while (!arrived && (MPI_Iprobe(leader, MPI_ANY_TAG, job->comm, &arrived, &status), !arrived))
         nap();
-    return status.MPI_TAG;
+    return status;
 }
 
 void relay_receive(const struct job *job, int leader, struct pages *pages)
@@ -53,11 +59,18 @@ void relay_receive(const struct job *job, int leader, struct pages *pages)
          * comes only between visits, and a visit is many samples, hence the factor. */
         watchdog_watch(10 * job->options->timeout, EXIT_NO, "%s, led by rank %d on %s", activity,
                        leader, host_name_of(&job->hosts, leader));
-        if (await_tag(job, leader) == TAG_PAGE)
+        MPI_Status status = await_message(job, leader);
+        if (status.MPI_TAG == TAG_PAGE)
             break;
-        memset(activity, 0, sizeof activity);
-        MPI_Recv(activity, sizeof activity - 1, MPI_CHAR, leader, TAG_PROGRESS, job->comm,
-                 MPI_STATUS_IGNORE);
+        int length = 0;
+        MPI_Get_count(&status, MPI_CHAR, &length);
+        char *text = allocate((size_t)length + 1, 1);
+        MPI_Recv(text, length, MPI_CHAR, leader, status.MPI_TAG, job->comm, MPI_STATUS_IGNORE);
+        if (status.MPI_TAG == TAG_PROGRESS)
+            snprintf(activity, sizeof activity, "%s", text);
+        else
+            results_file_draft(job->results, (enum draft_change)(status.MPI_TAG - TAG_DRAFT), text);
+        free(text);
         progress_show(MPI_Wtime() - job->started, activity);
     }
     MPI_Recv(pages->lengths, sizeof pages->lengths, MPI_BYTE, leader, TAG_PAGE, job->comm,

@@ -10,9 +10,11 @@ struct relay {
     double last_word;
 };
 
-/* On the team's first rank, as a method's `on_visit` with a relay for its context. It sends at most
- * a few messages a second. */
-void relay_progress(void *context, double now, const char *activity);
+/* On the team's first rank, between visits. It sends at most a few messages a second. */
+void relay_progress(struct relay *relay, double now, const char *activity);
+
+/* On the team's first rank. Returns when rank 0 has the text. */
+void relay_draft(const struct job *job, enum draft_change change, const char *text);
 
 /* On the team's first rank. Sends sealed pages, and frees them. */
 void relay_send(const struct job *job, struct pages *pages);

@@ -82,8 +82,9 @@ static void warn_of_threads(struct job *job, const struct selection *selection)
     if (cpu_binding(&binding, "") && (uint64_t)binding.core_count < threads)
         job_warn(job,
                  "the thread- kernels run %" PRIu64 " threads on %d core(s), so they time the "
-                 "scheduler: give each rank a core a thread, as with mpirun -bind-to core:%" PRIu64,
-                 threads, binding.core_count, threads);
+                 "scheduler: give each rank a core a thread, as with %s",
+                 threads, binding.core_count,
+                 launcher_command(job->launcher, LAUNCH_CORES_A_RANK, threads).text);
 }
 
 static void warn_of_options(struct job *job, const struct selection *selection)

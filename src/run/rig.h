@@ -15,6 +15,8 @@ struct trial {
 
     uint64_t window, iterations, lead_in, compute_units; /* from calibration */
     double operation_seconds;                            /* its estimate */
+    double first_figure;                                 /* the median of its last visit, */
+    uint64_t first_samples;                              /* which had this many */
     size_t cold_offset;
 
     struct sampler sampler;
@@ -66,6 +68,10 @@ struct rig {
     struct pvar_set *counters;
     double round_trip, compute_units_a_second; /* from calibration */
 
+    bool in_rounds;
+    double drafted; /* when every size last was */
+    uint64_t named; /* one more than the size in the draft's last line; 0 if it has none */
+
     /* The last visit. Times are of one operation. */
     double own[ROUND_MOST_SAMPLES];
     double *slowest[ROWS];
@@ -101,8 +107,8 @@ void validate(struct rig *rig, struct trial *trial);
  * visit that is `kept` feeds the counters. */
 void visit(struct rig *rig, struct trial *trial, size_t count, bool kept);
 
-/* Not collective. Tells the watchdog and the progress line which trial is in hand. */
-void announce(const struct rig *rig, const struct trial *trial);
+/* Not collective. Tells the watchdog, the draft and the progress line which trial is in hand. */
+void announce(struct rig *rig, const struct trial *trial);
 
 /* Not collective. Operations in one iteration of the trial. */
 double operations_an_iteration(const struct rig *rig, const struct trial *trial);
@@ -110,6 +116,16 @@ double operations_an_iteration(const struct rig *rig, const struct trial *trial)
 /* calibrate.c: sets the trial's window, iterations, lead-in and computation, and starts its
  * sampler. `expected` is the seconds that an operation may take, or NAN. */
 void calibrate(struct rig *rig, struct trial *trial, double expected);
+
+/* draft.c, none of it collective: keeps the method's `on_draft` up to date. The first is for a
+ * trial that is about to run, the second for one that has its first figure or never will, and the
+ * third for the end of a round. */
+void draft_size_in_hand(struct rig *rig, const struct trial *trial);
+void draft_first_figure(struct rig *rig, struct trial *trial);
+void draft_all_sizes(struct rig *rig);
+
+/* Not collective. What this rank knows of a trial that is still being measured. */
+struct case_record partial_record(const struct rig *rig, struct trial *trial);
 
 /* conclude.c: reduces the trials across ranks into the measurement's records. */
 void conclude(struct rig *rig);

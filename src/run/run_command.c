@@ -3,6 +3,7 @@
 #include "run/commands.h"
 #include "run/defects.h"
 #include "run/driver.h"
+#include "run/estimate.h"
 #include "run/launcher.h"
 #include "run/output.h"
 #include "run/progress.h"
@@ -22,6 +23,9 @@ struct suite {
     struct output output;
     int pair[2], *pairs, paired_count;
     struct team team; /* kept from one series to the next, which mostly wants the same */
+    bool is_relayed;  /* this rank leads a team that rank 0 is not in */
+    struct relay relay;
+    struct run_estimate estimate;
     struct summary summary;
     uint64_t series_count, case_count, cases_left;
     double now, deadline; /* in the job's time */
@@ -95,8 +99,29 @@ static struct method method_for(const struct suite *suite, const struct series *
 
 static void show_progress(void *context, double now, const char *activity)
 {
-    (void)context;
-    progress_show(now, activity);
+    struct suite *suite = context;
+    if (suite->is_relayed)
+        relay_progress(&suite->relay, now, activity);
+    else
+        progress_show(now, activity);
+}
+
+static void save_draft(void *context, enum draft_change change, const struct case_record *records,
+                       size_t count)
+{
+    struct suite *suite = context;
+    struct pages pages;
+    pages_open(&pages);
+    write_series(pages.streams[TO_FILE], (struct output_style){.format = FORMAT_JSONL},
+                 &suite->output.run, records, count);
+    pages_seal(&pages);
+    if (suite->is_relayed)
+        relay_draft(&suite->job, change, pages.texts[TO_FILE]);
+    else
+        results_file_draft(suite->job.results, change, pages.texts[TO_FILE]);
+    pages_free(&pages);
+    if (change == DRAFT_ADD && suite->cases_left == suite->case_count)
+        estimate_take(&suite->estimate, &suite->selection, records);
 }
 
 static void render(struct suite *suite, const struct measurement *measurement, struct pages *pages)
@@ -116,13 +141,16 @@ static void render(struct suite *suite, const struct measurement *measurement, s
 static void take_part(struct suite *suite, const struct series *series, struct pages *pages)
 {
     const struct team *team = &suite->team;
-    struct relay relay = {.job = &suite->job};
     struct method method = method_for(suite, series);
     bool writer_is_idle = true;
     for (int i = 0; i < team->size; i++)
         writer_is_idle = writer_is_idle && team->members[i] != 0;
-    method.on_visit = team->rank == 0 && writer_is_idle ? relay_progress : show_progress;
-    method.context = &relay;
+    suite->is_relayed = team->rank == 0 && writer_is_idle;
+    suite->relay = (struct relay){.job = &suite->job};
+    method.on_visit = show_progress;
+    method.on_draft = suite->is_relayed || suite->job.rank == 0 ? save_draft : NULL;
+    method.drafts_are_dear = suite->is_relayed;
+    method.context = suite;
     struct measurement measurement;
     measure_series(&suite->job, team, series, &method, &measurement);
     if (team->rank == 0)

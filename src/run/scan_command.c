@@ -1,6 +1,7 @@
 /* `netbench scan`: which host, link or switch is slow? */
 #include "core/scan_write.h"
 #include "run/commands.h"
+#include "run/exclude_file.h"
 #include "run/launcher.h"
 #include "run/scan_output.h"
 #include "run/scan_survey.h"
@@ -31,8 +32,9 @@ static bool choose_ends(struct scan *scan, struct error *error)
         return job_has_two_ranks(job, "scan --per-rank", error);
     if (ends < 2)
         return FAIL(error,
-                    "scan needs 2 hosts and this job has 1: start it on more, as with srun "
-                    "-N 4 or mpirun -hosts A,B,C, or pair this host's ranks with --per-rank");
+                    "scan needs 2 hosts and this job has 1: start it on more, as with %s, or "
+                    "pair this host's ranks with --per-rank",
+                    launcher_across_hosts(job->launcher, 4).text);
     int *counts = allocate((size_t)ends, sizeof *counts);
     scan->members = allocate((size_t)ends * (size_t)width, sizeof *scan->members);
     for (int rank = 0; rank < job->ranks; rank++) {
@@ -46,7 +48,11 @@ static bool choose_ends(struct scan *scan, struct error *error)
                  FAIL(error, "--pairs-per-host %d needs as many ranks on each host, and %s has %d",
                       width, job->hosts.names[end], counts[end]);
     free(counts);
-    scan->crew = (struct crew){.job = job, .ends = ends, .width = width, .members = scan->members};
+    scan->crew = (struct crew){.job = job,
+                               .ends = ends,
+                               .width = width,
+                               .members = scan->members,
+                               .last_heartbeat = MPI_REQUEST_NULL};
     return enough;
 }
 
@@ -85,15 +91,26 @@ static int lead(struct scan *scan, struct error *error)
                              .ranks = scan->options.per_rank ? scan->members : NULL,
                              .pairs_per_host = scan->options.pairs_per_host,
                              .threshold = scan->options.threshold};
+    scan_name_nodes(&scan->results.scan, &scan->output.run);
+    const struct scan_options *options = &scan->options;
     int status = EXIT_BAD_INPUT;
-    if (survey_network(&scan->crew, &scan->options, &scan->output, &scan->results, error)) {
+    if (survey_network(&scan->crew, options, &scan->output, &scan->results, error)) {
         write_results(scan);
-        status = scan->results.findings.count ? EXIT_NO : EXIT_FINE;
+        if (!options->exclude_file ||
+            exclude_file_write(options->exclude_file, &scan->results, error))
+            status = scan->results.findings.count && !options->exit_zero ? EXIT_NO : EXIT_FINE;
     }
     crew_dismiss(&scan->crew, status);
     scan_results_free(&scan->results);
     free(scan->hosts);
     return status;
+}
+
+static bool clear_exclude_file(const struct scan *scan, struct error *error)
+{
+    const char *path = scan->job.rank == 0 ? scan->options.exclude_file : NULL;
+    return all_fine(scan->job.comm,
+                    !path || exclude_file_clear(path, scan->options.job.output, error), error);
 }
 
 static int run_scan(struct scan *scan, const char *typed)
@@ -102,7 +119,7 @@ static int run_scan(struct scan *scan, const char *typed)
     struct error error = {""};
     job_start(job, &scan->options.job, false);
     int status = EXIT_BAD_INPUT;
-    if (choose_ends(scan, &error) &&
+    if (clear_exclude_file(scan, &error) && choose_ends(scan, &error) &&
         scan_output_open(&scan->output, job, typed, scan->options.format, &error))
         status = job->rank == 0 ? lead(scan, &error) : crew_serve(&scan->crew);
     free(scan->members);

@@ -33,14 +33,19 @@ static int deputy_of(const struct crew *crew)
     return crew->members[(size_t)(crew->ends - 1) * (size_t)crew->width];
 }
 
-/* Tells whoever waits for this rank that its work goes on. */
+/* Tells whoever waits for this rank that its work goes on. That rank may be measuring, and MPI need
+ * not buffer even an empty message, so this never waits. */
 static void reassure(struct crew *crew)
 {
     const struct job *job = crew->job;
     if (SIMULATED || MPI_Wtime() - crew->last_word < job->options->timeout / 4)
         return;
     crew->last_word = MPI_Wtime();
-    MPI_Send(NULL, 0, MPI_BYTE, job->rank == 0 ? deputy_of(crew) : 0, TAG_ALIVE, job->comm);
+    int has_left = 0;
+    MPI_Test(&crew->last_heartbeat, &has_left, MPI_STATUS_IGNORE);
+    if (has_left)
+        MPI_Isend(NULL, 0, MPI_BYTE, job->rank == 0 ? deputy_of(crew) : 0, TAG_ALIVE, job->comm,
+                  &crew->last_heartbeat);
 }
 
 static void on_visit(void *context, double now, const char *activity)
@@ -156,6 +161,7 @@ int crew_serve(struct crew *crew)
         free(members);
     }
     watchdog_watch(PATIENCE * crew->job->options->timeout, EXIT_NO, "ending the scan");
+    MPI_Wait(&crew->last_heartbeat, MPI_STATUS_IGNORE);
     return order.status;
 }
 
@@ -203,17 +209,18 @@ void crew_measure(struct crew *crew, enum task task, const struct flow *flows, s
     if (own < teams)
         outcomes[own] = carry_out(crew, &order, members + own * size);
     /* Only now are outcomes asked for, as they would have disturbed this rank's own figure. */
-    for (size_t i = 0; i < teams; i++) {
-        watch_team(crew, PATIENCE, members + i * size, order.size);
+    MPI_Request *asks = allocate(teams, sizeof(MPI_Request));
+    for (size_t i = 0; i < teams; i++)
         if (i != own)
-            MPI_Send(NULL, 0, MPI_BYTE, members[i * size], TAG_ASK, job->comm);
-    }
+            MPI_Isend(NULL, 0, MPI_BYTE, members[i * size], TAG_ASK, job->comm, &asks[i]);
     for (size_t i = 0; i < teams; i++) {
         if (i == own)
             continue;
         watch_team(crew, PATIENCE, members + i * size, order.size);
         await_word(crew, members[i * size], true, &outcomes[i], sizeof *outcomes);
+        MPI_Wait(&asks[i], MPI_STATUS_IGNORE);
     }
+    free(asks);
     watchdog_watch(PATIENCE * job->options->timeout, EXIT_NO, "writing and judging the scan");
     free(members);
 }
@@ -224,4 +231,5 @@ void crew_dismiss(struct crew *crew, int status)
     const struct order order = {.status = status};
     for (int rank = 1; rank < crew->job->ranks; rank++)
         MPI_Send(&order, sizeof order, MPI_BYTE, rank, TAG_DISMISSED, crew->job->comm);
+    MPI_Wait(&crew->last_heartbeat, MPI_STATUS_IGNORE);
 }

@@ -30,7 +30,8 @@ struct crew {
     int width;          /* ranks an end */
     const int *members; /* those of each end in turn */
     struct recipe recipe;
-    double last_word; /* when this rank last told another that it lives */
+    double last_word;           /* when this rank last told another that it lives */
+    MPI_Request last_heartbeat; /* that message, until it has left; start from MPI_REQUEST_NULL */
 };
 
 /* On every rank but 0: carries out orders until it is dismissed, and returns the exit status that

@@ -1,6 +1,5 @@
 /* One visit to one case: a lead-in, a run of samples, and one reduction. */
 #include "bench/forms.h"
-#include "core/write_jsonl.h"
 #include "run/rig.h"
 #include "run/start.h"
 #include "run/watchdog.h"
@@ -8,21 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-static void note_possible_hang(const struct rig *rig, const struct trial *trial)
-{
-    char line[2048] = "";
-    FILE *out = fmemopen(line, sizeof line - 1, "w");
-    if (!out)
-        return;
-    struct case_record record = trial_record(rig, trial);
-    record.status = CASE_FAILED;
-    record.reason = "hung: the watchdog ended the job";
-    write_case_jsonl(out, &record);
-    fclose(out);
-    watchdog_leave_note(rig->job->results_descriptor, line);
-}
-
-void announce(const struct rig *rig, const struct trial *trial)
+void announce(struct rig *rig, const struct trial *trial)
 {
     const struct job *job = rig->job;
     const struct team *team = rig->team;
@@ -36,8 +21,7 @@ void announce(const struct rig *rig, const struct trial *trial)
                        host_name_of(&job->hosts, team->members[1]));
     else
         watchdog_watch(job->options->timeout, EXIT_NO, "%s", activity);
-    if (job->results_descriptor >= 0)
-        note_possible_hang(rig, trial);
+    draft_size_in_hand(rig, trial);
     if (rig->method.on_visit)
         rig->method.on_visit(rig->method.context, rig->now, activity);
 }

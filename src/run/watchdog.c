@@ -4,6 +4,7 @@
 #include "core/random.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -18,7 +19,8 @@ static struct {
     double turn, last_turn;
     const char *host;
     double seconds, slack, unfed;
-    int status, note_descriptor;
+    int status;
+    const struct results_file *note_file;
     char whereabouts[1024], limit[64], note[2048];
     volatile sig_atomic_t in_kernel, resumed;
 } dog = {.host = "this host"};
@@ -63,7 +65,7 @@ static void bark(int signal_number)
         return;
     }
     if (*dog.note)
-        put(dog.note_descriptor, dog.note);
+        results_file_last_words(dog.note_file, dog.note);
     pause_for(dog.turn + (dog.in_kernel ? 0 : 1.5 + dog.last_turn));
     char line[sizeof dog.whereabouts + 256];
     char *end = stpcpy(stpcpy(line, "netbench: watchdog: "), dog.whereabouts);
@@ -117,9 +119,48 @@ void watchdog_watch(double seconds, enum exit_status status, const char *format,
     snprintf(dog.limit, sizeof dog.limit, "%g s", seconds);
 }
 
-void watchdog_leave_note(int descriptor, const char *line)
+static struct {
+    pthread_t thread;
+    bool started;
+    double seconds;
+    char line[sizeof dog.whereabouts + 256];
+} warning;
+
+static void *warn(void *unused)
 {
-    dog.note_descriptor = descriptor;
+    pause_for(warning.seconds);
+    put(STDERR_FILENO, warning.line);
+    return unused;
+}
+
+void watchdog_warn_after(double seconds)
+{
+    enum { RANKS_THAT_WARN = 4 };
+    if (SIMULATED || dog.rank >= RANKS_THAT_WARN)
+        return;
+    warning.seconds = seconds;
+    snprintf(
+        warning.line, sizeof warning.line,
+        "netbench: warning: %s has been waiting for %g s. A large job can need minutes; a small "
+        "one has a host or a network that does not answer. It gives up after %s\n",
+        dog.whereabouts, seconds, dog.limit);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    warning.started = pthread_create(&warning.thread, NULL, warn, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void watchdog_cancel_warning(void)
+{
+    if (warning.started && pthread_cancel(warning.thread) == 0)
+        pthread_join(warning.thread, NULL);
+    warning.started = false;
+}
+
+void watchdog_leave_note(const struct results_file *file, const char *line)
+{
+    dog.note_file = file;
     if (strlen(line) < sizeof dog.note)
         stpcpy(dog.note, line);
 }

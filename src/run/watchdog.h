@@ -4,7 +4,7 @@
 #ifndef NETBENCH_RUN_WATCHDOG_H
 #define NETBENCH_RUN_WATCHDOG_H
 
-#include "core/base.h"
+#include "system/results_file.h"
 
 void watchdog_identify(int rank, int ranks, const char *host);
 
@@ -13,8 +13,13 @@ void watchdog_identify(int rank, int ranks, const char *host);
 void watchdog_watch(double seconds, enum exit_status status, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* A line that is appended to `descriptor` if the present activity hangs. */
-void watchdog_leave_note(int descriptor, const char *line);
+/* On the first few ranks: says so, once, if the present activity is still going on after `seconds`.
+ * A thread does that, since a signal could fail a call of a library that is only slow. */
+void watchdog_warn_after(double seconds);
+void watchdog_cancel_warning(void);
+
+/* A line that ends `file` if the present activity hangs. */
+void watchdog_leave_note(const struct results_file *file, const char *line);
 
 /* A sign of progress, `seconds` after the last one. Most calls cost an addition. */
 void watchdog_feed(double seconds);

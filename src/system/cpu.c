@@ -1,5 +1,6 @@
 #include "system/cpu.h"
 
+#include "core/fold.h"
 #include "core/units.h"
 #include "system/sysfile.h"
 
@@ -29,6 +30,20 @@ static void mark_cpus(bool cpus[MOST_CPUS], char *list)
     }
 }
 
+static void name_cpus(struct binding *binding, const int *cpus, size_t count)
+{
+    char text[6 * MOST_CPUS] = "";
+    FILE *out = fmemopen(text, sizeof text, "w");
+    if (!out)
+        return;
+    write_folded(out, cpus, count);
+    fclose(out);
+    const bool fits = strlen(text) < sizeof binding->cpus;
+    const char *cut = fits ? strchr(text, 0) : memrchr(text, ',', sizeof binding->cpus - 4);
+    snprintf(binding->cpus, sizeof binding->cpus, "%.*s%s", (int)(cut - text), text,
+             fits ? "" : "...");
+}
+
 /* The allowed list may hold CPUs that are offline, or that could only be plugged in. */
 bool cpu_binding(struct binding *binding, const char *root)
 {
@@ -37,16 +52,20 @@ bool cpu_binding(struct binding *binding, const char *root)
     bool allowed[MOST_CPUS] = {false}, online[MOST_CPUS] = {false};
     if (!sysfile_field(list, sizeof list, "Cpus_allowed_list", "%s/proc/self/status", root))
         return false;
-    snprintf(binding->cpus, sizeof binding->cpus, "%.127s", list);
     mark_cpus(allowed, list);
     /* Without /sys, `list` still holds the allowed ones. */
     binding->whole_host = sysfile_line(list, sizeof list, "%s/sys/devices/system/cpu/online", root);
     mark_cpus(online, list);
+    int cpus[MOST_CPUS];
+    size_t count = 0;
     for (unsigned long cpu = 0; cpu < MOST_CPUS; cpu++)
-        if (online[cpu] && allowed[cpu])
+        if (online[cpu] && allowed[cpu]) {
             add_core_of(binding, root, cpu);
-        else if (online[cpu])
+            cpus[count++] = (int)cpu;
+        } else if (online[cpu]) {
             binding->whole_host = false;
+        }
+    name_cpus(binding, cpus, count);
     return binding->core_count > 0;
 }
 
@@ -74,6 +93,37 @@ enum binding_fault binding_judge(const struct binding *binding, const struct cor
         return BINDING_OVERSUBSCRIBED;
     return binding->core_count > 1 && (overlaps || binding->whole_host) ? BINDING_UNBOUND
                                                                         : BINDING_FINE;
+}
+
+/* Arm's kernel gives numbers only. These are the cores that clusters have. */
+static bool arm_model(char *model, size_t size, const char *root)
+{
+    static const struct {
+        const char *implementer, *part, *name;
+    } cores[] = {{"0x41", "0xd0c", "Arm Neoverse N1"},  {"0x41", "0xd40", "Arm Neoverse V1"},
+                 {"0x41", "0xd49", "Arm Neoverse N2"},  {"0x41", "0xd4f", "Arm Neoverse V2"},
+                 {"0x43", "0x0af", "Cavium ThunderX2"}, {"0x46", "0x001", "Fujitsu A64FX"}};
+    char implementer[16], part[16];
+    if (!sysfile_field(implementer, sizeof implementer, "CPU implementer", "%s/proc/cpuinfo",
+                       root) ||
+        !sysfile_field(part, sizeof part, "CPU part", "%s/proc/cpuinfo", root))
+        return false;
+    const char *name = "Arm";
+    for (size_t i = 0; i < LENGTH(cores); i++)
+        if (!strcmp(cores[i].implementer, implementer) && !strcmp(cores[i].part, part))
+            name = cores[i].name;
+    snprintf(model, size, "%s (implementer %s, part %s)", name, implementer, part);
+    return true;
+}
+
+bool cpu_model(char *model, size_t size, const char *root)
+{
+    /* x86 has the first key, POWER the second and RISC-V the third. */
+    static const char *const keys[] = {"model name", "cpu", "uarch"};
+    bool found = arm_model(model, size, root);
+    for (size_t i = 0; !found && i < LENGTH(keys); i++)
+        found = sysfile_field(model, size, keys[i], "%s/proc/cpuinfo", root);
+    return found;
 }
 
 uint64_t cpu_cache_bytes(const char *root)

@@ -7,7 +7,7 @@
 enum { MOST_CPUS = 4096 };
 
 struct binding {
-    char cpus[128]; /* as the kernel lists them: "0-3,8" */
+    char cpus[128]; /* folded: "0-3,8". A list that does not fit ends in "..." */
     int core_count;
     bool cores[MOST_CPUS];
     bool whole_host; /* may run on every CPU there is */
@@ -28,6 +28,9 @@ enum binding_fault { BINDING_FINE, BINDING_UNBOUND, BINDING_SHARED_CORE, BINDING
 /* The verdict on one of the host's `ranks` ranks, all of which are in `use`. */
 enum binding_fault binding_judge(const struct binding *binding, const struct core_use *use,
                                  int ranks);
+
+/* The processor's model. */
+bool cpu_model(char *model, size_t size, const char *root);
 
 /* The size of the largest cache; 0 if unknown. */
 uint64_t cpu_cache_bytes(const char *root);

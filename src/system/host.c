@@ -1,5 +1,8 @@
 #include "system/host.h"
 
+#include "core/random.h"
+#include "system/cpu.h"
+#include "system/launch.h"
 #include "system/sysfile.h"
 
 #include <ctype.h>
@@ -10,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
 
@@ -124,8 +128,14 @@ void host_describe(struct run_record *run, struct host_facts *facts, const char 
                  names.machine);
         run->system = facts->system;
     }
-    if (sysfile_field(facts->cpu, sizeof facts->cpu, "model name", "%s/proc/cpuinfo", root))
+    if (cpu_model(facts->cpu, sizeof facts->cpu, root))
         run->cpu = facts->cpu;
+
+    const struct launcher *launcher = launched_by();
+    const struct scheduler *scheduler = scheduled_by();
+    run->launcher = launcher ? launcher->name : NULL;
+    run->scheduler = scheduler ? scheduler->name : NULL;
+    run->job_id = scheduler ? getenv(scheduler->job_variable) : NULL;
 
     add_ports(facts, root, "infiniband/*/ports/*", add_rdma_port);
     add_ports(facts, root, "net/*", add_interface);
@@ -135,4 +145,13 @@ void host_describe(struct run_record *run, struct host_facts *facts, const char 
     add_variables(facts, environment);
     run->environment = facts->variables;
     run->environment_count = facts->variable_count;
+}
+
+uint64_t host_identity(const char *root)
+{
+    char boot[64] = "", path[PATH_MAX];
+    sysfile_line(boot, sizeof boot, "%s/proc/sys/kernel/random/boot_id", root);
+    snprintf(path, sizeof path, "%s/proc/self/ns/net", root);
+    struct stat network;
+    return hash_text(boot) + (stat(path, &network) == 0 ? network.st_ino : 0);
 }

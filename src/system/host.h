@@ -4,7 +4,7 @@
 
 #include "core/record.h"
 
-enum { MOST_PORTS = 32, MOST_TUNING_VARIABLES = 128 };
+enum { MOST_PORTS = 32, MOST_TUNING_VARIABLES = 128, LONGEST_VARIABLE_NAME = 96 };
 
 /* It points into itself, so stays put. */
 struct host_facts {
@@ -15,13 +15,16 @@ struct host_facts {
         char name[80], kind[16], state[16];
     } port_texts[MOST_PORTS];
     struct named_text variables[MOST_TUNING_VARIABLES];
-    char variable_names[MOST_TUNING_VARIABLES][96];
+    char variable_names[MOST_TUNING_VARIABLES][LONGEST_VARIABLE_NAME];
 };
 
-/* Sets the record's date, system, CPU, ports and environment, pointing into `facts` and
- * `environment`. Of that, only the tuning variables of MPI, UCX and libfabric are kept, and none
- * whose name suggests a secret. */
+/* Sets the record's date, system, CPU, launcher, scheduler, ports and environment, pointing into
+ * `facts` and `environment`. Of that, only the tuning variables of MPI, UCX and libfabric are kept,
+ * and none whose name suggests a secret. */
 void host_describe(struct run_record *run, struct host_facts *facts, const char *root,
                    char *const *environment);
+
+/* A number that differs between two machines, and between containers with networks of their own. */
+uint64_t host_identity(const char *root);
 
 #endif

@@ -46,8 +46,9 @@ caught() {
     [ "$status" -ne 124 ]
     contains "$output" "watchdog: allreduce at 1 KiB: rank 2 on c has been stuck"
     lacks "$output" "rank 1 on b"
-    holds out.jsonl 'cases | map([.kernel, .status])
-        == [["bcast", "ok"], ["bcast", "ok"], ["allreduce", "failed"]]'
+    holds out.jsonl 'cases | map([.kernel, .status, .partial]) == [["bcast", "ok", null],
+        ["bcast", "ok", null], ["allreduce", "ok", true], ["allreduce", "failed", null]]
+        and (last | .bytes == 1024 and (.reason | test("hung")))'
     run -0 --separate-stderr "$NETBENCH" show out.jsonl
     contains "$output" bcast
     contains "${stderr:-}" warning
@@ -83,6 +84,51 @@ caught() {
     run -0 "$NETBENCH" plot out.jsonl -o out.svg
     contains "$output" warning
     grep -q pingpong out.svg
+}
+
+@test "a sweep that is killed keeps its smaller sizes as partial, and names the size" {
+    for pair in 0,1 1,0 2,1; do
+        rm -f out.jsonl
+        run ! faulty 3 kill MPI_Recv FAULT_BYTES=65536 -- pingpong --pair $pair --sizes 8,1K,64K,1M
+        holds out.jsonl 'cases | map([.bytes, .status, .partial])
+            == [[8, "ok", true], [1024, "ok", true], [65536, "failed", null]]
+            and (.[:2] | every(.time.median > 0 and .samples > 0 and .validated))'
+    done
+    run -1 "$NETBENCH" check out.jsonl --expect 'pingpong@8 < 1s' --allow-misses 1
+    contains "$output" "but partial"
+    for format in table csv osu; do
+        contains "$("$NETBENCH" show out.jsonl --format $format | grep -E '8 B|,8,|: 8 ')" partial
+    done
+}
+
+@test "a sweep that is killed in its later rounds keeps their samples" {
+    run ! faulty 2 kill MPI_Recv FAULT_BYTES=1024 FAULT_AFTER=1000000 -- \
+        pingpong --sizes 8,1K,2K --samples 10000000 --iterations 2
+    holds out.jsonl 'cases | map([.bytes, .partial]) == [[8, true], [1024, true], [2048, true], [1024, null]]'
+    FAULT=kill FAULT_CALL=MPI_Recv FAULT_BYTES=1024 FAULT_AFTER=200 FAULTY=1 run ! simulate --latency 5ms -- \
+        pingpong --sizes 8,1K --samples 1000 -o long.jsonl
+    holds long.jsonl 'cases[:2] | every(.partial and .samples > 100 and (.time.median | near(0.01; 0.001)))'
+}
+
+@test "a results file that is deleted or replaced in mid-run is saved again elsewhere" {
+    for harm in 'rm out.jsonl' 'echo other >out.jsonl'; do
+        rm -f ./*.jsonl
+        run -0 --separate-stderr faulty 2 delay MPI_Recv FAULT_SECONDS=0.01 \
+            bash -c 'if [ "${PMI_RANK:-$OMPI_COMM_WORLD_RANK}" = 1 ]; then
+                (until grep -qs pingpong out.jsonl; do sleep 0.01; done; eval "$0") & fi; exec "$@"' \
+            "$harm" -- barrier pingpong --sizes 8:64 --iterations 1
+        saved=$(echo ./*-recovered.jsonl)
+        contains "${stderr:-}" "the whole run is in $saved"
+        contains "$output" "results         $saved"
+        holds "$saved" 'map(.type[:1]) | add == "rccccce"'
+    done
+    [ "$(cat out.jsonl)" = other ]
+}
+
+@test "a slow MPI_Init gets an early word, with the host's name" {
+    run -0 faulty 2 delay MPI_Init FAULT_SECONDS=1 -- barrier --timeout 0.7s
+    contains "$output" "MPI_Init: rank 1 on $(hostname) has been waiting for 0.7 s"
+    contains "$output" "gives up after 30 s"
 }
 
 @test "what the library prints stays out of the results file" {

@@ -44,6 +44,30 @@ posing() {
     holds out.jsonl 'last.type == "end" and last.seconds > 1'
 }
 
+@test "a scan ends when every send is synchronous" {
+    run posing a,b,c,d FAULT=ssend -- scan --size 4K --duration 1.5s --timeout 1s --threshold 99%
+    lacks "$output" watchdog
+    holds out.jsonl 'last.type == "end" and records("coverage")[0].measured == 6'
+}
+
+@test "the exclude file has the scheduler's names, and exists only after a scan that ended" {
+    corrupting=(FAULT=flip FAULT_CALL=MPI_Recv FAULT_BYTES=8 SLURM_JOB_ID=7 SLURMD_NODENAME=first)
+    run -0 posing a.x.test,b.x.test "${corrupting[@]}" -- \
+        scan --size 4K --samples 1 --exclude-file slow.txt --exit-zero
+    [ "$(cat slow.txt)" = a,b ]
+    holds out.jsonl '.[0] | [.scheduler, .job_id, .node_names] == ["slurm", "7", ["a", "b"]]'
+    contains "$("$NETBENCH" check out.jsonl --expect 'link > 1B/s')" " out.jsonl: "
+    run ! posing a,b FAULT=kill FAULT_CALL=MPI_Recv FAULT_BYTES=8 -- scan --exclude-file slow.txt
+    [ ! -e slow.txt ]
+    echo "my thesis" >notes.txt
+    for refusal in "out.jsonl holds results" "notes.txt exists and is not" "missing/slow.txt: No such"; do
+        run -2 posing a,b -- scan --exclude-file "${refusal%%[ :]*}"
+        contains "$output" "$refusal"
+    done
+    [ -s out.jsonl ]
+    [ -s notes.txt ]
+}
+
 @test "a link that corrupts data is a finding" {
     run -1 posing a,b FAULT=flip FAULT_CALL=MPI_Recv FAULT_BYTES=8 -- scan --size 4K --samples 1
     contains "$output" "Failed link between a and b: wrong data arrived"

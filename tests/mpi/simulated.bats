@@ -101,3 +101,15 @@ HOP='def hop: 1e-6 + (.bytes + 16) / 12.5e9;'
     holds out.jsonl 'cases | every(.status == "skipped" or .time.median > 0)
         and (map(select(.validated).kernel) | unique | length > 60)'
 }
+
+@test "a run that will take minutes says so early, and about how many" {
+    for link in --bandwidth\ 1.2MBps --latency\ 25ms; do
+        rm -f out.jsonl
+        # shellcheck disable=SC2086 # an option and its value
+        run -0 simulate $link -- pingpong bandwidth bcast allreduce -o out.jsonl
+        [[ $output =~ will\ take\ (about|at\ least)\ ([0-9]+)\ min:\ --budget.*pingpong: ]]
+        holds out.jsonl 'last.seconds / 60 - $said | fabs < 1' --argjson said "${BASH_REMATCH[2]}"
+    done
+    run -0 simulate --latency 25ms -- pingpong bandwidth bcast allreduce --budget 20s -o out.jsonl
+    lacks "$output" "will take"
+}

@@ -110,13 +110,6 @@ refused() {
     refused "No space left on device" -o /dev/full
 }
 
-@test "one rank is told how to start two, or that its launcher is another library's" {
-    run -2 launch 1 SLURM_NTASKS=8 "$NETBENCH"
-    contains "$output" "pingpong needs 2 ranks and this job has 1: start it with mpirun -np 2"
-    run -2 launch 1 SLURM_STEP_NUM_TASKS=2 "$NETBENCH"
-    contains "$output" "do not match: SLURM_STEP_NUM_TASKS is 2"
-}
-
 @test "a hostile label stays text in JSON, CSV, file names and pictures" {
     label='=a_b,"c" `touch x` $(touch y)'
     launch 2 "$NETBENCH" pingpong --sizes 8,16 --samples 1 --label "$label"

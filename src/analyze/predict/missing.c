@@ -1,5 +1,6 @@
 #include "analyze/predict/missing.h"
 
+#include "core/launchers.h"
 #include "core/write_text.h"
 
 #include <inttypes.h>
@@ -87,12 +88,14 @@ size_t missing_measurements(struct arena *arena, const struct workload *work,
     struct wish *wishes = arena_array(arena, PRICE_CURVES * work->count, sizeof *wishes);
     const struct wish *const end = wishes + gather_wishes(work, prediction->prices, wishes);
     const char **list = arena_array(arena, (size_t)(end - wishes), sizeof *list);
+    const struct run_record *run = &prediction->run->record;
+    const struct launcher *launcher = launcher_for(run->launcher, run->mpi_library);
     size_t count = 0;
     for (const struct wish *wish = wishes, *next = wishes; wish < end; wish = next) {
         char *text = NULL;
         size_t length = 0;
         FILE *out = open_text(&text, &length);
-        fprintf(out, "mpirun -np %" PRIu64 " netbench", wish->ranks);
+        fprintf(out, "%s netbench", launcher_command(launcher, LAUNCH_RANKS, wish->ranks).text);
         for (; next < end && !command_order(wish, next); next++)
             fprintf(out, " %s", next->kernel);
         if (wish->to || next - wish > 1 || strcmp(wish->kernel, "barrier") != 0)

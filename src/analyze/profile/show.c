@@ -194,18 +194,10 @@ static void write_regions_and_counters(FILE *out, const struct run *run)
     }
 }
 
-static void write_csv(FILE *out, struct results *results, const struct run *run)
+void write_profile_csv(FILE *out, const struct run *run, bool first)
 {
-    for (size_t i = 0; i < results->run_count; i++)
-        if (!results->runs[i].profile || results->runs[i].case_count) {
-            results_warn(results,
-                         "%s: a profile has other columns, and is left out of this CSV: "
-                         "show it alone",
-                         run->path);
-            return;
-        }
     const struct profile *profile = run->profile;
-    fputs(run == results->runs ? header : "", out);
+    fputs(first ? header : "", out);
     write_totals(out, run);
     write_calls(out, run, "category", profile->categories, profile->category_count);
     write_calls(out, run, "call", profile->calls, profile->call_count);
@@ -240,8 +232,6 @@ static void write_osu(FILE *out, struct results *results, const struct run *run)
 void show_profile(FILE *out, struct output_style style, struct results *results,
                   const struct run *run)
 {
-    if (style.format == FORMAT_CSV)
-        write_csv(out, results, run);
     if (style.format == FORMAT_OSU)
         write_osu(out, results, run);
     if (style.format != FORMAT_TABLE)

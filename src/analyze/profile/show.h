@@ -10,4 +10,7 @@
 void show_profile(FILE *out, struct output_style style, struct results *results,
                   const struct run *run);
 
+/* `first` brings the header. */
+void write_profile_csv(FILE *out, const struct run *run, bool first);
+
 #endif

@@ -2,6 +2,7 @@
 #include "analyze/read/profile.h"
 #include "analyze/read/records.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -42,6 +43,25 @@ static struct run *current_run(struct reader *reader)
     return reader_add_run(reader);
 }
 
+static bool has_host(const struct run_record *run, const char *host)
+{
+    for (size_t i = 0; i < run->host_count; i++)
+        if (!strcmp(run->hosts[i], host))
+            return true;
+    return !run->host_count;
+}
+
+/* After a run with no end, a record that the present run cannot have written is the earlier one's.
+ * Then the two jobs wrote at once, and nothing tells whose the other records are. */
+static bool belongs_to(const struct run *run, const char *type, json_t *json)
+{
+    const char *host = json_string_value(json_array_get(json_object_get(json, "pair"), 0));
+    host = host ? host : json_string_value(json_object_get(json, "host_a"));
+    if (run->ended)
+        return strcmp(type, "end") != 0 && strcmp(type, "case") != 0 && !host;
+    return !host || has_host(&run->record, host);
+}
+
 static bool take_record(struct reader *reader, struct jsonl_state *state, json_t *json,
                         const char *text, struct error *error)
 {
@@ -53,10 +73,16 @@ static bool take_record(struct reader *reader, struct jsonl_state *state, json_t
         reader_warn(reader, reader->line, "the type \"%.40s\" is not \"case\", so this is left out",
                     type);
     if (starts) {
+        const uint64_t left_open = state->open_line ? state->open_line : state->left_open;
         jsonl_close(reader, state);
-        state->open_line = reader->line;
+        *state = (struct jsonl_state){.open_line = reader->line, .left_open = left_open};
     }
     struct run *run = starts ? reader_add_run(reader) : current_run(reader);
+    if (!starts && state->left_open && !belongs_to(run, type, json))
+        return FAIL(error,
+                    "this record is mixed in from the run that starts at line %" PRIu64
+                    ": two jobs wrote this file at once. Give each job a file of its own",
+                    state->left_open);
     struct arena *arena = &reader->results->arena;
     if (reader->results->keep_lines || !(starts || is_case || !strcmp(type, "end")))
         APPEND(run->lines, run->line_count,

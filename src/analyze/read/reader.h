@@ -38,6 +38,7 @@ struct jsonl_state {
     uint64_t open_line; /* of a run record whose end has not come */
     uint64_t torn_line; /* of a record that is damage, unless the file or the run ends there */
     struct error torn;
+    uint64_t left_open; /* the line of the last run record that another followed before its end */
 };
 
 bool jsonl_take(struct reader *reader, struct jsonl_state *state, const char *text,

@@ -73,6 +73,13 @@ bool run_from_json(struct reader *reader, json_t *json, struct run_record *run, 
     run->system = field_text(&fields, json, "system");
     run->cpu = field_text(&fields, json, "cpu");
     run->binding = field_text(&fields, json, "binding");
+    run->cpus = named_texts(&fields, field(json, "cpus"), &run->cpu_set_count);
+    run->launcher = field_text(&fields, json, "launcher");
+    run->scheduler = field_text(&fields, json, "scheduler");
+    run->job_id = field_text(&fields, json, "job_id");
+    size_t node_count = 0;
+    const char *const *nodes = texts(&fields, field(json, "node_names"), &node_count);
+    run->node_names = node_count && node_count == run->host_count ? nodes : NULL;
     run->simulated = json_is_true(field(json, "simulated"));
     run->clock_resolution = any_real(field(field(json, "clock"), "resolution"));
     run->clock_cost = any_real(field(field(json, "clock"), "cost"));
@@ -174,6 +181,7 @@ static void read_identity(struct fields *fields, json_t *json, struct case_recor
     if (field(json, "status") && (!status || strcmp(status, case_status_name(record->status)) != 0))
         field_refuse(fields, "status", "ok, skipped or failed");
     record->reason = field_text(fields, json, "reason");
+    record->partial = json_is_true(field(json, "partial"));
 }
 
 bool case_from_json(struct reader *reader, json_t *json, struct case_record *record,

@@ -249,6 +249,7 @@ static bool read_run(struct reading *reading, struct run *run, struct error *err
     require_room(links_absorb(&reading->network->scan.links, &reading->pass));
     scan->scan.ends = (int)reading->count;
     scan->scan.hosts = arena_copy(arena, reading->hosts, reading->count * sizeof *reading->hosts);
+    scan_name_nodes(&scan->scan, &run->record);
     if (reading->per_rank)
         scan->scan.ranks = arena_copy(arena, reading->ranks, reading->count * sizeof(int));
     require_room(links_widen(&scan->links, scan->scan.ends));

@@ -1,5 +1,6 @@
 /* Plants one fault in a job. FAULT says what, FAULT_CALL in which MPI call, FAULT_RANK on which
- * rank (default 1), and FAULT_BYTES at which message size (default: any but 0).
+ * rank (default 1), and FAULT_BYTES at which message size (default: any but 0). The first
+ * FAULT_AFTER such calls are spared.
  *
  *   FAULT=flip     flips a bit in the last byte that the call delivers
  *   FAULT=lose     leaves the receive buffer as it was (MPI_Recv only)
@@ -7,6 +8,7 @@
  *   FAULT=kill     dies of SIGKILL
  *   FAULT=error    raises an MPI error
  *   FAULT=delay    takes FAULT_SECONDS longer, every FAULT_EVERY calls (default 1)
+ *   FAULT=ssend    makes every MPI_Send of every rank synchronous
  *   FAULT=chatter  prints to standard output, as libraries do
  *
  * Calls on the datatypes of the harness's own messages are left alone. Besides, FAULT_HOSTS=a,b,...
@@ -62,7 +64,8 @@ static size_t target(const char *call, int count, MPI_Datatype type)
 static void strike(void *buffer, size_t bytes)
 {
     static long calls;
-    if (bytes == 0)
+    static long spared;
+    if (bytes == 0 || spared++ < (long)setting("FAULT_AFTER", 0))
         return;
     if (is("FAULT", "flip") && buffer)
         ((unsigned char *)buffer)[bytes - 1] ^= 1;
@@ -87,6 +90,11 @@ int MPI_Recv(void *buffer, int count, MPI_Datatype type, int source, int tag, MP
     const int code = PMPI_Recv(lost ? elsewhere : buffer, count, type, source, tag, comm, status);
     strike(buffer, bytes);
     return code;
+}
+
+int MPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+{
+    return (is("FAULT", "ssend") ? PMPI_Ssend : PMPI_Send)(buf, count, datatype, dest, tag, comm);
 }
 
 int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
@@ -149,6 +157,12 @@ int MPI_Start(MPI_Request *request)
 {
     static int starts;
     return is("FAULT_CALL", "MPI_Start") && starts++ > 0 ? MPI_SUCCESS : PMPI_Start(request);
+}
+
+int MPI_Init(int *argc, char ***argv)
+{
+    strike(NULL, is("FAULT_CALL", "MPI_Init"));
+    return PMPI_Init(argc, argv);
 }
 
 int MPI_Finalize(void)

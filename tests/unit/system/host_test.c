@@ -110,6 +110,41 @@ Test(host, cpus_that_are_not_online_do_not_count)
     cr_assert(cpu_binding(&binding, root) && binding.core_count == 2 && binding.whole_host);
 }
 
+Test(host, a_socket_of_every_other_cpu_is_folded)
+{
+    static struct binding binding;
+    char status[1024] = "Cpus_allowed_list:\t0";
+    for (int cpu = 2; cpu < 256; cpu += 2)
+        snprintf(strchr(status, 0), 16, ",%d", cpu);
+    tree_write("proc/self/status", status);
+    cr_assert(cpu_binding(&binding, root));
+    cr_assert_str_eq(binding.cpus, "0-254:2");
+}
+
+Test(host, the_processor_is_named_on_x86_arm_and_power)
+{
+    static const char *const hosts[][2] = {
+        {"cpu family\t: 25\nmodel name\t: AMD EPYC 7763\n", "AMD EPYC 7763"},
+        {"processor\t: 0\nCPU implementer\t: 0x41\nCPU part\t: 0xd4f\n",
+         "Arm Neoverse V2 (implementer 0x41, part 0xd4f)"},
+        {"CPU implementer\t: 0x99\nCPU part\t: 0x001\n", "Arm (implementer 0x99, part 0x001)"},
+        {"processor\t: 0\ncpu\t\t: POWER9, altivec supported\n", "POWER9, altivec supported"}};
+    for (size_t i = 0; i < LENGTH(hosts); i++) {
+        char model[128];
+        tree_write("proc/cpuinfo", hosts[i][0]);
+        cr_assert(cpu_model(model, sizeof model, root));
+        cr_assert_str_eq(model, hosts[i][1]);
+    }
+}
+
+Test(host, two_machines_differ_whatever_their_names)
+{
+    tree_write("proc/sys/kernel/random/boot_id", "one\n");
+    const uint64_t first = host_identity(root);
+    tree_write("proc/sys/kernel/random/boot_id", "two\n");
+    cr_assert(host_identity(root) != first);
+}
+
 Test(host, the_cache_is_the_largest_level)
 {
     cr_assert(cpu_cache_bytes(root) == 0);

@@ -1,6 +1,7 @@
 #include "system/results_file.h"
 #include "tests/unit/system/tree.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #define RUN(label) "{\"type\":\"run\",\"format\":1,\"label\":\"" label "\"}\n"
@@ -19,7 +20,7 @@ static const char *contents(const char *path)
     return text;
 }
 
-static void append(const struct results_file *file, const char *text)
+static void append(struct results_file *file, const char *text)
 {
     cr_assert(results_file_append(file, text, strlen(text), &error));
 }
@@ -60,6 +61,53 @@ Test(results_file, two_jobs_never_mix_whichever_ends_first)
         cr_assert_str_eq(contents(path), RUN("a") "a\n" RUN("b") "b\n");
         cr_assert(*files[1].waiting && access(files[1].waiting, F_OK) != 0);
     }
+}
+
+Test(results_file, a_lock_by_fcntl_is_honoured)
+{
+    struct results_file file;
+    const char *path = tree_write("a", "");
+    const int other = open(path, O_RDWR);
+    cr_assert(fcntl(other, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0);
+    cr_assert(results_file_open(&file, path, &error) && *file.waiting);
+    close(other);
+}
+
+Test(results_file, a_draft_stands_until_the_next_append)
+{
+    struct results_file file;
+    const char *path = tree_write("a", "");
+    cr_assert(results_file_open(&file, path, &error));
+    append(&file, "run\n");
+    results_file_draft(&file, DRAFT_LAST_LINE, "in hand: 1\n");
+    results_file_draft(&file, DRAFT_ADD, "1\n");
+    results_file_draft(&file, DRAFT_LAST_LINE, "in hand: 22\n");
+    results_file_draft(&file, DRAFT_LAST_LINE, "in hand: 3\n");
+    cr_assert_str_eq(contents(path), "run\n1\nin hand: 3\n");
+    results_file_draft(&file, DRAFT_REPLACE, "better\n");
+    cr_assert_str_eq(contents(path), "run\nbetter\n");
+    append(&file, "case\n");
+    results_file_draft(&file, DRAFT_LAST_LINE, "in hand: 4\n");
+    results_file_last_words(&file, "hung\n");
+    cr_assert_str_eq(contents(path), "run\ncase\nhung\n");
+    cr_assert(results_file_close(&file, &error));
+}
+
+Test(results_file, what_a_job_without_locks_adds_is_never_cut_off)
+{
+    struct results_file file;
+    const char *path = tree_write("a", "");
+    cr_assert(results_file_open(&file, path, &error));
+    append(&file, "ours\n");
+    results_file_draft(&file, DRAFT_ADD, "draft\n");
+    FILE *other = fopen(path, "a");
+    cr_assert(other && fputs("theirs\n", other) >= 0 && fclose(other) == 0);
+    results_file_draft(&file, DRAFT_LAST_LINE, "in hand\n");
+    append(&file, "more\n");
+    cr_assert(results_file_close(&file, &error));
+    cr_assert_str_eq(contents(path), "ours\ndraft\ntheirs\n");
+    cr_assert_str_eq(file.lost, path);
+    cr_assert_str_eq(contents(file.path), "ours\nmore\n");
 }
 
 Test(results_file, default_names_are_plain_and_never_collide)
