@@ -4,30 +4,157 @@
 #SBATCH --exclusive
 #SBATCH --time=00:30:00
 #
-# Accepts a cluster under Slurm: a scan, the curves, congestion, then limits and a report.
-# Load the MPI module that netbench was built with. netbench itself is taken from NETBENCH, this
-# directory or the path.
+# Accepts a cluster: scans every host, measures the curves and congestion on those that are not at
+# fault, holds the results to your limits, and ends with PASS or FAIL and the reasons.
 #
 #   sbatch --nodes=64 scripts/jobs/accept.slurm 'link < 2us' 'link > 11GB/s'
 #
-# The job fails if any step does. Slow hosts are left in exclude.txt, for sbatch --exclude.
+# Load the MPI module that netbench was built with. These variables may be set:
+#
+#   BUDGET     the time for all measuring, such as 90s, 20m or 2h. Keep it under the job's --time
+#   LIMITS     a file of limits, one a line
+#   NETBENCH   the program, if it is neither in this directory nor on the path
+#
+# The results, a report and exclude.txt are left in results/accept-JOB. accept.pbs runs this too.
 set -u
-netbench=${NETBENCH:-$(PATH=$PWD:$PATH command -v netbench)}
-: "${netbench:?is not in this directory or on the path: name it with NETBENCH}"
-out=results/accept-$SLURM_JOB_ID
-status=0
-mkdir -p "$out" || exit
+BUDGET=${BUDGET:-20m}
 
-one_a_host() { srun --ntasks-per-node=1 --cpu-bind=cores --kill-on-bad-exit "$netbench" "$@"; }
+verdicts=() failed=0 unjudged=0
+say() { verdicts+=("$(printf '  %-5s %s' "$1" "$2")"); }
+fail() { say FAIL "$1" && failed=1; }
+heading() { printf '\n== %s\n' "$1"; }
 
-one_a_host scan --budget 10m --format hosts -o "$out/run.jsonl" >"$out/exclude.txt" || status=1
-"$netbench" show "$out/run.jsonl"
-one_a_host --budget 5m -o "$out/run.jsonl" || status=1
-if [ "$SLURM_JOB_NUM_NODES" -ge 4 ]; then
-    one_a_host congestion --budget 2m -o "$out/run.jsonl" || status=1
+finish() {
+    heading Verdict
+    printf '%s\n' "${verdicts[@]}"
+    [ ! -e "$out/report.html" ] || echo "  The report is $out/report.html"
+    if [ $failed = 0 ]; then echo PASS; else echo FAIL; fi
+    exit $failed
+}
+
+stop() { fail "$1" && finish; }
+
+# share PERCENT: that much of the budget, in whole seconds.
+share() { echo $(((seconds * $1 + 99) / 100)); }
+
+# launch SECONDS ARGUMENT...: netbench with one rank on each host of $hosts, by way of $launcher.
+# netbench keeps to its own budget, so the timeout is for a launcher that hangs.
+launch() {
+    local words
+    read -ra words <<<"$launcher"
+    printf '%s\n' "${hosts[@]}" >"$out/hosts.txt"
+    if [ "${words[0]}" = srun ]; then
+        words+=(--nodelist="$out/hosts.txt" --nodes=${#hosts[@]} --ntasks=${#hosts[@]}
+            --ntasks-per-node=1 --cpu-bind=cores --kill-on-bad-exit)
+    else
+        words+=(-np ${#hosts[@]} -machinefile "$out/hosts.txt" --bind-to core)
+    fi
+    timeout -k 10 $(($1 + $1 / 4 + 60)) "${words[@]}" "$netbench" "${@:2}" </dev/null
+}
+
+# measure PERCENT ARGUMENT...
+measure() {
+    launch "$(share "$1")" "${@:2}" --budget "$(share "$1")s" --label "$label" -o "$results"
+}
+
+# Slurm's default often starts each rank as a job of its own, so the usual ways are tried in turn.
+find_launcher() {
+    local ways=(mpirun) status
+    [ -z "${SLURM_JOB_ID:-}" ] || ways=(srun "srun --mpi=pmi2" "srun --mpi=pmix" mpirun)
+    for launcher in "${ways[@]}"; do
+        echo "-- $launcher" >>"$out/start.log"
+        launch "$(share 5)" barrier --samples 1 -o /dev/null >>"$out/start.log" 2>&1
+        status=$?
+        [ $status != 0 ] || return 0
+        # A host that does not answer would hold up every other way as long.
+        [ $status != 124 ] || break
+    done
+    cat "$out/start.log"
+    stop "ranks cannot start on the ${#hosts[@]} hosts, so nothing was measured: see $out/start.log"
+}
+
+scan() {
+    heading "Scan of ${#hosts[@]} hosts, started with $launcher"
+    measure 55 scan --exclude-file "$out/exclude.txt" --exit-zero
+    local status=$? slow host healthy=()
+    if [ $status != 0 ] || [ ! -e "$out/exclude.txt" ]; then
+        stop "the scan did not end (status $status), so no host is cleared: the cause is above"
+    fi
+    slow=$(cat "$out/exclude.txt")
+    if [ -n "$slow" ]; then
+        fail "the scan found faults at $slow: leave them out with sbatch --exclude=$out/exclude.txt"
+    elif ! grep -q '"unsettled":0,"cut_short":false' "$results"; then
+        fail "the scan ran out of time before it had cleared every host: raise BUDGET from $BUDGET"
+    elif [ ${#hosts[@]} = 2 ]; then
+        say note "with two hosts, a scan has no peers to compare them with" && unjudged=1
+    else
+        say ok "no host, link or group of the ${#hosts[@]} hosts is slower than its peers"
+    fi
+    for host in "${hosts[@]}"; do
+        [[ ,$slow, == *,$host,* || ,$slow, == *,${host%%.*},* ]] || healthy+=("$host")
+    done
+    hosts=(${healthy[@]+"${healthy[@]}"})
+}
+
+# step NAME LEAST-HOSTS PERCENT ARGUMENT...
+step() {
+    if [ ${#hosts[@]} -lt "$2" ]; then
+        say note "$1: not measured, with ${#hosts[@]} healthy hosts of the $2 needed"
+        return
+    fi
+    heading "$1, on ${#hosts[@]} hosts"
+    if measure "${@:3}"; then
+        say ok "$1: measured on ${#hosts[@]} hosts"
+    else
+        fail "$1: ended with status $?, for the cause above"
+    fi
+}
+
+check() {
+    local limits=() limit line
+    for limit; do limits+=(--expect "$limit"); done
+    [ -z "${LIMITS:-}" ] || limits+=(--expect-file "$LIMITS")
+    if [ ${#limits[@]} = 0 ]; then
+        [ $unjudged = 0 ] || fail "nothing was judged: give limits, or a third host"
+        say note "no limits were given, so a network that is slow everywhere would pass"
+        return
+    fi
+    heading Limits
+    if "$netbench" check "$results" "${limits[@]}" >"$out/limits.txt" 2>&1; then
+        say ok "limits: $(grep ' met$' "$out/limits.txt")"
+    else
+        fail "limits: $(grep ' met$' "$out/limits.txt" || tail -n 1 "$out/limits.txt")"
+        while read -r line; do say "" "${line#FAIL  }"; done < <(grep -m 5 ^FAIL "$out/limits.txt")
+    fi
+    cat "$out/limits.txt"
+}
+
+if [ -n "${SLURM_JOB_ID:-}" ]; then
+    out=results/accept-$SLURM_JOB_ID label=${SLURM_CLUSTER_NAME:-cluster}
+    mapfile -t hosts < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
+else
+    out=results/accept-${PBS_JOBID:?is not set: submit this with sbatch, or accept.pbs with qsub}
+    label=cluster
+    mapfile -t hosts < <(awk '!seen[$0]++' "$PBS_NODEFILE")
 fi
-for limit; do
-    "$netbench" check "$out/run.jsonl" --expect "$limit" || status=1
-done
-"$netbench" report "$out/run.jsonl" -o "$out/report.html" || status=1
-exit $status
+results=$out/run.jsonl
+netbench=${NETBENCH:-$(PATH=$PWD:$PATH command -v netbench)}
+[ -n "$netbench" ] || stop "netbench is not in this directory or on the path: name it with NETBENCH"
+[[ $BUDGET =~ ^([1-9][0-9]*)(s|m|min|h)?$ ]] || stop "BUDGET is '$BUDGET': write it as 90s, 20m or 2h"
+case ${BASH_REMATCH[2]} in
+h) seconds=$((BASH_REMATCH[1] * 3600)) ;;
+m*) seconds=$((BASH_REMATCH[1] * 60)) ;;
+*) seconds=${BASH_REMATCH[1]} ;;
+esac
+[ -z "${LIMITS:-}" ] || [ -r "$LIMITS" ] || stop "LIMITS names $LIMITS, which cannot be read"
+mkdir -p "$out" || stop "cannot make $out"
+[ ${#hosts[@]} -ge 2 ] || stop "this job has one host, and a network needs two"
+
+trap 'stop "the job was cancelled, or met its time limit: keep BUDGET ($BUDGET) under that"' TERM
+find_launcher
+scan
+step Curves 2 25
+step Congestion 4 15 congestion
+check "$@"
+"$netbench" report "$results" -o "$out/report.html" || say note "no report was written, for the cause above"
+finish

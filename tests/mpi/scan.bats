@@ -163,28 +163,29 @@ XML
     contains "$said" "$output"
 }
 
-@test "the batch jobs run through, with a launcher that simulates" {
+@test "the acceptance job runs through under a made-up PBS, with a launcher that simulates" {
     mkdir bin
-    "$ROOT/scripts/benchmarks/scan-platform" 4 rate:2=0.5 >platform.xml
-    cat >bin/srun <<SCRIPT
+    "$ROOT/scripts/benchmarks/scan-platform" 4 rate:3=0.5 >platform.xml
+    cat >bin/mpirun <<SCRIPT
 #!/bin/bash
+hosts=\$2
 while [ "\$1" != "$NETBENCH" ]; do shift; done
 shift
 [[ \$1 != --* ]] || set -- pingpong --sizes 8 "\$@"
-exec timeout 60 "$ROOT/scripts/simulate" --hosts 4 --platform platform.xml "$BUILD/smpi/netbench" "\$@" --samples 2
+exec timeout 60 "$ROOT/scripts/simulate" --hosts "\$hosts" --platform platform.xml "$BUILD/smpi/netbench" "\$@" --samples 2
 SCRIPT
-    chmod +x bin/srun && cp bin/srun bin/mpirun
-    seq -f 'n%.0f' 0 3 >nodes
+    chmod +x bin/mpirun
     echo 'link > 11GB/s' >limits.txt
-    export PATH=$PWD/bin:$OUT:$PATH
-    SLURM_JOB_ID=1 SLURM_JOB_NUM_NODES=4 run -1 "$ROOT/scripts/jobs/accept.slurm" 'link > 11GB/s'
-    contains "$output" "hosts that miss it: n2"
-    export NETBENCH
-    PBS_JOBID=2 PBS_O_WORKDIR=$PWD PBS_NODEFILE=nodes LIMITS=limits.txt \
-        run -1 "$ROOT/scripts/jobs/accept.pbs"
-    contains "$output" "hosts that miss it: n2"
-    for job in results/accept-{1,2}; do
-        [ "$(head -n 1 "$job/exclude.txt")" = n2 ]
-        contains "$(<"$job/report.html")" "incast traffic"
-    done
+    export PATH=$PWD/bin:$OUT:$PATH PBS_O_WORKDIR=$PWD PBS_NODEFILE=nodes LIMITS=limits.txt
+    ln -s "$ROOT/scripts" .
+    printf 'n%s\n' 0 0 1 1 2 2 3 3 >nodes
+    PBS_JOBID=1 run -1 "$ROOT/scripts/jobs/accept.pbs"
+    contains "$output" "hosts that miss it: n3"
+    contains "$output" "Curves: measured on 3 hosts"
+    [ "${lines[-1]}" = FAIL ]
+    [ "$(<results/accept-1/exclude.txt)" = n3 ]
+    "$ROOT/scripts/benchmarks/scan-platform" 4 >platform.xml
+    PBS_JOBID=2 run -0 "$ROOT/scripts/jobs/accept.pbs"
+    [ "${lines[-1]}" = PASS ]
+    contains "$(<results/accept-2/report.html)" "incast traffic"
 }
