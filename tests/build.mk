@@ -1,5 +1,6 @@
 # Tests. Those in tests/unit are Criterion programs, always built with the sanitizers and with no
-# MPI. Those in tests/cli and tests/mpi are bats files that drive the built products.
+# MPI. Those in tests/cli, tests/mpi and tests/machines are bats files that drive the built
+# products.
 
 # A product's build.mk adds the sources that unit tests may call to UNIT_SUBJECTS, and the programs
 # that its launched tests need to TEST_PROGRAMS.
@@ -25,7 +26,7 @@ MPIRUN ?= mpirun
 BATS = NETBENCH_OUT='$(abspath $(OUT))' NETBENCH_BUILD='$(abspath $(BUILD))' MPIRUN='$(MPIRUN)' \
 	MPICC='$(MPICC)' bats --print-output-on-failure $(BATS_FLAGS)
 
-.PHONY: test test-programs test-unit test-cli test-mpi lint
+.PHONY: test test-programs test-unit test-cli test-mpi test-machines lint
 test-programs: all $(SHIMS) $(TEST_PROGRAMS) $(if $(WITHOUT_SIMGRID),,simulated-build)
 
 .PHONY: simulated-build
@@ -41,6 +42,10 @@ test-cli: all
 
 test-mpi: test-programs
 	$(BATS) $(or $(ONLY),tests/mpi)
+
+# Other libraries, compilers and clusters. `scripts/bootstrap machines` installs what they need.
+test-machines: all
+	$(BATS) $(or $(ONLY),tests/machines)
 
 # Launched jobs come last, since they need the cores to themselves.
 test: test-programs test-unit test-cli

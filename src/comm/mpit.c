@@ -67,8 +67,9 @@ uint64_t mpit_bits(struct mpit_number number, const void *array, size_t index)
         return ((const uint8_t *)array)[index];
     if (number.size == sizeof(uint64_t))
         return ((const uint64_t *)array)[index];
-    return number.kind == MPIT_SIGNED ? (uint64_t)((const int32_t *)array)[index]
-                                      : ((const uint32_t *)array)[index];
+    if (number.kind == MPIT_SIGNED)
+        return (uint64_t)((const int32_t *)array)[index];
+    return ((const uint32_t *)array)[index];
 }
 
 double mpit_value(struct mpit_number number, const void *array, size_t index)

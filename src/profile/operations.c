@@ -58,7 +58,9 @@ void note_access(struct call *call, MPI_Win window, int to, MPI_Count count, MPI
     if (!communicator)
         return;
     struct operation *operation = &call->operation;
-    operation->flags |= OPERATION_HAPPENS | (sends ? OPERATION_SENDS : 0);
+    operation->flags |= OPERATION_HAPPENS;
+    if (sends)
+        operation->flags |= OPERATION_SENDS;
     operation->communicator = communicator->serial;
     operation->ranks = communicator->size;
     operation->peer = to;

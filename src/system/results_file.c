@@ -69,8 +69,12 @@ static bool holds_results(int descriptor)
     return content == CONTENT_NOTHING || content == CONTENT_RECORDS;
 }
 
-static void note_end(struct results_file *file)
+/* Drafts need a descriptor of their own: a file server goes on appending, whatever F_SETFL says. */
+static void start_writing(struct results_file *file)
 {
+    char own_name[32];
+    snprintf(own_name, sizeof own_name, "/proc/self/fd/%d", file->descriptor);
+    file->in_place = open(own_name, O_WRONLY | O_CLOEXEC);
     file->is_regular = true;
     file->draft_start = file->last_line_start = file->end = lseek(file->descriptor, 0, SEEK_END);
 }
@@ -88,7 +92,7 @@ static bool open_waiting_file(struct results_file *file, mode_t mode, struct err
     /* Another job may be looking at it, for a moment. */
     while (!try_lock(file->descriptor))
         pause_briefly();
-    note_end(file);
+    start_writing(file);
     return true;
 }
 
@@ -110,7 +114,7 @@ bool results_file_open(struct results_file *file, const char *path, struct error
         return open_waiting_file(file, status.st_mode, error);
     if (!end_last_line(file->descriptor))
         return cannot_write(path, error);
-    note_end(file);
+    start_writing(file);
     return true;
 }
 
@@ -142,7 +146,7 @@ bool results_file_create(struct results_file *file, const char *directory, const
             return cannot_write(file->path, error);
     }
     try_lock(file->descriptor);
-    note_end(file);
+    start_writing(file);
     return true;
 }
 
@@ -207,7 +211,8 @@ static bool move_elsewhere(struct results_file *file, struct error *error)
     memcpy(other.lost, present_path(file), sizeof other.lost);
     other.copy = file->copy;
     other.is_appended_to = true;
-    note_end(&other);
+    start_writing(&other);
+    close(file->in_place);
     close(file->descriptor);
     *file = other;
     return true;
@@ -247,9 +252,7 @@ void results_file_draft(struct results_file *file, enum draft_change change, con
         return;
     const off_t start = change == DRAFT_REPLACE ? file->draft_start : file->last_line_start;
     const ssize_t length = (ssize_t)strlen(text);
-    fcntl(file->descriptor, F_SETFL, 0);
-    const bool written = pwrite(file->descriptor, text, (size_t)length, start) == length;
-    fcntl(file->descriptor, F_SETFL, O_APPEND);
+    const bool written = pwrite(file->in_place, text, (size_t)length, start) == length;
     if (!written)
         file->end = lseek(file->descriptor, 0, SEEK_END);
     cut_to(file, written ? start + length : start);
@@ -328,7 +331,9 @@ bool results_file_close(struct results_file *file, struct error *error)
     if (!*file->waiting && file->is_regular)
         absorb_waiting_files(file->descriptor, file->path);
     const bool closed = close(file->descriptor) == 0 || cannot_write(file->path, error);
-    file->descriptor = -1;
+    if (file->is_regular)
+        close(file->in_place);
+    file->descriptor = file->in_place = -1;
     if (file->copy)
         fclose(file->copy);
     file->copy = NULL;

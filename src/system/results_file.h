@@ -16,10 +16,10 @@
 #include <sys/types.h>
 
 struct results_file {
-    int descriptor;
-    char path[PATH_MAX];    /* where the run ends up */
-    char waiting[PATH_MAX]; /* where it is written meanwhile; empty unless `path` is busy */
-    char lost[PATH_MAX];    /* where it was before its last move; the caller may clear this */
+    int descriptor, in_place; /* the first appends; the second is open only if is_regular */
+    char path[PATH_MAX];      /* where the run ends up */
+    char waiting[PATH_MAX];   /* where it is written meanwhile; empty unless `path` is busy */
+    char lost[PATH_MAX];      /* where it was before its last move; the caller may clear this */
     bool is_regular, is_appended_to;
     off_t draft_start, last_line_start, end;
     FILE *copy; /* of all that was appended; NULL if there was no room for it */

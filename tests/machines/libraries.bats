@@ -1,0 +1,30 @@
+#!/usr/bin/env bats
+# Other MPI libraries and transports.
+load machines
+
+@test "every kernel on Open MPI 4.1 and 5, with every slot in use, ends with status 0" {
+    unset PRTE_MCA_rmaps_default_mapping_policy OMPI_MCA_rmaps_base_oversubscribe
+    for library in openmpi4 openmpi5; do
+        use_library $library
+        timeout -k 5 200 "$MPIRUN" -np 2 --host localhost:2 "$NETBENCH" all --sizes 8,70K \
+            --samples 2 -o $library.jsonl </dev/null
+        holds $library.jsonl 'last.type == "end" and (cases | every(.status != "failed")
+            and (map(select(.validated).kernel) | unique | length > 60)
+            and (map(select(.kernel == "spawn")) | every(.reason | test("slot"))))'
+    done
+}
+
+@test "the default kernels are validated over RDMA verbs" {
+    use_library mpich5
+    timeout -k 5 600 "$ROOT/scripts/beds/rdma" "$(provide kernel)" . <<SCRIPT
+over_verbs $PREFIX $NETBENCH --sizes 8,64K,1M --samples 2 -o /out/out.jsonl
+cat /sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts >packets
+SCRIPT
+    holds out.jsonl '(.[0] | .hosts == ["h1", "h2"] and any(.ports[]; .name | test("rxe0")))
+        and (cases | length == 25 and every(.status == "ok" and .placement == "inter-node"
+            and (.validated or .bytes == 0)))'
+    # The guests write through a file server, which must not be taken for another writer.
+    [ "$(echo ./*.jsonl)" = ./out.jsonl ]
+    # Over TCP, it would be none.
+    [ "$(<packets)" -gt 1000 ]
+}

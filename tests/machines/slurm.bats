@@ -1,0 +1,110 @@
+#!/usr/bin/env bats
+# On a real Slurm cluster, whose nodes are network namespaces.
+# shellcheck disable=SC2016 # the scripts are for the login node's shell
+load machines
+
+# readme_command WORD: the README's cluster command whose comment names that launcher.
+readme_command() { sed -n "s|^\(.* \./netbench .*[^ ]\) *# $1\$|\1|p" "$ROOT/README.md"; }
+
+# crosses_the_network LAUNCHER: true of the one run in results/.
+crosses_the_network() {
+    holds results/*.jsonl '(.[0] | .launcher == $launcher and .hosts == ["node1", "node2"]
+            and .warnings == [] and (.cpus | length > 0))
+        and (cases | length > 100 and every(.status == "ok" and .placement == "inter-node"))
+        and last.type == "end"' --arg launcher "$1"
+}
+
+# accept [OPTION...] -- [SBATCH-ARGUMENT...]: the shipped job, and then THEN. Its log is job.log.
+accept() {
+    local options=()
+    while [ "$1" != -- ]; do options+=("$1") && shift; done
+    on_slurm "${options[@]}" -- "status=0
+        LD_PRELOAD=$BUILD/tests/yield.so sbatch --wait -o job.log ${*:2} || status=\$?
+        cat job.log
+        ${THEN:-}
+        exit \$status"
+}
+
+JOB=$ROOT/scripts/jobs/accept.slurm
+
+@test "the README's command for MPICH" {
+    use_library mpich5
+    on_slurm -- "$(readme_command MPICH)"
+    crosses_the_network hydra
+}
+
+@test "the README's command for Open MPI" {
+    for library in openmpi4 openmpi5; do
+        rm -rf results
+        use_library $library
+        on_slurm -- "$(readme_command 'Open MPI')"
+        crosses_the_network open-mpi
+    done
+}
+
+@test "the README's command for Slurm" {
+    use_library mpich5
+    on_slurm -- "$(readme_command Slurm)"
+    crosses_the_network srun
+    holds results/*.jsonl '.[0] | [.scheduler, .job_id, .node_names] == ["slurm", "1", .hosts]'
+}
+
+@test "plain srun is told of --mpi, and Open MPI starts with pmix" {
+    use_library openmpi5
+    run -2 on_slurm -- 'srun -N 2 ./netbench'
+    contains "$output" "srun --mpi=pmi2"
+    contains "$output" "--mpi=pmix"
+    on_slurm --pmix "$(provide pmix)" -- 'srun -N 2 --mpi=pmix ./netbench barrier -o out.jsonl'
+    holds out.jsonl '.[0].launcher == "srun" and (cases | every(.ranks == 2 and .status == "ok"))'
+}
+
+@test "every task of a check that misses exits with 1" {
+    cp "$FIXTURES/run.jsonl" .
+    run -1 on_slurm -- 'srun -N 2 bash -c "./netbench check run.jsonl --expect \"pingpong < 1ns\""'
+    contains "$output" "node1: task 0: Exited with exit code 1"
+    contains "$output" "node2: task 1: Exited with exit code 1"
+}
+
+@test "two hosts with one name are told apart" {
+    use_library mpich5
+    run -0 on_slurm -- 'srun -N 2 --mpi=pmi2 unshare --uts sh -c "hostname twin
+        exec ./netbench pingpong --sizes 8 -o out.jsonl"'
+    holds out.jsonl '.[0].hosts == ["twin", "twin#2"] and (cases | every(.placement == "inter-node"))'
+}
+
+@test "the acceptance job names a slow host, measures without it, and sbatch takes its list" {
+    use_library mpich5
+    BUDGET=40s THEN='sbatch --wait -N 3 --exclude=results/accept-1/exclude.txt -o next.log \
+        --wrap "scontrol show hostnames"' \
+        run -1 accept --domain cluster.test --rate 1gbit --slow node3=300mbit -- -N 4 "$JOB"
+    contains "$output" "FAIL  the scan found faults at node3:"
+    lacks "$output" "srun: error"
+    [ "$(tail -n 1 job.log)" = FAIL ]
+    [ "$(xargs <next.log)" = "node1 node2 node4" ]
+    holds results/accept-1/run.jsonl 'records("run") | map(.node_names)
+        == [["node1", "node2", "node3", "node4"], ["node1", "node2", "node4"]]'
+    contains "$(<results/accept-1/report.html)" "Slow host node3"
+}
+
+@test "the acceptance job passes a healthy cluster, on Open MPI where srun cannot start it" {
+    use_library openmpi5
+    BUDGET=40s run -0 accept --rate 300mbit -- -N 4 "$JOB" "'link > 20MB/s'"
+    contains "$output" "started with mpirun"
+    contains "$output" "Congestion: measured on 4 hosts"
+    [ "$(tail -n 1 job.log)" = PASS ]
+    [ ! -s results/accept-1/exclude.txt ]
+}
+
+@test "the acceptance job fails a cluster that is slow everywhere, by its limits" {
+    use_library mpich5
+    BUDGET=15s run -1 accept --hosts 2 --rate 300mbit -- -N 2 "$JOB" "'link > 100MB/s'"
+    contains "$output" "FAIL  limits: 0 of 1 met"
+}
+
+@test "the acceptance job stops at once when ranks cannot start, and clears no host" {
+    use_library openmpi5
+    PATH=/usr/bin:/usr/sbin BUDGET=40s run -1 accept -- -N 4 "$JOB"
+    contains "$output" "FAIL  ranks cannot start on the 4 hosts"
+    lacks "$output" "== Scan"
+    [ ! -e results/accept-1/exclude.txt ]
+}
