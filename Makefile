@@ -42,9 +42,9 @@ HAVE_MPI := $(call finds,$(MPICC),mpi.h)
 HAVE_JANSSON := $(call finds,$(CC) $(JANSSON_CFLAGS),jansson.h)
 SIMULATED := $(findstring smpicc,$(MPICC))
 
-CORE_SOURCES := $(wildcard src/core/*.c)
-SYSTEM_SOURCES := $(wildcard src/system/*.c)
-COMM_SOURCES := $(wildcard src/comm/*.c)
+# $(call sources,FOLDER...) is the C files in and under those folders of src/.
+sources = $(sort $(wildcard $(foreach folder,$(1),src/$(folder)/*.c src/$(folder)/*/*.c)))
+CORE_SOURCES := $(filter-out src/base/table.c,$(call sources,base cli plan records diagnosis))
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

@@ -1,10 +1,10 @@
 /* Dynamic processes: spawning, connecting, the name service, and ping-pong over the
  * intercommunicators that result. Many libraries and launchers lack some of these, so each `begin`
  * tries its calls once. */
+#include "base/random.h"
 #include "bench/p2p.h"
 #include "bench/patterns.h"
 #include "bench/registry.h"
-#include "core/random.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -4,8 +4,8 @@
 #define NETBENCH_BENCH_KERNEL_H
 
 #include "comm/library.h"
-#include "core/plan.h"
-#include "core/settings.h"
+#include "plan/plan.h"
+#include "plan/settings.h"
 
 /* A block's count, and each block's count and offset, in the widths of MPI 3's and MPI 4's calls.
  * The arrays exist only for kernels that address their blocks by offsets. */

@@ -1,6 +1,6 @@
 #include "bench/patterns.h"
 
-#include "core/random.h"
+#include "base/random.h"
 
 static const struct origin untouched = {.content = CONTENT_UNTOUCHED};
 static const struct origin undefined = {.content = CONTENT_UNDEFINED};

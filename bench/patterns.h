@@ -2,7 +2,7 @@
 #ifndef NETBENCH_BENCH_PATTERNS_H
 #define NETBENCH_BENCH_PATTERNS_H
 
-#include "core/plan.h"
+#include "plan/plan.h"
 
 extern const struct pattern empty_pattern, echo_pattern;
 extern const struct pattern swap_pattern, stream_pattern, two_way_pattern, bisection_pattern;

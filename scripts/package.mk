@@ -2,7 +2,7 @@
 # Nothing installed holds its own path, so the tree can be moved as a whole.
 
 PREFIX ?= /usr/local
-VERSION := $(shell sed -n 's/^.define NETBENCH_VERSION "\(.*\)"/\1/p' src/core/base.h)
+VERSION := $(shell sed -n 's/^.define NETBENCH_VERSION "\(.*\)"/\1/p' src/base/base.h)
 PACKAGING := $(BUILD)/generated/package
 export PREFIX DESTDIR
 TARGET = "$$DESTDIR$$PREFIX"

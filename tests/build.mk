@@ -4,7 +4,7 @@
 
 # A product's build.mk adds the sources that unit tests may call to UNIT_SUBJECTS, and the programs
 # that its launched tests need to TEST_PROGRAMS.
-UNIT_SOURCES := $(wildcard tests/unit/*.c tests/unit/*/*.c) $(CORE_SOURCES) $(SYSTEM_SOURCES) \
+UNIT_SOURCES := $(wildcard tests/unit/*.c tests/unit/*/*.c) $(CORE_SOURCES) $(call sources,system) \
 	$(UNIT_SUBJECTS)
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/obj/unit/%.o)
 

@@ -1,7 +1,7 @@
 /* Alternates netbench's 8-byte pingpong, driver and all, with a loop written by hand, inside one
  * job. Launches differ far more than the two do, so only this shows the harness's own cost. */
 #include "bench/registry.h"
-#include "run/driver.h"
+#include "run/measure/driver.h"
 
 enum { TURNS = 600, SAMPLES = 6, ITERATIONS = 200, BYTES = 8 };
 

@@ -1,13 +1,13 @@
 # netbench-analyze. It needs no MPI, and where there is none it is netbench as well.
 
-ANALYZE_SOURCES := $(wildcard src/analyze/*.c src/analyze/*/*.c)
+ANALYZE_SOURCES := $(call sources,analyze) src/base/table.c
 ANALYZE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/analyze/%.o,$(ANALYZE_SOURCES) $(CORE_SOURCES) \
 	src/system/output_guard.c)
 UNIT_SUBJECTS += $(filter-out src/analyze/main.c,$(ANALYZE_SOURCES))
 
 # The gnuplot scripts and the report's style sheet go into the program, so that it works wherever
 # it is moved.
-EMBEDDED := $(sort $(wildcard scripts/*.gp src/analyze/*.css))
+EMBEDDED := $(sort $(wildcard scripts/*.gp src/analyze/*/*.css))
 $(BUILD)/generated/embedded.inc: $(EMBEDDED) src/analyze/build.mk
 	@mkdir -p $(@D)
 	@for file in $(EMBEDDED); do \
@@ -15,7 +15,7 @@ $(BUILD)/generated/embedded.inc: $(EMBEDDED) src/analyze/build.mk
 		od -An -v -tu1 "$$file" | sed 's/[0-9][0-9]*/&,/g'; \
 		echo "0}},"; \
 	done >$@
-$(foreach kind,analyze unit,$(BUILD)/obj/$(kind)/src/analyze/embedded.o): \
+$(foreach kind,analyze unit,$(BUILD)/obj/$(kind)/src/analyze/draw/embedded.o): \
 	$(BUILD)/generated/embedded.inc
 
 $(BUILD)/obj/analyze/%.o: %.c $(FLAGS_FILE)

@@ -1,7 +1,7 @@
 /* netbench-analyze: the commands that read results. netbench hands them over by exec. */
-#include "analyze/command.h"
-#include "core/commands.h"
-#include "core/spelling.h"
+#include "analyze/commands/command.h"
+#include "base/spelling.h"
+#include "cli/commands.h"
 
 #include <string.h>
 

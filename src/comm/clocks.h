@@ -2,8 +2,8 @@
 #ifndef NETBENCH_COMM_CLOCKS_H
 #define NETBENCH_COMM_CLOCKS_H
 
+#include "base/clock_line.h"
 #include "comm/library.h"
-#include "core/clock_line.h"
 
 /* Collective, in log2(ranks) steps of point-to-point messages with this tag. `now` reads the clock
  * to align, in seconds. The offset is off by at most half the round trips to rank 0. */

@@ -1,6 +1,6 @@
 #include "comm/hosts.h"
 
-#include "core/random.h"
+#include "base/random.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -7,7 +7,7 @@
 #define NETBENCH_COMM_PVARS_H
 
 #include "comm/library.h"
-#include "core/record.h"
+#include "records/record.h"
 
 struct pvar_info {
     const char *name;

@@ -2,8 +2,8 @@
 #ifndef NETBENCH_COMM_REDUCE_H
 #define NETBENCH_COMM_REDUCE_H
 
+#include "base/statistics.h"
 #include "comm/library.h"
-#include "core/statistics.h"
 
 /* Collective. Merges each of `count` moments with its counterparts on the other ranks, in place,
  * in one MPI_Allreduce. Returns MPI's code. */

@@ -1,7 +1,7 @@
 # libnetbench-profile.so. The linker drops the parts of the shared sources that it does not use.
 
 PROFILER := $(OUT)/libnetbench-profile.so
-PROFILER_SOURCES := $(wildcard src/profile/*.c) $(CORE_SOURCES) $(SYSTEM_SOURCES) $(COMM_SOURCES)
+PROFILER_SOURCES := $(call sources,profile comm system) $(CORE_SOURCES)
 PROFILER_OBJECTS := $(PROFILER_SOURCES:%.c=$(BUILD)/obj/profile/%.o)
 PROFILER_FLAGS := $(call accepted,$(MPICC),-ffunction-sections -fdata-sections -fno-plt)
 
@@ -11,7 +11,7 @@ $(BUILD)/obj/profile/%.o: %.c $(FLAGS_FILE)
 		$(PROFILER_FLAGS) $(OWN_FLAGS) -c $< -o $@
 
 # Full debug information for hundreds of wrappers, each with much inlined, doubles the build's time.
-$(BUILD)/obj/profile/src/profile/wrappers.o: OWN_FLAGS = \
+$(BUILD)/obj/profile/src/profile/wrap/wrappers.o: OWN_FLAGS = \
 	$(if $(filter -g%,$(CFLAGS)),$(call accepted,$(MPICC),-g1)) \
 	$(if $(call finds,$(MPICC) -DCONST_PARTITION_LIST,mpi.h),-DCONST_PARTITION_LIST)
 
@@ -19,7 +19,7 @@ $(PROFILER): $(PROFILER_OBJECTS) src/profile/exports.map
 	$(MPICC) $(LINK) -shared -pthread -Wl,-soname,$(@F) -Wl,--gc-sections -Wl,-z,nodelete \
 		-Wl,--version-script=src/profile/exports.map $(PROFILER_OBJECTS) -ldl -lm -o $@
 
-UNIT_SUBJECTS += src/profile/rows.c src/profile/region_table.c
+UNIT_SUBJECTS += src/profile/state/rows.c src/profile/state/region_table.c
 
 ifeq ($(HAVE_MPI)$(SIMULATED),yes)
 all: $(PROFILER)

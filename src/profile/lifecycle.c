@@ -1,16 +1,16 @@
 /* The profiler's start and end: loading, MPI_Init, MPI_Pcontrol, MPI_Finalize and exit. */
-#include "profile/call.h"
-#include "profile/communicator.h"
-#include "profile/control.h"
-#include "profile/description.h"
-#include "profile/loading.h"
-#include "profile/meter.h"
-#include "profile/operations.h"
-#include "profile/output.h"
-#include "profile/public.h"
-#include "profile/publish.h"
-#include "profile/trace.h"
-#include "profile/trace_file.h"
+#include "profile/count/call.h"
+#include "profile/count/communicator.h"
+#include "profile/count/control.h"
+#include "profile/count/trace.h"
+#include "profile/count/trace_file.h"
+#include "profile/report/description.h"
+#include "profile/report/publish.h"
+#include "profile/state/loading.h"
+#include "profile/state/meter.h"
+#include "profile/state/output.h"
+#include "profile/state/public.h"
+#include "profile/wrap/operations.h"
 
 #include <math.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 # netbench, the MPI program.
 
-RUN_SOURCES := $(wildcard src/run/*.c bench/*.c) $(COMM_SOURCES) $(SYSTEM_SOURCES) $(CORE_SOURCES)
+RUN_SOURCES := $(wildcard bench/*.c) $(call sources,run comm system) $(CORE_SOURCES)
 RUN_OBJECTS := $(RUN_SOURCES:%.c=$(BUILD)/obj/run/%.o)
-UNIT_SUBJECTS += bench/patterns.c
+UNIT_SUBJECTS += bench/patterns.c src/run/job/run_options.c src/run/job/scan_options.c
 
 # SimGrid loads the program as a library and looks up main. Its headers are not ours to warn about.
 # GCC takes MPICH's MPI_STATUSES_IGNORE, the address 1, for an array that is too short.

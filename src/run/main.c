@@ -1,8 +1,8 @@
 /* Users type only `netbench`. This hands each command to the code, or the program, that has it. */
 #include "bench/registry.h"
-#include "core/commands.h"
-#include "run/commands.h"
-#include "run/launcher.h"
+#include "cli/commands.h"
+#include "run/job/commands.h"
+#include "run/job/launcher.h"
 #include "run/profile_command.h"
 #include "system/launch.h"
 #include "system/program.h"

@@ -1,9 +1,9 @@
 #include "run/profile_command.h"
 
 #include "comm/library.h"
-#include "core/profile_settings.h"
-#include "core/run_options.h"
-#include "run/launcher.h"
+#include "records/profile/settings.h"
+#include "run/job/launcher.h"
+#include "run/job/run_options.h"
 #include "system/executable.h"
 #include "system/program.h"
 

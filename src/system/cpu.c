@@ -1,7 +1,7 @@
 #include "system/cpu.h"
 
-#include "core/fold.h"
-#include "core/units.h"
+#include "base/fold.h"
+#include "base/units.h"
 #include "system/sysfile.h"
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef NETBENCH_SYSTEM_CPU_H
 #define NETBENCH_SYSTEM_CPU_H
 
-#include "core/base.h"
+#include "base/base.h"
 
 enum { MOST_CPUS = 4096 };
 

@@ -2,7 +2,7 @@
 #ifndef NETBENCH_SYSTEM_ENERGY_H
 #define NETBENCH_SYSTEM_ENERGY_H
 
-#include "core/base.h"
+#include "base/base.h"
 
 enum { ENERGY_ZONE_LIMIT = 64 };
 

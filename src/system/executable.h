@@ -2,7 +2,7 @@
 #ifndef NETBENCH_SYSTEM_EXECUTABLE_H
 #define NETBENCH_SYSTEM_EXECUTABLE_H
 
-#include "core/base.h"
+#include "base/base.h"
 
 /* All false for any other file, such as a script, and for one that cannot be read. */
 struct executable {

@@ -1,6 +1,6 @@
 #include "system/host.h"
 
-#include "core/random.h"
+#include "base/random.h"
 #include "system/cpu.h"
 #include "system/launch.h"
 #include "system/sysfile.h"

@@ -2,7 +2,7 @@
 #ifndef NETBENCH_SYSTEM_HOST_H
 #define NETBENCH_SYSTEM_HOST_H
 
-#include "core/record.h"
+#include "records/record.h"
 
 enum { MOST_PORTS = 32, MOST_TUNING_VARIABLES = 128, LONGEST_VARIABLE_NAME = 96 };
 

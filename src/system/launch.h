@@ -2,7 +2,7 @@
 #ifndef NETBENCH_SYSTEM_LAUNCH_H
 #define NETBENCH_SYSTEM_LAUNCH_H
 
-#include "core/launchers.h"
+#include "cli/launchers.h"
 
 /* -1 if the variable is not set. */
 int variable_number(const char *name);

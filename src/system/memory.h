@@ -2,7 +2,7 @@
 #ifndef NETBENCH_SYSTEM_MEMORY_H
 #define NETBENCH_SYSTEM_MEMORY_H
 
-#include "core/base.h"
+#include "base/base.h"
 
 /* What the host, and every cgroup (version 1 or 2) around this process, still has free. */
 uint64_t memory_free_bytes(const char *root);

@@ -1,7 +1,7 @@
 #include "system/output_guard.h"
 
-#include "core/trace_format.h"
-#include "core/write_csv.h"
+#include "records/profile/trace_format.h"
+#include "records/write_csv.h"
 
 #include <ctype.h>
 #include <fcntl.h>

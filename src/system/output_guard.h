@@ -2,7 +2,7 @@
 #ifndef NETBENCH_SYSTEM_OUTPUT_GUARD_H
 #define NETBENCH_SYSTEM_OUTPUT_GUARD_H
 
-#include "core/base.h"
+#include "base/base.h"
 
 enum file_content {
     CONTENT_NOTHING, /* or only blank lines */

@@ -2,7 +2,7 @@
 #ifndef NETBENCH_SYSTEM_PROGRAM_H
 #define NETBENCH_SYSTEM_PROGRAM_H
 
-#include "core/base.h"
+#include "base/base.h"
 
 #include <limits.h>
 

@@ -9,7 +9,7 @@
 #ifndef NETBENCH_SYSTEM_RESULTS_FILE_H
 #define NETBENCH_SYSTEM_RESULTS_FILE_H
 
-#include "core/base.h"
+#include "base/base.h"
 
 #include <limits.h>
 #include <stdio.h>

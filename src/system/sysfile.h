@@ -3,7 +3,7 @@
 #ifndef NETBENCH_SYSTEM_SYSFILE_H
 #define NETBENCH_SYSTEM_SYSFILE_H
 
-#include "core/base.h"
+#include "base/base.h"
 
 /* The first line of the file whose path the format gives, without its newline. */
 bool sysfile_line(char *line, size_t size, const char *format, ...) PRINTF_LIKE(3, 4);

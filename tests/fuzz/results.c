@@ -1,7 +1,7 @@
 /* The readers of results, which all see every line, and the writers on whatever they accept. The
  * seeds decide which reader a run explores. */
 #include "analyze/read/read.h"
-#include "core/writers.h"
+#include "records/writers.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 /* The parsers of what users type: sizes, times, shares and limits. */
-#include "core/units.h"
-#include "analyze/limit.h"
+#include "base/units.h"
+#include "analyze/limits/limit.h"
 
 #include <stdlib.h>
 #include <string.h>

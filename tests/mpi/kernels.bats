@@ -130,7 +130,7 @@ with_settings() {
     launch 2 "$NETBENCH" osu_bw PingPong Reduce_scatter --sizes 8 --samples 1 "${QUICK[@]}"
     holds out.jsonl 'cases | map(.kernel) == ["bandwidth", "pingpong", "reduce-scatter"]'
     # shellcheck disable=SC2046 # one word a name
-    "$NETBENCH" list $(grep -oE '^    \{"[A-Za-z_0-9-]+", "' "$ROOT/src/core/peer_names.c" | cut -d '"' -f 2)
+    "$NETBENCH" list $(grep -oE '^    \{"[A-Za-z_0-9-]+", "' "$ROOT/src/plan/kernel_facts.c" | cut -d '"' -f 2)
 }
 
 @test "scan is the collective when it has sizes, company or a capital" {

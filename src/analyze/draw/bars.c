@@ -1,7 +1,7 @@
 #include "analyze/draw/bars.h"
 
-#include "core/units.h"
-#include "core/write_text.h"
+#include "base/units.h"
+#include "records/write_text.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "analyze/draw/gnuplot.h"
 
-#include "analyze/embedded.h"
-#include "core/write_csv.h"
-#include "core/write_text.h"
+#include "analyze/draw/embedded.h"
+#include "records/write_csv.h"
+#include "records/write_text.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,8 +3,8 @@
 #ifndef NETBENCH_ANALYZE_DRAW_GNUPLOT_H
 #define NETBENCH_ANALYZE_DRAW_GNUPLOT_H
 
-#include "analyze/draw/panels.h"
-#include "core/units.h"
+#include "analyze/cases/panels.h"
+#include "base/units.h"
 
 enum device { DEVICE_TEXT, DEVICE_SVG, DEVICE_PNG, DEVICE_PDF, DEVICE_PAGE };
 

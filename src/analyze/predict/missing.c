@@ -1,7 +1,7 @@
 #include "analyze/predict/missing.h"
 
-#include "core/launchers.h"
-#include "core/write_text.h"
+#include "cli/launchers.h"
+#include "records/write_text.h"
 
 #include <inttypes.h>
 #include <math.h>

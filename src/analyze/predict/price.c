@@ -1,6 +1,6 @@
 #include "analyze/predict/price.h"
 
-#include "core/write_text.h"
+#include "records/write_text.h"
 
 #include <math.h>
 #include <string.h>

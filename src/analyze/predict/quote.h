@@ -2,7 +2,7 @@
 #ifndef NETBENCH_ANALYZE_PREDICT_QUOTE_H
 #define NETBENCH_ANALYZE_PREDICT_QUOTE_H
 
-#include "analyze/results.h"
+#include "analyze/model/results.h"
 
 /* How a quote goes beyond what was measured. */
 enum guess {

@@ -1,7 +1,7 @@
 #include "analyze/predict/write.h"
 
-#include "core/emit.h"
-#include "core/write_text.h"
+#include "base/emit.h"
+#include "records/write_text.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -3,7 +3,7 @@
 #define NETBENCH_ANALYZE_PREDICT_WRITE_H
 
 #include "analyze/predict/predict.h"
-#include "analyze/table.h"
+#include "base/table.h"
 
 /* The estimates side by side, and then what each system's rests on. `wide` lists every demand,
  * and not only those that were guessed at or left out. */

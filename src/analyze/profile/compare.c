@@ -1,9 +1,9 @@
 #include "analyze/profile/compare.h"
 
-#include "core/emit.h"
-#include "core/units.h"
-#include "core/write_csv.h"
-#include "core/write_text.h"
+#include "base/emit.h"
+#include "base/units.h"
+#include "records/write_csv.h"
+#include "records/write_text.h"
 
 #include <inttypes.h>
 #include <math.h>

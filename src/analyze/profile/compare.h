@@ -2,9 +2,9 @@
 #ifndef NETBENCH_ANALYZE_PROFILE_COMPARE_H
 #define NETBENCH_ANALYZE_PROFILE_COMPARE_H
 
-#include "analyze/compare/compare.h"
+#include "analyze/cases/compare.h"
 #include "analyze/profile/items.h"
-#include "analyze/table.h"
+#include "base/table.h"
 
 struct change {
     enum item_kind kind;

@@ -2,8 +2,8 @@
 #ifndef NETBENCH_ANALYZE_PROFILE_MPI_CALLS_H
 #define NETBENCH_ANALYZE_PROFILE_MPI_CALLS_H
 
-#include "core/profile_record.h"
-#include "core/units.h"
+#include "base/units.h"
+#include "records/profile/record.h"
 
 enum call_role {
     ROLE_OTHER,

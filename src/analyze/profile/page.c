@@ -3,7 +3,7 @@
 #include "analyze/predict/write.h"
 #include "analyze/profile/charts.h"
 #include "analyze/profile/compare.h"
-#include "core/profile_write.h"
+#include "records/profile/write.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef NETBENCH_ANALYZE_PROFILE_PROGRAMS_H
 #define NETBENCH_ANALYZE_PROFILE_PROGRAMS_H
 
-#include "analyze/results.h"
+#include "analyze/model/results.h"
 
 struct program {
     const char *name;

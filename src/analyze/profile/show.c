@@ -1,9 +1,9 @@
 #include "analyze/profile/show.h"
 
 #include "analyze/profile/programs.h"
-#include "core/profile_write.h"
-#include "core/write_csv.h"
-#include "core/write_text.h"
+#include "records/profile/write.h"
+#include "records/write_csv.h"
+#include "records/write_text.h"
 
 #include <inttypes.h>
 #include <math.h>

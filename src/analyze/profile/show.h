@@ -2,8 +2,8 @@
 #ifndef NETBENCH_ANALYZE_PROFILE_SHOW_H
 #define NETBENCH_ANALYZE_PROFILE_SHOW_H
 
-#include "analyze/results.h"
-#include "core/writers.h"
+#include "analyze/model/results.h"
+#include "records/writers.h"
 
 /* Nothing as JSON Lines, where the file's own lines go out. Nothing but a warning as CSV beside
  * runs of other kinds, whose columns differ. */

@@ -1,6 +1,6 @@
 /* The Intel MPI Benchmarks, 3 to 2021. */
 #include "analyze/read/reader.h"
-#include "core/peer_names.h"
+#include "plan/kernel_facts.h"
 
 #include <math.h>
 #include <stdlib.h>

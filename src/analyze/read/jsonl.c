@@ -1,5 +1,5 @@
 /* Our own files: one record a line, in runs that a killed job may have left unfinished. */
-#include "analyze/read/profile.h"
+#include "analyze/profile/read.h"
 #include "analyze/read/records.h"
 
 #include <inttypes.h>

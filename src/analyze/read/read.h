@@ -2,7 +2,7 @@
 #ifndef NETBENCH_ANALYZE_READ_READ_H
 #define NETBENCH_ANALYZE_READ_READ_H
 
-#include "analyze/results.h"
+#include "analyze/model/results.h"
 
 #define LINE_LIMIT (64 * MIB)
 enum { NESTING_LIMIT = 64 };

@@ -1,6 +1,6 @@
 #include "analyze/read/reader.h"
 
-#include "core/units.h"
+#include "base/units.h"
 
 #include <ctype.h>
 #include <inttypes.h>

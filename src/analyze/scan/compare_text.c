@@ -1,8 +1,8 @@
-#include "analyze/command.h"
+#include "analyze/commands/command.h"
 #include "analyze/scan/judge.h"
-#include "core/emit.h"
-#include "core/scan_write.h"
-#include "core/write_csv.h"
+#include "base/emit.h"
+#include "records/scan/write.h"
+#include "records/write_csv.h"
 
 enum { MOST_LISTED = 40 };
 

@@ -1,6 +1,6 @@
 #include "analyze/scan/judge.h"
 
-#include "core/scan_write.h"
+#include "records/scan/write.h"
 
 #include <jansson.h>
 #include <math.h>

@@ -3,8 +3,8 @@
 #ifndef NETBENCH_ANALYZE_SCAN_JUDGE_H
 #define NETBENCH_ANALYZE_SCAN_JUDGE_H
 
-#include "analyze/compare/text.h"
-#include "analyze/limit.h"
+#include "analyze/cases/compare_text.h"
+#include "analyze/limits/limit.h"
 #include "analyze/scan/scans.h"
 
 struct link_outcome {

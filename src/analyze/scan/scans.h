@@ -3,8 +3,8 @@
 #define NETBENCH_ANALYZE_SCAN_SCANS_H
 
 #include "analyze/draw/gnuplot.h"
-#include "core/congestion_record.h"
-#include "core/scan_record.h"
+#include "records/congestion/record.h"
+#include "records/scan/record.h"
 
 /* What one run holds of either. */
 struct network_records {

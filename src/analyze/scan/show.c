@@ -1,7 +1,7 @@
 #include "analyze/draw/heatmap.h"
 #include "analyze/scan/scans.h"
-#include "analyze/table.h"
-#include "core/scan_write.h"
+#include "base/table.h"
+#include "records/scan/write.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "analyze/trace/communicators.h"
 
-#include "core/emit.h"
+#include "base/emit.h"
 
 #include <search.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef NETBENCH_ANALYZE_TRACE_LOG_H
 #define NETBENCH_ANALYZE_TRACE_LOG_H
 
-#include "analyze/memory.h"
-#include "core/trace_format.h"
+#include "analyze/model/memory.h"
+#include "records/profile/trace_format.h"
 
 struct known_link {
     struct trace_link facts;

@@ -2,7 +2,7 @@
 #ifndef NETBENCH_ANALYZE_TRACE_RUN_H
 #define NETBENCH_ANALYZE_TRACE_RUN_H
 
-#include "analyze/results.h"
+#include "analyze/model/results.h"
 #include "analyze/trace/log.h"
 
 /* A clock that some ranks share. It read `origin` at `start`, in the timeline's nanoseconds. */

@@ -1,9 +1,9 @@
 /* netbench timeline, and the report's picture of one. */
 #include "analyze/trace/timeline.h"
 
-#include "analyze/command.h"
-#include "analyze/table.h"
-#include "core/units.h"
+#include "analyze/commands/command.h"
+#include "base/table.h"
+#include "base/units.h"
 
 #include <errno.h>
 #include <inttypes.h>

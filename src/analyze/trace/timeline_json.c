@@ -1,7 +1,7 @@
 /* Chrome trace-event JSON. Events are put together by hand: there may be a hundred million. */
 #include "analyze/trace/timeline.h"
 
-#include "core/emit.h"
+#include "base/emit.h"
 
 #include <string.h>
 

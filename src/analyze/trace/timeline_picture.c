@@ -2,7 +2,7 @@
  * are too many to draw, each column of a row is filled by the share of time in each kind. */
 #include "analyze/trace/timeline.h"
 
-#include "core/write_text.h"
+#include "records/write_text.h"
 
 #include <math.h>
 #include <stdlib.h>

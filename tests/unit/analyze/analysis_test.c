@@ -1,10 +1,10 @@
-#include "analyze/compare/compare.h"
-#include "analyze/compare/rank_test.h"
-#include "analyze/fit.h"
-#include "analyze/limit.h"
+#include "analyze/cases/compare.h"
+#include "analyze/cases/fit.h"
+#include "analyze/limits/limit.h"
 #include "analyze/read/reader.h"
-#include "core/random.h"
-#include "core/writers.h"
+#include "analyze/stats/rank_test.h"
+#include "base/random.h"
+#include "records/writers.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "profile/region_table.h"
+#include "profile/state/region_table.h"
 
 #include <criterion/criterion.h>
 #include <stdio.h>

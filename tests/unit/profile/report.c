@@ -1,5 +1,5 @@
-#include "core/profile_settings.h"
-#include "core/profile_write.h"
+#include "records/profile/settings.h"
+#include "records/profile/write.h"
 
 #include <criterion/criterion.h>
 #include <jansson.h>

@@ -1,0 +1,41 @@
+/* The top level of the analysis commands, which alone prints messages and sets the exit status. */
+#ifndef NETBENCH_ANALYZE_COMMANDS_COMMAND_H
+#define NETBENCH_ANALYZE_COMMANDS_COMMAND_H
+
+#include "analyze/model/results.h"
+#include "cli/options.h"
+
+/* Every command's option struct begins with this, and its table ends with READING_OPTIONS. */
+struct reading_options {
+    uint64_t log_ranks;
+};
+
+#define READING_OPTIONS                                                                            \
+    {                                                                                              \
+        "log-ranks", OPTION_COUNT, 0, "N",                                                         \
+            "the rank count of logs that do not give it, as OSU's collectives do not",             \
+            .least = 1, .most = INT32_MAX                                                          \
+    }
+
+struct analysis_command {
+    struct command_spec spec;
+    size_t options_size;
+    /* Checks the options before any file is read, and may say how to read. May be NULL. */
+    bool (*prepare)(void *options, struct results *results, struct error *error);
+    /* Sets `error` if it returns EXIT_BAD_INPUT. Warnings added to `results` are printed after. */
+    enum exit_status (*run)(const void *options, struct results *results, struct error *error);
+    /* If it is not NULL, the operands are given to this instead of being read as results. */
+    void (*take_operands)(void *options, char *const *operands, size_t count);
+};
+
+extern const struct analysis_command show_command, plot_command, compare_command, check_command,
+    report_command, timeline_command, predict_command;
+
+/* argv[0] is the command's name. */
+enum exit_status command_main(const struct analysis_command *command, int argc, char **argv);
+
+/* Writes a whole file, unless it is one that was read or that holds results. */
+bool save_output(const struct results *results, const char *path, const char *bytes, size_t length,
+                 struct error *error);
+
+#endif

@@ -1,0 +1,179 @@
+/* From a command's arguments to files, and from their runs to named systems. */
+#include "analyze/profile/programs.h"
+#include "analyze/read/read.h"
+#include "analyze/scan/scans.h"
+
+#include "records/profile/trace_format.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DIRECTORY_DEPTH_LIMIT = 8 };
+
+static bool was_read(const struct results *results, size_t since, const struct stat *file)
+{
+    for (size_t i = since; i < results->file_count; i++)
+        if (results->files[i].st_ino == file->st_ino && results->files[i].st_dev == file->st_dev)
+            return true;
+    return false;
+}
+
+static enum read_outcome load_file(struct results *results, const char *path, struct error *error)
+{
+    FILE *in = strcmp(path, "-") != 0 ? fopen(path, "r") : stdin;
+    struct stat file;
+    if (!in) {
+        error_set(error, "cannot read %s: %s", path, strerror(errno));
+        return READ_BAD;
+    }
+    if (fstat(fileno(in), &file) == 0)
+        APPEND(results->files, results->file_count, file);
+    const enum read_outcome outcome = read_stream(results, in, path, error);
+    if (in != stdin)
+        fclose(in);
+    return outcome;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    const char *ending = strrchr(entry->d_name, '.');
+    const bool is_trace =
+        entry->d_type != DT_REG && ending && !strcmp(ending, TRACE_DIRECTORY_ENDING);
+    return entry->d_name[0] != '.' && !is_trace;
+}
+
+static bool load_directory(struct results *results, const char *path, size_t first_file, int depth,
+                           struct error *error);
+
+static bool load_entry(struct results *results, const char *path, size_t first_file, int depth,
+                       struct error *error)
+{
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return FAIL(error, "cannot read %s: %s", path, strerror(errno));
+    /* A link such as latest.jsonl must not count as a repeat. */
+    if (was_read(results, first_file, &file))
+        return true;
+    if (S_ISDIR(file.st_mode))
+        return load_directory(results, path, first_file, depth + 1, error);
+    if (!S_ISREG(file.st_mode))
+        return true;
+    const enum read_outcome outcome = load_file(results, path, error);
+    if (outcome == READ_NOTHING)
+        results_warn(results, "%s; left out", error->text);
+    return outcome != READ_BAD;
+}
+
+static bool load_directory(struct results *results, const char *path, size_t first_file, int depth,
+                           struct error *error)
+{
+    if (depth > DIRECTORY_DEPTH_LIMIT)
+        return FAIL(error, "%s is more than %d directories deep", path, DIRECTORY_DEPTH_LIMIT);
+    struct dirent **entries = NULL;
+    struct stat directory;
+    const int count = stat(path, &directory) ? -1 : scandir(path, &entries, is_visible, alphasort);
+    if (count < 0)
+        return FAIL(error, "cannot read %s: %s", path, strerror(errno));
+    APPEND(results->files, results->file_count, directory);
+    const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
+    bool fine = true;
+    for (int i = 0; i < count; i++) {
+        const char *entry =
+            arena_format(&results->arena, "%s%s%s", path, slash, entries[i]->d_name);
+        fine = fine && load_entry(results, entry, first_file, depth, error);
+        free(entries[i]);
+    }
+    free(entries);
+    return fine;
+}
+
+static bool load_path(struct results *results, const char *path, struct error *error)
+{
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISDIR(file.st_mode))
+        return load_file(results, path, error) == READ_FINE;
+    const size_t runs = results->run_count;
+    if (!load_directory(results, path, results->file_count, 1, error))
+        return false;
+    return results->run_count > runs || FAIL(error, "%s holds no results", path);
+}
+
+static size_t system_for(struct results *results, size_t since, struct system wanted)
+{
+    for (size_t i = since; i < results->system_count; i++)
+        if (results->systems[i].named == wanted.named &&
+            !strcmp(results->systems[i].name, wanted.name))
+            return i;
+    APPEND(results->systems, results->system_count, wanted);
+    return results->system_count - 1;
+}
+
+/* Puts the runs of one argument, which start at `first`, into systems. */
+static void assign_systems(struct results *results, size_t first, const char *name,
+                           const char *path)
+{
+    const char *label = NULL;
+    bool several = false;
+    for (size_t i = first; i < results->run_count; i++) {
+        const char *own = results->runs[i].record.label;
+        several = several || (own && label && strcmp(own, label) != 0);
+        label = label ? label : own;
+    }
+    if (name && several)
+        results_warn(results, "%s has several labels; as %s, its runs all count as repeats", path,
+                     name);
+    const size_t since = name ? 0 : results->system_count;
+    for (size_t i = first; i < results->run_count; i++) {
+        struct run *run = &results->runs[i];
+        const char *own = several ? run->record.label : label;
+        const struct system wanted = {name ? name : own ? own : path, path, name != NULL, NULL, 0};
+        run->system = system_for(results, since, wanted);
+        run->own_label = run->record.label;
+        run->renamed = wanted.named;
+    }
+}
+
+/* Before and after an upgrade, two files often have the same label. */
+static void tell_systems_apart(struct results *results)
+{
+    const size_t count = results->system_count;
+    bool *shared = arena_array(&results->arena, count, sizeof *shared);
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (!strcmp(results->systems[i].name, results->systems[j].name))
+                shared[i] = shared[j] = true;
+    for (size_t i = 0; i < count; i++) {
+        struct system *system = &results->systems[i];
+        if (shared[i] && !system->named && strcmp(system->name, system->argument) != 0)
+            system->name = arena_format(&results->arena, "%s (%s)", system->name, system->argument);
+    }
+}
+
+bool results_load(struct results *results, char *const *arguments, size_t count,
+                  struct error *error)
+{
+    enum { SYSTEM_LIMIT = 10000 };
+    for (size_t i = 0; i < count; i++) {
+        const char *path = arguments[i], *name = NULL, *equals = strchr(path, '=');
+        struct stat file;
+        /* A file whose name has an equals sign is still that file. */
+        if (equals && equals != path && equals[1] && stat(path, &file) != 0) {
+            name = arena_format(&results->arena, "%.*s", (int)(equals - path), path);
+            path = equals + 1;
+        }
+        const size_t first = results->run_count;
+        if (!load_path(results, path, error))
+            return false;
+        assign_systems(results, first, name, path);
+        if (results->system_count > SYSTEM_LIMIT)
+            return FAIL(error, "%s takes the number of systems past %d", path, SYSTEM_LIMIT);
+    }
+    tell_systems_apart(results);
+    for (size_t i = 0; i < results->run_count; i++)
+        results->runs[i].record.label = results->systems[results->runs[i].system].name;
+    results_index(results);
+    profiles_complete(results);
+    return scans_read(results, error);
+}

@@ -1,0 +1,95 @@
+/* netbench predict: what a profiled program would take on other systems. */
+#include "analyze/commands/command.h"
+#include "analyze/predict/write.h"
+#include "base/spelling.h"
+
+#include <string.h>
+
+enum { AS_TABLE, AS_MARKDOWN, AS_JSONL };
+
+struct predict_options {
+    struct reading_options reading;
+    int format;
+    bool wide;
+    const char *origin;
+};
+
+#define FIELD(name) offsetof(struct predict_options, name)
+static const struct option_spec options[] = {
+    {"format", OPTION_CHOICE, FIELD(format), "table|markdown|jsonl", "how to print the prediction",
+     .initial = "table"},
+    {"wide", OPTION_FLAG, FIELD(wide), NULL,
+     .help = "list the price of every call and size, not only the doubtful ones"},
+    {"profiled-on", OPTION_TEXT, FIELD(origin), "SYSTEM",
+     .help = "the system, among those given, on which the profile was taken: what its curves do "
+             "not explain is then kept as waiting. Without it, the change is a range"},
+    READING_OPTIONS};
+
+static bool find_origin(const struct results *results, const char *name,
+                        const struct system **origin, struct error *error)
+{
+    struct spelling spelling = {.typed = name};
+    for (size_t i = 0; i < results->system_count; i++) {
+        *origin = &results->systems[i];
+        if (!(*origin)->series_count)
+            continue;
+        if (!strcmp((*origin)->name, name) || !strcmp((*origin)->argument, name))
+            return true;
+        spelling_consider(&spelling, (*origin)->name);
+    }
+    if (spelling.nearest)
+        return FAIL(error, "--profiled-on: no system is called '%s': did you mean %s?", name,
+                    spelling.nearest);
+    return FAIL(error, "--profiled-on: no system is called '%s': give its results too", name);
+}
+
+static bool check_inputs(struct results *results, struct programs programs, struct error *error)
+{
+    if (!programs.count)
+        return FAIL(error,
+                    "%s is not a profile, nor is any other file: take one with "
+                    "'mpirun netbench profile -o app.jsonl PROGRAM'",
+                    results->runs->path);
+    if (!results->case_count)
+        return FAIL(error, "predict needs a system's benchmark results beside the profile: take "
+                           "them with 'mpirun netbench -o system.jsonl'");
+    for (size_t i = 0; i < results->system_count; i++)
+        if (!results->systems[i].series_count)
+            results_warn(results, "%s has no curves, and is left out", results->systems[i].name);
+    return true;
+}
+
+static enum exit_status run(const void *values, struct results *results, struct error *error)
+{
+    const struct predict_options *chosen = values;
+    const struct programs programs = take_programs(results);
+    const struct system *origin = NULL;
+    if (!check_inputs(results, programs, error) ||
+        (chosen->origin && !find_origin(results, chosen->origin, &origin, error)))
+        return EXIT_BAD_INPUT;
+    for (size_t i = 0; i < programs.count; i++) {
+        struct forecast forecast;
+        if (!predict(results, &programs.list[i], origin, &forecast, error))
+            return EXIT_BAD_INPUT;
+        if (chosen->format == AS_JSONL) {
+            write_forecast_jsonl(stdout, &forecast);
+            continue;
+        }
+        fputs(i ? "\n" : "", stdout);
+        write_forecast(stdout, chosen->format == AS_TABLE ? MARKUP_NONE : MARKUP_MARKDOWN,
+                       &forecast, chosen->wide);
+    }
+    return EXIT_FINE;
+}
+
+const struct analysis_command predict_command = {
+    {"predict", "PROFILE SYSTEM...",
+     "Prices a profiled program's calls on each system's measured curves, and estimates its "
+     "communication time and its run time there. A SYSTEM is a file of netbench, OSU, IMB, NetPIPE "
+     "or nccl-tests results, a directory of them, or NAME=PATH.",
+     "netbench predict app.jsonl ib.jsonl roce.jsonl --profiled-on ib.jsonl\n"
+     "netbench predict app.jsonl ours=ethernet.jsonl offer=osu-logs/ --profiled-on ours",
+     options, LENGTH(options), false},
+    sizeof(struct predict_options),
+    NULL,
+    run};

@@ -1,0 +1,161 @@
+#include "analyze/limits/select.h"
+
+#include "base/spelling.h"
+#include "base/units.h"
+#include "plan/kernel_facts.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const struct named_text defaults[] = {{"op", "sum"},
+                                             {"buffers", "reuse"},
+                                             {"sync", "barrier"},
+                                             {"window", "64"},
+                                             {"root", "0"},
+                                             {"misalign", "0"},
+                                             {"cold", "no"},
+                                             {"tail", "no"},
+                                             {"in-place", "no"},
+                                             {"test-calls", "0"},
+                                             {"dims", "2"},
+                                             {"rma-sync", "flush"},
+                                             {"rma-window", "allocate"},
+                                             {"partitions", "4"},
+                                             {"depth", "0"},
+                                             {"threads", "2"}};
+
+static const char *datatype_of(const struct case_record *series)
+{
+    if (series->datatype)
+        return series->datatype;
+    return strstr(series->kernel, "reduce") || strstr(series->kernel, "scan") ? "float" : "byte";
+}
+
+/* Empty if the series has no such setting. */
+static struct long_text setting_of(const struct case_record *series, const char *name)
+{
+    const struct named_text own[] = {
+        {name, parameter_of(series, name)}, {"placement", placement_name(series->placement)},
+        {"datatype", datatype_of(series)},  {"op", series->op},
+        {"buffers", series->buffers},       {"sync", series->sync}};
+    struct long_text text = {""};
+    if (!strcmp(name, "ranks"))
+        long_text_add(&text, "", "%" PRIu64, series->ranks);
+    for (size_t i = 0; i < LENGTH(own) + LENGTH(defaults) && !*text.text; i++) {
+        const struct named_text *known = i < LENGTH(own) ? &own[i] : &defaults[i - LENGTH(own)];
+        if (known->value && !strcmp(known->name, name))
+            long_text_add(&text, "", "%s", known->value);
+    }
+    return text;
+}
+
+/* By the kernel and the first `filters` settings. */
+static bool selects(const struct limit *limit, size_t filters, const struct case_record *series)
+{
+    const char *peer = kernel_for_peer_name(limit->kernel);
+    bool fits = !strcmp(series->kernel, peer ? peer : limit->kernel);
+    for (size_t i = 0; fits && i < filters; i++) {
+        const struct long_text value = setting_of(series, limit->filters[i].name);
+        fits = *value.text && !strcmp(value.text, limit->filters[i].value);
+    }
+    return fits;
+}
+
+bool limit_selects(const struct limit *limit, const struct case_record *series)
+{
+    return selects(limit, limit->filter_count, series);
+}
+
+static bool selects_any(const struct system *system, const struct limit *limit, size_t filters)
+{
+    for (size_t i = 0; i < system->series_count; i++)
+        if (selects(limit, filters, system->series[i].first))
+            return true;
+    return false;
+}
+
+/* Adds a word to a list unless it is there. A long list ends in "...". */
+static void list_once(struct long_text *list, const char *word)
+{
+    enum { LONG_LIST = 160 };
+    const char *item = strlen(list->text) > LONG_LIST ? "..." : word;
+    if (*word && !list_has(list->text, item))
+        long_text_add(list, ", ", "%s", item);
+}
+
+struct long_text describe_missing_kernel(const struct system *systems, size_t count,
+                                         const char *name)
+{
+    struct spelling spelling = {.typed = strcasecmp(name, "latency") != 0 ? name : "pingpong"};
+    struct long_text kernels = {""}, text = {""};
+    for (const struct system *system = systems; system < systems + count; system++)
+        for (size_t i = 0; i < system->series_count; i++) {
+            spelling_consider(&spelling, system->series[i].first->kernel);
+            list_once(&kernels, system->series[i].first->kernel);
+        }
+    long_text_add(&text, "", "no kernel '%.60s'", name);
+    if (spelling.nearest)
+        long_text_add(&text, ": ", "did you mean %s?", spelling.nearest);
+    else if (*kernels.text)
+        long_text_add(&text, ", ", "only %s", kernels.text);
+    return text;
+}
+
+static struct long_text describe_missing_setting(const struct system *system,
+                                                 const struct limit *limit, size_t filter)
+{
+    const struct named_text *wanted = &limit->filters[filter];
+    struct long_text values = {""}, text = {""}, names = {"ranks, placement, datatype"};
+    for (size_t i = 0; i < system->series_count; i++) {
+        const struct case_record *series = system->series[i].first;
+        if (!selects(limit, filter, series))
+            continue;
+        list_once(&values, setting_of(series, wanted->name).text);
+        for (size_t p = 0; p < series->parameter_count; p++)
+            list_once(&names, series->parameters[p].name);
+    }
+    for (size_t i = 0; i < LENGTH(defaults); i++)
+        list_once(&names, defaults[i].name);
+    if (*values.text)
+        long_text_add(&text, "", "no %.60s with %.60s=%.60s, only with %s", limit->kernel,
+                      wanted->name, wanted->value, values.text);
+    else
+        long_text_add(&text, "", "no setting '%.60s' for %.60s, only %s", wanted->name,
+                      limit->kernel, names.text);
+    return text;
+}
+
+static struct long_text describe_missing_size(const struct system *system,
+                                              const struct limit *limit, uint64_t bytes)
+{
+    const struct point *below = NULL, *above = NULL;
+    for (size_t s = 0; s < system->series_count; s++) {
+        const struct series *series = &system->series[s];
+        const size_t count = limit_selects(limit, series->first) ? series->count : 0;
+        for (const struct point *one = series->points; one < series->points + count; one++) {
+            if (one->bytes < bytes && (!below || one->bytes > below->bytes))
+                below = one;
+            if (one->bytes > bytes && (!above || one->bytes < above->bytes))
+                above = one;
+        }
+    }
+    struct long_text text = {""};
+    long_text_add(&text, "", "no %.60s of that size; the nearest %s", limit->kernel,
+                  below && above ? "are" : "is");
+    if (below)
+        long_text_add(&text, " ", "%s", format_size(below->bytes).text);
+    if (above)
+        long_text_add(&text, below ? " and " : " ", "%s", format_size(above->bytes).text);
+    return text;
+}
+
+struct long_text describe_missing_case(const struct system *system, const struct limit *limit,
+                                       uint64_t bytes)
+{
+    if (!selects_any(system, limit, 0))
+        return describe_missing_kernel(system, 1, limit->kernel);
+    for (size_t i = 0; i < limit->filter_count; i++)
+        if (!selects_any(system, limit, i + 1))
+            return describe_missing_setting(system, limit, i);
+    return describe_missing_size(system, limit, bytes);
+}

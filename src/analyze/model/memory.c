@@ -1,0 +1,85 @@
+#include "analyze/model/memory.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct arena_block {
+    struct arena_block *next;
+    max_align_t data[];
+};
+
+_Noreturn void exit_for_memory(void)
+{
+    fputs("netbench: out of memory\n", stderr);
+    exit(EXIT_BAD_INPUT);
+}
+
+static void *present(void *memory)
+{
+    require_room(memory != NULL);
+    return memory;
+}
+
+void *arena_array(struct arena *arena, size_t count, size_t size)
+{
+    const size_t alignment = sizeof(double);
+    const size_t bytes =
+        saturating_add(saturating_multiply(count, size), alignment - 1) & -alignment;
+    if (!arena->blocks || bytes > arena->size - arena->used) {
+        arena->size = max_u64(bytes, 64 * KIB);
+        struct arena_block *block = present(calloc(1, saturating_add(sizeof *block, arena->size)));
+        block->next = arena->blocks;
+        arena->blocks = block;
+        arena->used = 0;
+    }
+    arena->used += bytes;
+    return (char *)arena->blocks->data + arena->used - bytes;
+}
+
+void *arena_copy(struct arena *arena, const void *data, size_t size)
+{
+    void *copy = arena_array(arena, 1, size);
+    return size ? memcpy(copy, data, size) : copy;
+}
+
+const char *arena_text(struct arena *arena, const char *text)
+{
+    return text ? arena_copy(arena, text, strlen(text) + 1) : NULL;
+}
+
+const char *arena_format(struct arena *arena, const char *format, ...)
+{
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    const char *copy = arena_copy(arena, present(length < 0 ? NULL : text), (size_t)length + 1);
+    free(text);
+    return copy;
+}
+
+void arena_free(struct arena *arena)
+{
+    while (arena->blocks) {
+        struct arena_block *next = arena->blocks->next;
+        free(arena->blocks);
+        arena->blocks = next;
+    }
+    *arena = (struct arena){0};
+}
+
+void *grow(void *array, size_t count, size_t size)
+{
+    /* The capacity is the next power of two, so it need not be stored. */
+    if (array && (count & (count - 1)) != 0)
+        return array;
+    const size_t bytes = max_u64(size, saturating_multiply(2 * count, size));
+    return present(realloc(array, bytes ? bytes : 1));
+}
+
+FILE *open_text(char **text, size_t *length)
+{
+    return present(open_memstream(text, length));
+}

@@ -1,0 +1,44 @@
+/* Memory for the analysis commands. They can do nothing useful without it, so running out is the
+ * one error that is not returned: it prints a message and exits with status 2. */
+#ifndef NETBENCH_ANALYZE_MODEL_MEMORY_H
+#define NETBENCH_ANALYZE_MODEL_MEMORY_H
+
+#include "base/base.h"
+
+#include <stdio.h>
+
+#define NEVER_NULL __attribute__((returns_nonnull))
+
+_Noreturn void exit_for_memory(void);
+
+/* For the result of a function in core/ that allocates. */
+static inline void require_room(bool enough)
+{
+    if (!enough)
+        exit_for_memory();
+}
+
+/* Many allocations that are freed together. All zeros is the empty one. */
+struct arena {
+    struct arena_block *blocks;
+    size_t used, size; /* of the newest block */
+};
+
+/* `count` zeroed elements. */
+void *arena_array(struct arena *arena, size_t count, size_t size) NEVER_NULL;
+void *arena_copy(struct arena *arena, const void *data, size_t size) NEVER_NULL;
+const char *arena_text(struct arena *arena, const char *text); /* NULL stays NULL */
+const char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3) NEVER_NULL;
+void arena_free(struct arena *arena);
+
+/* Makes room for one more element in a heap array that holds `count` and has only ever grown
+ * through here, from NULL. */
+void *grow(void *array, size_t count, size_t size) NEVER_NULL;
+
+#define APPEND(array, count, ...)                                                                  \
+    ((array) = grow(array, count, sizeof *(array)), (array)[count] = __VA_ARGS__, (void)(count)++)
+
+/* open_memstream. */
+FILE *open_text(char **text, size_t *length) NEVER_NULL;
+
+#endif

@@ -1,0 +1,17 @@
+#include "base/fold.h"
+
+void write_folded(FILE *out, const int *numbers, size_t count)
+{
+    for (size_t first = 0, last = 0; first < count; first = ++last) {
+        const int step = first + 1 < count ? numbers[first + 1] - numbers[first] : 1;
+        while (last + 1 < count && numbers[last + 1] - numbers[last] == step)
+            last++;
+        if (step > 1 && last == first + 1)
+            last = first;
+        fprintf(out, "%s%d", first ? "," : "", numbers[first]);
+        if (last > first)
+            fprintf(out, "-%d", numbers[last]);
+        if (last > first && step > 1)
+            fprintf(out, ":%d", step);
+    }
+}

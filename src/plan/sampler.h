@@ -1,0 +1,67 @@
+/* Decides how much to measure of one case, and when to stop. It sees only numbers that were
+ * MAX-reduced across ranks, so every rank's sampler takes the same decisions. */
+#ifndef NETBENCH_PLAN_SAMPLER_H
+#define NETBENCH_PLAN_SAMPLER_H
+
+#include "base/distribution.h"
+
+enum { ROUND_MOST_SAMPLES = 1024 };
+
+struct sampler_limits {
+    double precision;       /* the interval's reach from the median, as a share of it */
+    double seconds;         /* the case's share of the time; six rounds may run over it */
+    double most_seconds;    /* where it stops even short of six rounds */
+    uint64_t samples;       /* exactly this many, whatever the above; 0 adapts */
+    uint64_t least_samples; /* before the precision counts as reached */
+    uint64_t most_samples;
+};
+
+enum stop_reason { STOP_NOT_YET, STOP_PRECISION, STOP_TIME, STOP_BUDGET, STOP_SAMPLES };
+
+struct sampler {
+    struct sampler_limits limits;
+    uint64_t samples_a_round;
+    struct distribution slowest;
+    double *round_medians; /* sorted */
+    uint64_t rounds;
+    double spent;
+    enum stop_reason stopped;
+};
+
+/* `sample_seconds` is what one sample is expected to cost. */
+struct sampler sampler_start(const struct sampler_limits *limits, double sample_seconds);
+void sampler_free(struct sampler *sampler);
+
+/* How many samples the next round takes: 1 to ROUND_MOST_SAMPLES, or 0 once stopped. */
+uint64_t sampler_next(const struct sampler *sampler);
+
+/* Takes the slowest rank's time in each sample, which it sorts, and what the round cost. False if
+ * memory ran out. */
+bool sampler_add_round(struct sampler *sampler, double *times, size_t count, double seconds);
+
+/* The 95% interval of the median, taken over rounds because neighbouring samples are correlated,
+ * and widened if need be to hold the median of all samples. */
+struct interval sampler_interval(struct sampler *sampler);
+
+const char *stop_reason_name(enum stop_reason reason);
+
+/* Calibration. A sample lasts long enough for the clock to vanish in it. */
+double least_sample_seconds(double clock_cost, double clock_resolution);
+
+/* The iterations to try after `iterations` took `seconds`; the same number once that is enough. */
+uint64_t calibrate_iterations(uint64_t iterations, double seconds, double least_seconds);
+
+enum { FULL_WINDOW = 64 };
+
+/* The largest power of two, up to FULL_WINDOW, whose messages take a few milliseconds, or else
+ * long enough for the acknowledgement's `round_trip` to vanish in them. */
+uint64_t calibrate_window(double message_seconds, double round_trip);
+
+/* The untimed iterations that start a visit. One absorbs the skew that the last collective left.
+ * But after another size, a library's ring of buffers settles only after some 64 messages, and the
+ * caches after some 8 passes over a large buffer, so those are taken where they are quick. A stream
+ * over a network must also outlast the burst that a shaped link lets through above its rate;
+ * `stream_round_trip` is that network's, and NAN for any other kernel. */
+uint64_t calibrate_lead_in(double iteration_seconds, uint64_t window, double stream_round_trip);
+
+#endif

@@ -1,0 +1,152 @@
+/* One MPI call on its way through a wrapper. Every call passes through call_begin and call_end,
+ * and every message or collective through operation_count, with all that is known about it.
+ * They are inline so that each wrapper keeps only the steps that apply to its call. */
+#ifndef NETBENCH_PROFILE_COUNT_CALL_H
+#define NETBENCH_PROFILE_COUNT_CALL_H
+
+#include "profile/count/fortran.h"
+#include "profile/count/tally.h"
+#include "profile/count/tool_variables.h"
+#include "profile/state/clock.h"
+
+enum operation_flag {
+    OPERATION_HAPPENS = 1,  /* unset for a call that moves nothing, as to MPI_PROC_NULL */
+    OPERATION_SENDS = 2,    /* to `peer` */
+    OPERATION_RECEIVES = 4, /* from `source` */
+    OPERATION_AWAITED = 8,  /* what was received is not known before its status is */
+    OPERATION_POSTED = 16,  /* what it receives arrives in a later call */
+    OPERATION_PREPARED = 32 /* what it sends leaves in one too */
+};
+
+/* A message, a collective or a one-sided access. A request keeps it until it completes. */
+struct operation {
+    uint16_t call;          /* enum call_id: the one that described it */
+    uint16_t flags;         /* enum operation_flag */
+    uint32_t communicator;  /* the serial of its struct communicator, or 0 */
+    int ranks;              /* in that communicator */
+    int peer, tag;          /* the destination, target or root, as the program named it */
+    int world_peer;         /* if it sends; negative for a process of another job */
+    int source, source_tag; /* if it receives */
+    uint64_t bytes;         /* sent, accessed, or contributed to a collective */
+    uint64_t received;
+    uint64_t size; /* of a message or of one peer's block */
+    const void *site;
+};
+
+struct call {
+    struct tally *tally;
+    unsigned epoch;       /* in which it counts; 0 if the profiler is not active */
+    uint64_t start, stop; /* ticks, around the library's function */
+    uint64_t late;        /* ticks before `start`, waiting for other ranks */
+    struct operation operation;
+    bool is_deferred; /* a request counts the operation, later */
+    /* For `before` statements that leave something to clear up, whether or not the call fails. */
+    void (*finish)(struct call *call);
+    void *context;
+};
+
+/* False if the wrapper must only pass the call on, as for one made from inside another. Frames are
+ * compared, so that a handler that left a call by longjmp or an exception does not end profiling.
+ */
+ALWAYS_INLINE bool call_begin(struct call *call, enum call_id id, const void *site,
+                              const void *frame)
+{
+    if (!atomic_load_explicit(&job.running, memory_order_acquire)) {
+        job.missed_calls = true;
+        return false;
+    }
+    struct tally *tally = own_tally ? own_tally : tally_adopt();
+    if (!tally || (uintptr_t)frame < tally->outer_frame)
+        return false;
+    tally->outer_frame = (uintptr_t)frame;
+    call->tally = tally;
+    call->epoch = atomic_load_explicit(&job.active, memory_order_relaxed)
+                      ? atomic_load_explicit(&job.epoch, memory_order_relaxed)
+                      : 0;
+    call->late = 0;
+    call->operation = (struct operation){
+        .call = (uint16_t)id,
+        .site = may_be_in_a_fortran_layer(site) ? fortran_caller(site, frame) : site};
+    call->is_deferred = false;
+    call->finish = NULL;
+    return true;
+}
+
+/* The histogram's ranges: 0, 1, 2 to 3, 4 to 7, and so on. */
+static inline unsigned size_range(uint64_t size)
+{
+    return size ? 64 - (unsigned)__builtin_clzll(size) : 0;
+}
+
+/* False if what was begun in that epoch is not to be counted, or has been discarded since. */
+ALWAYS_INLINE bool still_counts(struct tally *tally, unsigned epoch)
+{
+    if (epoch != atomic_load_explicit(&job.epoch, memory_order_relaxed))
+        return false;
+    if (epoch != atomic_load_explicit(&tally->epoch, memory_order_relaxed))
+        tally_renew(tally, epoch);
+    return true;
+}
+
+ALWAYS_INLINE struct counts *site_counts(struct tally *tally, const struct operation *operation)
+{
+    return tally_find(tally, key_of(ENTRY_SITE, operation->call, (uintptr_t)operation->site));
+}
+
+ALWAYS_INLINE void count_operation(struct tally *tally, const struct operation *operation,
+                                   struct counts *site, uint64_t ticks)
+{
+    const uint64_t bytes = operation->bytes + operation->received;
+    const uint64_t size = max_u64(operation->size, operation->received);
+    const uint64_t range = (uint64_t)operation->ranks << 8 | size_range(size);
+    struct counts *bin = tally_find(tally, key_of(ENTRY_BIN, operation->call, range));
+    count_add(&site->bytes, bytes);
+    count_add(&bin->count, 1);
+    count_add(&bin->bytes, bytes);
+    count_add(&bin->ticks, ticks);
+    count_add(&bin->extra, size);
+
+    if (operation->flags & OPERATION_SENDS && operation->world_peer >= 0) {
+        struct counts *peer =
+            tally_find(tally, key_of(ENTRY_PEER, 0, (uint64_t)operation->world_peer));
+        count_add(&peer->count, 1);
+        count_add(&peer->bytes, operation->bytes);
+    }
+    if (a_tool_is_watching()) {
+        count_add(&tally->watched[call_categories[operation->call]].bytes, bytes);
+        watermarks_raise(WATERMARK_MESSAGE, size);
+    }
+}
+
+/* Counts an operation that was begun in `epoch` and took `ticks` to issue, towards the site that
+ * described it. */
+ALWAYS_INLINE void operation_count(struct tally *tally, const struct operation *operation,
+                                   unsigned epoch, uint64_t ticks)
+{
+    if (operation->flags & OPERATION_HAPPENS && still_counts(tally, epoch))
+        count_operation(tally, operation, site_counts(tally, operation), ticks);
+}
+
+ALWAYS_INLINE void call_end(struct call *call, int code)
+{
+    struct tally *tally = call->tally;
+    const struct operation *operation = &call->operation;
+    tally->outer_frame = 0;
+    if (!still_counts(tally, call->epoch))
+        return;
+    const uint64_t ticks = call->late + clock_between(call->start, call->stop);
+    struct counts *const site = site_counts(tally, operation);
+    count_add(&site->count, 1);
+    count_add(&site->ticks, ticks);
+    if (call->late)
+        count_add(&site->extra, call->late);
+    if (a_tool_is_watching()) {
+        struct counts *const watched = &tally->watched[call_categories[operation->call]];
+        count_add(&watched->count, 1);
+        count_add(&watched->ticks, ticks);
+    }
+    if (operation->flags & OPERATION_HAPPENS && !call->is_deferred && code == MPI_SUCCESS)
+        count_operation(tally, operation, site, ticks);
+}
+
+#endif

@@ -1,0 +1,168 @@
+#include "profile/count/control.h"
+
+#include "profile/count/regions.h"
+#include "profile/count/trace.h"
+#include "profile/state/clock.h"
+#include "profile/state/meter.h"
+#include "profile/state/public.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct {
+    bool disabled;
+    uint64_t start, stop;  /* of the run; 0 until then */
+    uint64_t ticks, since; /* of earlier active stretches, and the start of this one */
+    uint64_t first_cost;
+    struct pvar_set *counters;
+    struct pvar_totals *totals;
+} state;
+
+static void set_active(bool active)
+{
+    if (active == job.active)
+        return;
+    if (active) {
+        pvars_begin(state.counters);
+        state.since = clock_ticks();
+    } else {
+        state.ticks += clock_between(state.since, clock_ticks());
+        pvars_end(state.counters, state.totals);
+    }
+    meter_set_running(active);
+    job.active = active;
+    if (job.traces && own_tally)
+        trace_regions(own_tally);
+}
+
+static void restart_accruing(void)
+{
+    free(state.totals);
+    state.totals = pvars_totals(state.counters);
+    state.first_cost = meter_read();
+    state.ticks = 0;
+    state.since = clock_ticks();
+}
+
+static void enter(void)
+{
+    job_prepare();
+    pthread_mutex_lock(&lock);
+}
+
+static void leave(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+void control_start(void)
+{
+    enter();
+    if (job.settings.counters) {
+        state.counters = pvars_open(job.settings.counters, MPI_COMM_WORLD, MPI_WIN_NULL);
+        if (!state.counters && job.rank == 0)
+            warning_note(WARNING_COUNTERS,
+                         "the MPI library has no performance variable that matches '%.200s': "
+                         "'netbench list --counters' shows what it has",
+                         job.settings.counters);
+    }
+    if (job.active)
+        pvars_begin(state.counters);
+    restart_accruing();
+    state.start = state.since;
+    leave();
+}
+
+void control_stop(void)
+{
+    enter();
+    state.stop = clock_ticks();
+    set_active(false);
+    pvars_close(state.counters);
+    state.counters = NULL;
+    leave();
+}
+
+struct accrued control_accrued(void)
+{
+    enter();
+    const uint64_t now = state.stop ? state.stop : clock_ticks();
+    const uint64_t wall = clock_between(state.start, now);
+    const uint64_t ticks = state.ticks + (job.active ? clock_between(state.since, now) : 0);
+    const struct accrued accrued = {clock_seconds(wall), clock_seconds(min_u64(ticks, wall)),
+                                    clock_between(state.first_cost, meter_read())};
+    leave();
+    return accrued;
+}
+
+const struct pvar_totals *control_hold_counters(void)
+{
+    enter();
+    if (job.active)
+        pvars_end(state.counters, state.totals);
+    return state.totals;
+}
+
+void control_release_counters(void)
+{
+    if (job.active)
+        pvars_begin(state.counters);
+    leave();
+}
+
+void netbench_profile_enable(void)
+{
+    enter();
+    state.disabled = false;
+    set_active(true);
+    leave();
+}
+
+void netbench_profile_disable(void)
+{
+    enter();
+    state.disabled = true;
+    set_active(false);
+    job.epoch = job.epoch == UINT_MAX ? 1 : job.epoch + 1;
+    regions_discard();
+    restart_accruing();
+    leave();
+}
+
+void netbench_profile_suspend(void)
+{
+    enter();
+    set_active(false);
+    leave();
+}
+
+void netbench_profile_resume(void)
+{
+    enter();
+    set_active(!state.disabled);
+    leave();
+}
+
+int netbench_profile_is_active(void)
+{
+    job_prepare();
+    return job.active;
+}
+
+double netbench_profile_category_seconds(const char *category)
+{
+    enum category wanted = 0;
+    while (wanted < CATEGORY_COUNT && (!category || strcmp(category_name(wanted), category) != 0))
+        wanted++;
+    if (wanted == CATEGORY_COUNT)
+        return -1;
+    struct totals calls[CALL_COUNT] = {{0}};
+    tally_add_calls(calls);
+    uint64_t ticks = 0;
+    for (enum call_id call = 0; call < CALL_COUNT; call++)
+        ticks += call_categories[call] == wanted ? calls[call].ticks : 0;
+    return clock_seconds(ticks);
+}

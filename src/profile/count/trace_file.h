@@ -1,0 +1,36 @@
+/* This rank's trace log as a file, and the clock that its times are read on. */
+#ifndef NETBENCH_PROFILE_COUNT_TRACE_FILE_H
+#define NETBENCH_PROFILE_COUNT_TRACE_FILE_H
+
+#include "records/profile/trace_format.h"
+
+/* Collective, during MPI_Init. Returns the job's identity. A failure only stops the writing. */
+uint64_t trace_file_open(void);
+
+/* Ticks when it was opened. */
+uint64_t trace_file_origin(void);
+
+/* Collective. Measures this rank's clock against rank 0's, and writes the result. */
+void trace_file_align(void);
+
+/* The next two are called between these. */
+void trace_file_lock(void);
+void trace_file_unlock(void);
+
+/* After the first failure nothing more is written, and `events` count as dropped. */
+bool trace_file_write(uint32_t thread, const uint8_t *records, size_t length, uint64_t events);
+void trace_file_close(enum trace_ending ending);
+
+/* Writes a block of one fact. */
+void trace_file_state(const struct trace_record *fact);
+
+/* Gives up tracing on this rank, and counts one event as dropped. */
+void trace_file_fail(const char *cause);
+
+/* Collective, once the file is closed. Notes one warning for all that the job dropped. */
+void trace_file_warn(void);
+
+/* "" unless this rank wrote a log. */
+const char *trace_file_directory(void);
+
+#endif

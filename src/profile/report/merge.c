@@ -1,0 +1,225 @@
+#include "profile/report/merge.h"
+
+#include "comm/reduce.h"
+#include "profile/count/control.h"
+#include "profile/count/regions.h"
+#include "profile/count/tally.h"
+#include "profile/report/sites.h"
+#include "profile/state/clock.h"
+#include "profile/state/meter.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ROWS_TAG = 1, TURN_TAG = 2 };
+
+/* Every rank has every line, zero or not: the calls, the categories, and the sum of all. */
+enum { FIRST_CATEGORY = CALL_COUNT, ALL_CALLS = FIRST_CATEGORY + CATEGORY_COUNT, LINES };
+
+struct dense {
+    uint64_t sums[LINES][2];
+    struct {
+        struct moments time[LINES], late[LINES], wall, profiled, energy;
+    } moments;
+};
+
+/* Static, so that no rank can be missing from a step for want of memory. */
+static struct dense dense;
+static struct merged result;
+
+/* Returns this rank's seconds in MPI. */
+static double fill_dense(void)
+{
+    static struct totals lines[LINES];
+    memset(lines, 0, sizeof lines);
+    memset(&dense, 0, sizeof dense);
+    tally_add_calls(lines);
+    for (enum call_id call = 0; call < CALL_COUNT; call++) {
+        totals_add(&lines[FIRST_CATEGORY + call_categories[call]], lines[call]);
+        totals_add(&lines[ALL_CALLS], lines[call]);
+    }
+    for (size_t line = 0; line < LINES; line++) {
+        dense.sums[line][0] = lines[line].count;
+        dense.sums[line][1] = lines[line].bytes;
+        moments_add(&dense.moments.time[line], clock_seconds(lines[line].ticks), job.rank);
+        moments_add(&dense.moments.late[line], clock_seconds(lines[line].extra), job.rank);
+    }
+    return clock_seconds(lines[ALL_CALLS].ticks);
+}
+
+static struct call_record record_of(size_t line, const char *name, const char *category)
+{
+    const struct moments *late = &dense.moments.late[line];
+    return (struct call_record){name,
+                                category,
+                                dense.sums[line][0],
+                                dense.sums[line][1],
+                                moments_spread(&dense.moments.time[line]),
+                                late->max > 0 ? moments_spread(late) : spread_unknown()};
+}
+
+static void read_dense(struct merged *merged)
+{
+    for (enum category category = 0; category < CATEGORY_COUNT; category++)
+        merged->categories[category] =
+            record_of(FIRST_CATEGORY + (size_t)category, category_name(category), NULL);
+    for (enum call_id call = 0; call < CALL_COUNT; call++)
+        if (dense.sums[call][0] || dense.sums[call][1])
+            merged->calls[merged->call_count++] =
+                record_of(call, call_names[call], category_name(call_categories[call]));
+    const bool has_energy = job.costs_energy && !isnan(job.energy_share);
+    merged->summary = (struct profile_summary){
+        .program = job.program,
+        .seconds = dense.moments.wall.max,
+        .profiled = moments_spread(&dense.moments.profiled),
+        .mpi = moments_spread(&dense.moments.time[ALL_CALLS]),
+        .clock = clock_is_tsc ? "tsc" : "monotonic",
+        .late_ranks = job.settings.late_ranks,
+        .cost = job.costs_energy ? "energy" : "time",
+        .energy_source = has_energy ? meter_energy_source() : NULL,
+        .energy = has_energy ? dense.moments.energy.mean * merged->ranks : (double)NAN};
+}
+
+static void add_bin_or_site(uint64_t key, struct totals totals, void *rows)
+{
+    struct row row = {.kind = ROW_BIN,
+                      .key = key,
+                      .count = totals.count,
+                      .bytes = totals.bytes,
+                      .extra = (double)totals.extra,
+                      .costs = {{.sum = clock_seconds(totals.ticks)}}};
+    if (key_kind(key) == ENTRY_SITE) {
+        uint64_t offset = 0;
+        row.kind = ROW_SITE;
+        row.name = site_object((const void *)(uintptr_t)key_detail(key), &offset);
+        row.key = key_of(ENTRY_SITE, key_call(key), offset);
+    }
+    if (key_kind(key) != ENTRY_PEER)
+        rows_add(rows, row);
+}
+
+static void add_peer(uint64_t key, struct totals totals, void *rows)
+{
+    if (key_kind(key) == ENTRY_PEER)
+        rows_add(rows, (struct row){.kind = ROW_PEER,
+                                    .key = key_detail(key),
+                                    .count = totals.count,
+                                    .bytes = totals.bytes});
+}
+
+static void take_sample(struct rows *rows)
+{
+    const struct accrued accrued = control_accrued();
+    const double joules_a_unit = isnan(job.energy_share) ? 0 : 1e-6 * job.energy_share;
+    regions_rows(job.costs_energy ? joules_a_unit : clock_seconds(1), rows);
+    const double mpi_seconds = fill_dense();
+    moments_add(&dense.moments.wall, accrued.wall_seconds, job.rank);
+    moments_add(&dense.moments.profiled, accrued.seconds, job.rank);
+    moments_add(&dense.moments.energy, (double)accrued.cost * joules_a_unit, job.rank);
+
+    char host[MPI_MAX_PROCESSOR_NAME + 1] = "";
+    int length = 0;
+    PMPI_Get_processor_name(host, &length);
+    rows_add(rows, (struct row){.kind = ROW_RANK,
+                                .key = (uint64_t)job.rank,
+                                .name = host,
+                                .costs = {{.sum = accrued.seconds}, {.sum = mpi_seconds}}});
+    tally_visit(add_bin_or_site, rows);
+    rows_settle(rows, job.rank);
+}
+
+static void send_rows(struct rows *rows, int to, MPI_Comm comm)
+{
+    size_t size = 0;
+    char *packed = rows_pack(rows, &size);
+    rows->lost_some |= size > INT32_MAX;
+    PMPI_Send(packed, size > INT32_MAX ? 0 : (int)size, MPI_BYTE, to, ROWS_TAG, comm);
+    free(packed);
+}
+
+static void receive_rows(struct rows *rows, int from, MPI_Comm comm)
+{
+    MPI_Status status;
+    int size = 0;
+    if (PMPI_Probe(from, ROWS_TAG, comm, &status) == MPI_SUCCESS)
+        PMPI_Get_count(&status, MPI_BYTE, &size);
+    char *packed = malloc((size_t)size + 1);
+    /* With no room the message is still taken, as a truncated one, or its sender would wait. */
+    if (PMPI_Recv(packed, packed ? size : 0, MPI_BYTE, from, ROWS_TAG, comm, &status) ==
+            MPI_SUCCESS &&
+        packed)
+        rows_merge(rows, packed, (size_t)size);
+    else
+        rows->lost_some = true;
+    free(packed);
+}
+
+/* Up a binomial tree, so that no rank handles more than a few other ranks' rows. */
+static void merge_rows(struct rows *rows, int rank, int ranks, MPI_Comm comm)
+{
+    for (int64_t step = 1; step < ranks; step *= 2) {
+        if (rank & step) {
+            send_rows(rows, rank - (int)step, comm);
+            break;
+        }
+        if (rank + step < ranks)
+            receive_rows(rows, rank + (int)step, comm);
+    }
+    if (rows->lost_some)
+        warning_note(WARNING_MEMORY, "some sizes, sites or regions are missing: out of memory");
+}
+
+struct merged *merge_ranks(MPI_Comm comm)
+{
+    int rank = 0;
+    result = (struct merged){0};
+    PMPI_Comm_rank(comm, &rank);
+    PMPI_Comm_size(comm, &result.ranks);
+    result.is_first_rank = rank == 0;
+    take_sample(&result.rows);
+    const struct pvar_totals *counters = control_hold_counters();
+    result.counters = pvars_reduce(counters, comm, job.rank, &result.counter_count);
+    allreduce_moments((struct moments *)&dense.moments,
+                      sizeof dense.moments / sizeof(struct moments), comm);
+    PMPI_Allreduce(MPI_IN_PLACE, dense.sums, 2 * LINES, MPI_UINT64_T, MPI_SUM, comm);
+    merge_rows(&result.rows, rank, result.ranks, comm);
+    read_dense(&result);
+    return &result;
+}
+
+void merge_release(struct merged *merged)
+{
+    rows_free(&merged->rows);
+    free(merged->counters);
+    control_release_counters();
+}
+
+void merge_traffic(MPI_Comm comm, void (*visit)(struct traffic_record cell, void *context),
+                   void *context)
+{
+    int rank = 0, ranks = 0;
+    PMPI_Comm_rank(comm, &rank);
+    PMPI_Comm_size(comm, &ranks);
+    struct rows rows = {0};
+    tally_visit(add_peer, &rows);
+    rows_settle(&rows, job.rank);
+    if (rank != 0) {
+        PMPI_Recv(NULL, 0, MPI_BYTE, 0, TURN_TAG, comm, MPI_STATUS_IGNORE);
+        send_rows(&rows, 0, comm);
+    }
+    for (int from = 0; rank == 0 && from < ranks; from++) {
+        if (from != 0) {
+            rows_free(&rows);
+            PMPI_Send(NULL, 0, MPI_BYTE, from, TURN_TAG, comm);
+            receive_rows(&rows, from, comm);
+        }
+        for (size_t i = 0; i < rows.count; i++) {
+            const struct row *row = &rows.items[i];
+            visit((struct traffic_record){row->costs[0].max_rank, (int64_t)row->key, row->count,
+                                          row->bytes},
+                  context);
+        }
+    }
+    rows_free(&rows);
+}

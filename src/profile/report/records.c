@@ -1,0 +1,176 @@
+#include "profile/report/records.h"
+
+#include "profile/count/tally.h"
+#include "profile/report/sites.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The costliest are kept. This is also the most that the report can be asked to show. */
+enum { SITES_KEPT = 1000 };
+
+struct row_span {
+    const struct row *rows;
+    size_t count;
+};
+
+/* Finds the rows of a kind, and returns room for a record of each. */
+static void *room_for(const struct rows *rows, enum row_kind kind, size_t record_size,
+                      struct row_span *span)
+{
+    *span = (struct row_span){0};
+    for (size_t i = 0; i < rows->count; i++)
+        if (rows->items[i].kind == kind && span->count++ == 0)
+            span->rows = &rows->items[i];
+    void *room = span->count ? calloc(span->count, record_size) : NULL;
+    if (span->count && !room) {
+        warning_print("part of the profile is missing: out of memory");
+        span->count = 0;
+    }
+    return room;
+}
+
+static void make_histogram(struct records *records, const struct rows *rows)
+{
+    struct row_span span;
+    records->histogram = room_for(rows, ROW_BIN, sizeof *records->histogram, &span);
+    for (size_t i = 0; i < span.count; i++) {
+        const struct row *row = &span.rows[i];
+        const enum call_id call = key_call(row->key);
+        const uint64_t range = row->key & 0xff, from = range ? UINT64_C(1) << (range - 1) : 0;
+        records->histogram[i] =
+            (struct histogram_record){.call = call_names[call],
+                                      .category = category_name(call_categories[call]),
+                                      .ranks = key_detail(row->key) >> 8,
+                                      .from = from,
+                                      .to = from ? 2 * from - 1 : 0,
+                                      .count = row->count,
+                                      .bytes = row->bytes,
+                                      .mean_size = row->extra / (double)row->count,
+                                      .seconds = row->costs[0].sum};
+    }
+    records->profile.histogram = records->histogram;
+    records->profile.histogram_count = span.count;
+}
+
+static int costliest_site_first(const void *left, const void *right)
+{
+    const struct site_record *a = left, *b = right;
+    return (a->seconds < b->seconds) - (a->seconds > b->seconds);
+}
+
+static void make_sites(struct records *records, const struct rows *rows, bool names_sites)
+{
+    struct row_span span;
+    struct site_record *sites = records->sites = room_for(rows, ROW_SITE, sizeof *sites, &span);
+    if (!sites)
+        return;
+    for (size_t i = 0; i < span.count; i++) {
+        const struct row *row = &span.rows[i];
+        sites[i] = (struct site_record){.call = call_names[key_call(row->key)],
+                                        .object = row->name,
+                                        .offset = key_detail(row->key),
+                                        .calls = row->count,
+                                        .bytes = row->bytes,
+                                        .seconds = row->costs[0].sum};
+    }
+    qsort(sites, span.count, sizeof *sites, costliest_site_first);
+    size_t count = min_u64(span.count, SITES_KEPT);
+    if (names_sites)
+        records->site_texts = sites_name(sites, &count);
+    qsort(sites, count, sizeof *sites, costliest_site_first);
+    for (size_t i = 0; i < count; i++)
+        sites[i].object = *sites[i].object ? sites[i].object : NULL;
+    records->profile.sites = sites;
+    records->profile.site_count = count;
+}
+
+static int by_text(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static void make_ranks(struct records *records, const struct rows *rows)
+{
+    struct row_span span;
+    records->ranks = room_for(rows, ROW_RANK, sizeof *records->ranks, &span);
+    for (size_t i = 0; i < span.count; i++) {
+        const struct row *row = &span.rows[i];
+        records->ranks[i] = (struct rank_record){(int64_t)row->key, row->name, row->costs[0].sum,
+                                                 row->costs[1].sum};
+    }
+    records->profile.ranks = records->ranks;
+    records->profile.rank_count = span.count;
+
+    const char **hosts = records->hosts = room_for(rows, ROW_RANK, sizeof *hosts, &span);
+    if (!hosts)
+        return;
+    for (size_t i = 0; i < span.count; i++)
+        hosts[i] = span.rows[i].name;
+    qsort(hosts, span.count, sizeof *hosts, by_text);
+    for (size_t i = 0; i < span.count; i++)
+        if (i == 0 || strcmp(hosts[i], hosts[records->host_count - 1]) != 0)
+            hosts[records->host_count++] = hosts[i];
+}
+
+static struct region_cost cost_of(const struct row_cost *cost, int ranks)
+{
+    if (job.costs_energy && isnan(job.energy_share))
+        return (struct region_cost){(double)NAN, (double)NAN, (double)NAN, -1};
+    return (struct region_cost){cost->sum, cost->sum / ranks, cost->max, cost->max_rank};
+}
+
+static int costliest_region_first(const void *left, const void *right)
+{
+    const struct region_record *a = left, *b = right;
+    const int order = (a->inclusive.max < b->inclusive.max) - (a->inclusive.max > b->inclusive.max);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static void make_regions(struct records *records, const struct rows *rows, int ranks)
+{
+    struct row_span span;
+    records->regions = room_for(rows, ROW_REGION, sizeof *records->regions, &span);
+    if (!records->regions)
+        return;
+    for (size_t i = 0; i < span.count; i++) {
+        const struct row *row = &span.rows[i];
+        records->regions[i] = (struct region_record){.name = row->name,
+                                                     .ranks = row->ranks,
+                                                     .max_calls = row->max_count,
+                                                     .calls = row->count,
+                                                     .depth = row->extra / (double)row->count,
+                                                     .inclusive = cost_of(&row->costs[0], ranks),
+                                                     .exclusive = cost_of(&row->costs[1], ranks)};
+    }
+    qsort(records->regions, span.count, sizeof *records->regions, costliest_region_first);
+    records->profile.regions = records->regions;
+    records->profile.region_count = span.count;
+}
+
+struct records records_make(const struct merged *merged, bool names_sites)
+{
+    struct records records = {.profile = {.summary = merged->summary,
+                                          .categories = merged->categories,
+                                          .category_count = CATEGORY_COUNT,
+                                          .calls = merged->calls,
+                                          .call_count = merged->call_count,
+                                          .counters = merged->counters,
+                                          .counter_count = merged->counter_count}};
+    make_histogram(&records, &merged->rows);
+    make_sites(&records, &merged->rows, names_sites);
+    make_ranks(&records, &merged->rows);
+    make_regions(&records, &merged->rows, merged->ranks);
+    return records;
+}
+
+void records_free(struct records *records)
+{
+    free(records->histogram);
+    free(records->sites);
+    free(records->ranks);
+    free(records->regions);
+    free(records->hosts);
+    free(records->site_texts);
+}

@@ -1,0 +1,110 @@
+#include "profile/state/job.h"
+
+#include "profile/state/clock.h"
+#include "profile/state/meter.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <string.h>
+
+struct job job = {.epoch = 1};
+
+static struct {
+    atomic_bool claimed, ready;
+    bool printed;
+    struct error message;
+} warnings[WARNING_KINDS];
+
+static struct error bad_settings;
+
+locale_t plain_locale_enter(void)
+{
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    return plain ? uselocale(plain) : (locale_t)0;
+}
+
+void plain_locale_leave(locale_t previous)
+{
+    if (previous)
+        freelocale(uselocale(previous));
+}
+
+static void note_bad_setting(const char *text)
+{
+    const struct error earlier = bad_settings;
+    error_set(&bad_settings, "%s%s%s", earlier.text, *earlier.text ? "; " : "", text);
+}
+
+static void prepare(void)
+{
+    const locale_t previous = plain_locale_enter();
+    profile_settings_import(&job.settings, note_bad_setting);
+    if (*bad_settings.text)
+        warning_note(WARNING_SETTING, "%s", bad_settings.text);
+    job.system_root = job.settings.system_root ? job.settings.system_root : "";
+    clock_choose(job.system_root);
+    meter_open();
+    job.kinds_off =
+        job.settings.trace_skip | (job.settings.trace_only ? ~job.settings.trace_only : 0);
+    job.settings.trace = job.settings.trace || job.kinds_off;
+    job.active = !job.settings.suspended;
+    meter_set_running(job.active);
+    plain_locale_leave(previous);
+}
+
+void job_prepare(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare);
+}
+
+void warning_note(enum warning_kind kind, const char *format, ...)
+{
+    if (warnings[kind].claimed || atomic_exchange(&warnings[kind].claimed, true))
+        return;
+    struct error raw;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(raw.text, sizeof raw.text, format, arguments);
+    va_end(arguments);
+    error_set(&warnings[kind].message, "%s", raw.text);
+    warnings[kind].ready = true;
+}
+
+void warning_print(const char *text)
+{
+    fprintf(stderr, "netbench: warning: %s\n", text);
+}
+
+void warnings_exchange(void)
+{
+    int holders[WARNING_KINDS];
+    for (int kind = 0; kind < WARNING_KINDS; kind++)
+        holders[kind] = warnings[kind].ready ? job.rank : INT_MAX;
+    PMPI_Allreduce(MPI_IN_PLACE, holders, WARNING_KINDS, MPI_INT, MPI_MIN, job.world);
+    for (int kind = 0; kind < WARNING_KINDS; kind++) {
+        if (holders[kind] == INT_MAX)
+            continue;
+        struct error message = {""};
+        if (holders[kind] == job.rank)
+            message = warnings[kind].message;
+        PMPI_Bcast(message.text, sizeof message.text, MPI_CHAR, holders[kind], job.world);
+        if (job.rank != 0 || warnings[kind].printed)
+            continue;
+        if (holders[kind] != 0)
+            error_prefix(&message, "rank %d", holders[kind]);
+        warning_note((enum warning_kind)kind, "%s", message.text);
+        warning_print(message.text);
+        warnings[kind].printed = true;
+    }
+}
+
+size_t warnings_list(const char *texts[WARNING_KINDS])
+{
+    size_t count = 0;
+    for (int kind = 0; kind < WARNING_KINDS; kind++)
+        if (warnings[kind].ready)
+            texts[count++] = warnings[kind].message.text;
+    return count;
+}

@@ -1,0 +1,83 @@
+/* Follows requests from their start to their completion. A receive counts when it completes, with
+ * the bytes that arrived, and a persistent operation each time that it is started. */
+#ifndef NETBENCH_PROFILE_WRAP_REQUESTS_H
+#define NETBENCH_PROFILE_WRAP_REQUESTS_H
+
+#include "profile/wrap/pending.h"
+
+/* Handles are integers or aligned pointers. */
+ALWAYS_INLINE uint64_t request_key(MPI_Request request)
+{
+    return (uint64_t)(uintptr_t)request << 2 | 2;
+}
+
+ALWAYS_INLINE void request_count_start(struct tally *tally)
+{
+    count_add(&tally->started, 1);
+    if (a_tool_is_watching())
+        watermarks_raise(WATERMARK_REQUESTS, tally_outstanding_requests());
+}
+
+ALWAYS_INLINE void operation_defer(struct call *call, uint64_t key, bool is_persistent)
+{
+    struct pending *pending = pending_add(key);
+    call->is_deferred = true;
+    if (!pending)
+        return;
+    pending->operation = call->operation;
+    pending->ticks = clock_between(call->start, call->stop);
+    pending->posted = call->start;
+    pending->epoch = call->epoch;
+    pending->is_persistent = is_persistent;
+    pending->is_started = !is_persistent;
+    pending_keep(pending);
+}
+
+/* After a nonblocking call, or one that makes a persistent request, has described its operation. */
+ALWAYS_INLINE void request_started(struct call *call, MPI_Request request)
+{
+    if (request == MPI_REQUEST_NULL)
+        return;
+    request_count_start(call->tally);
+    if (call->operation.flags & OPERATION_AWAITED) {
+        operation_defer(call, request_key(request), false);
+    } else if (call->operation.flags & OPERATION_RECEIVES && is_tracing()) {
+        /* It counts now, and only the trace needs to see it complete. */
+        call->operation.flags |= OPERATION_POSTED;
+        operation_defer(call, request_key(request), false);
+        call->is_deferred = false;
+    }
+}
+
+void request_prepared(struct call *call, MPI_Request request);
+
+/* After a matching probe, and before the receive of its message. */
+void message_matched(struct call *call, MPI_Comm comm, MPI_Message message);
+void message_taken(struct call *call, const MPI_Message *message);
+
+enum { FEW_REQUESTS = 32 };
+
+/* What was known about the requests of one call before MPI could free them. */
+struct claims {
+    int count, unsettled;
+    const MPI_Request *requests;
+    struct pending **entries;
+    MPI_Status *allocated_statuses;
+    struct pending *few_entries[FEW_REQUESTS];
+    MPI_Status few_statuses[FEW_REQUESTS];
+};
+
+/* Before a call that may start, complete or free requests; `claims` must last until call->finish.
+ * If *statuses is `ignored` and a receive is among the requests, it is pointed at room for them. */
+void requests_claim(struct call *call, struct claims *claims, int count,
+                    const MPI_Request *requests, MPI_Status **statuses, const MPI_Status *ignored);
+
+/* After that call. `statuses` are those of the first `count` requests, or of those in `indices`. */
+void requests_completed(struct call *call, int count, const int *indices,
+                        const MPI_Status *statuses);
+void requests_restarted(struct call *call);
+
+/* Until this is called, no status is asked whether its request was cancelled. */
+void requests_may_be_cancelled(void);
+
+#endif

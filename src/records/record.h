@@ -1,0 +1,144 @@
+/* The results of a run, in memory. Measuring fills these, so does every reader, and every writer
+ * prints them. docs/format.md describes the same fields as they stand in a file.
+ *
+ * Times are seconds and rates are bytes a second. Unknown is NAN for a real, NULL for a text,
+ * -1 for a rank and 0 for a count. Records own nothing that they point to. */
+#ifndef NETBENCH_RECORDS_RECORD_H
+#define NETBENCH_RECORDS_RECORD_H
+
+#include "base/base.h"
+#include "base/statistics.h"
+
+enum { RECORD_FORMAT = 1 };
+
+struct named_text {
+    const char *name, *value;
+};
+
+void sort_named_texts(struct named_text *texts, size_t count); /* by name */
+
+struct port_record {
+    const char *name;  /* "eth0", "mlx5_0:1" */
+    const char *kind;  /* "ethernet", "infiniband", "roce", ... */
+    const char *state; /* "up", "down", "active", ... */
+    double rate;       /* nominal */
+};
+
+struct run_record {
+    const char *label;
+    const char *tool;    /* "netbench", or the program whose output was read */
+    const char *version; /* of that tool */
+    const char *command; /* quoted for a shell */
+    const char *date;    /* ISO 8601, UTC */
+    uint64_t ranks;
+    const char *const *hosts;
+    size_t host_count;
+    const char *const *node_names; /* the scheduler's for those hosts; NULL without one */
+    const char *launcher, *scheduler, *job_id;
+    const struct named_text *cpus; /* each set of CPUs, and the ranks bound to it, both folded */
+    size_t cpu_set_count;
+    const char *mpi_library, *mpi_standard, *thread_level;
+    const char *compiler, *system, *cpu, *binding;
+    bool simulated;
+    double clock_resolution, clock_cost;
+    const struct port_record *ports; /* of the first host */
+    size_t port_count;
+    const struct named_text *environment; /* tuning variables of MPI, UCX and libfabric */
+    size_t environment_count;
+    const struct named_text *controls; /* MPI_T control variables that the user asked for */
+    size_t control_count;
+    const char *const *warnings;
+    size_t warning_count;
+};
+
+enum case_status { CASE_OK, CASE_SKIPPED, CASE_FAILED };
+enum placement { PLACEMENT_UNKNOWN, PLACEMENT_INTRA_NODE, PLACEMENT_INTER_NODE };
+
+/* `median` and its 95% interval are of the slowest rank's time in each sample; `all` is over every
+ * sample of every rank. Rates have no interval of their own. */
+struct figures {
+    double median, low, high;
+    struct spread all;
+};
+
+struct tail_point {
+    double fraction, seconds; /* this share of the operations took at most this long */
+};
+
+/* Of single operations on the slowest rank. A percentile with too few samples is unknown. */
+struct tail_record {
+    double p50, p90, p99, p999;
+    const struct tail_point *curve;
+    size_t point_count;
+};
+
+/* A nonblocking operation, whose pure time is the case's time, run beside a computation. */
+struct overlap_record {
+    double fraction; /* 0 to 1 */
+    double compute;  /* the computation alone */
+    double overall;  /* start, compute, wait */
+};
+
+/* An MPI_T performance variable over the timed samples of a case, summed over an array's elements
+ * on each rank and then reduced across ranks. */
+struct counter_record {
+    const char *name;
+    const char *variable_class; /* "counter", "level", "highwatermark", ... */
+    bool is_change;             /* `value` is the change over the case, not a reading at its end */
+    struct spread value;
+    double sum;    /* of `value` over the ranks */
+    double change; /* over the case and summed over the ranks, whatever the class */
+};
+
+/* Every timed rank's samples: `rank_count` rows of the case's `samples` times. */
+struct raw_record {
+    const double *times;
+    const int *ranks;
+    size_t rank_count;
+};
+
+struct case_record {
+    /* Cases that agree in these are repeats of each other. */
+    const char *kernel;
+    uint64_t bytes;
+    uint64_t ranks;
+    enum placement placement;
+    const struct named_text *parameters; /* only those away from their default, sorted by name */
+    size_t parameter_count;
+
+    enum case_status status;
+    const char *reason; /* why it was skipped or failed */
+    bool partial;       /* its job died before the series ended, and this is what it had */
+
+    /* How it was measured. */
+    uint64_t moved_bytes;
+    uint64_t samples, iterations, rounds, window;
+    const char *buffers;       /* "reuse", "distinct" or "cold" */
+    const char *datatype, *op; /* as the options spell them */
+    const char *sync;          /* what starts a sample: "barrier", "clock" or "none" */
+    const char *stopped;       /* "precision", "time", "budget" or "samples" */
+    const char *grid;          /* "4x2" */
+    const char *pair[2];       /* the hosts of a two-rank kernel */
+    bool validated;
+    double late_samples; /* under --sync clock */
+    double clock_share;  /* of the median that is one clock read */
+
+    struct figures time, rate;
+    double bus_rate;     /* collectives, as nccl-tests defines it */
+    double message_rate; /* messages a second, for windowed kernels */
+    const struct tail_record *tail;
+    const struct overlap_record *overlap;
+    const struct counter_record *counters;
+    size_t counter_count;
+    const struct raw_record *raw;
+};
+
+/* Records with every value unknown. */
+struct run_record run_record_blank(void);
+struct case_record case_record_blank(void);
+struct figures figures_unknown(void);
+
+const char *case_status_name(enum case_status status);
+const char *placement_name(enum placement placement); /* NULL if unknown */
+
+#endif

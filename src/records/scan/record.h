@@ -1,0 +1,87 @@
+/* The results of a scan, in memory. docs/faults.md describes the same fields as they stand in a
+ * file. */
+#ifndef NETBENCH_RECORDS_SCAN_RECORD_H
+#define NETBENCH_RECORDS_SCAN_RECORD_H
+
+#include "records/record.h"
+#include "records/scan/links.h"
+
+/* What was scanned, and how. */
+struct scan_record {
+    int ends;
+    const char *const *hosts; /* by end */
+    const int *ranks;         /* by end in a scan of ranks; else NULL */
+    uint64_t bytes, window;   /* of a measurement of bandwidth */
+    uint64_t pairs_per_host;
+    double threshold;
+    /* The job's hosts, and the scheduler's names for them; none without a scheduler. */
+    const char *const *job_hosts, *const *node_names;
+    size_t node_count;
+};
+
+/* Takes the scheduler's names from the scan's run. */
+void scan_name_nodes(struct scan_record *scan, const struct run_record *run);
+
+/* What the scheduler calls an end's host. */
+const char *scan_node_name(const struct scan_record *scan, int end);
+
+enum finding_kind { SLOW_HOST, SLOW_LINK, SLOW_GROUP, FAILED_LINK, FINDING_KINDS };
+
+/* A link's metric is as its first end sees it, and a group's is that of its way out. */
+struct finding {
+    enum finding_kind kind;
+    enum link_metric metric;
+    int *ends;
+    size_t end_count;
+    double value, normal;
+    uint64_t flows;  /* pairs that ran at once for `value` and for `normal` */
+    uint64_t passes; /* in which it was found */
+};
+
+/* Owns the findings' ends. All zeros is the empty one. */
+struct findings {
+    size_t count;
+    struct finding *items;
+};
+
+/* Copies the finding, or counts it to the same one from an earlier pass and keeps the worse
+ * figures. False if memory ran out. */
+bool findings_add(struct findings *findings, const struct finding *finding);
+void findings_free(struct findings *findings);
+
+const char *finding_kind_name(enum finding_kind kind);
+const char *link_metric_name(enum link_metric metric);
+
+/* Links that are alike by design: those within a switch, say, or those between switches. */
+struct tier {
+    uint64_t links;
+    uint64_t groups, largest_group; /* the sets of ends that these links stay within */
+    double latency;                 /* the median */
+    double rate_alone;
+    double rate_in_scan; /* the median, with other pairs running */
+    bool intra_node;
+};
+
+enum { MOST_TIERS = 8 };
+
+struct coverage {
+    uint64_t pairs, measured; /* different pairs: all there are, and those that met */
+    uint64_t rounds, passes;
+    uint64_t rechecks;
+    uint64_t unsettled; /* suspects that there was no time to measure alone */
+    bool cut_short;     /* by the budget */
+};
+
+/* All that a scan found. It owns `links` and `findings`. */
+struct scan_results {
+    struct scan_record scan;
+    struct link_table links; /* each figure's best in a pass, and the worst of the passes */
+    struct findings findings;
+    size_t tier_count;
+    struct tier tiers[MOST_TIERS];
+    struct coverage coverage; /* all zeros for a scan that did not end */
+};
+
+void scan_results_free(struct scan_results *results);
+
+#endif

@@ -1,0 +1,164 @@
+#include "records/scan/write.h"
+
+#include "base/emit.h"
+#include "records/write_csv.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void write_scan_jsonl(FILE *out, const struct scan_record *scan)
+{
+    struct emitter json = emit_record(out, "scan");
+    emit_bool(&json, "per_rank", scan->ranks != NULL);
+    emit_count(&json, "bytes", scan->bytes);
+    emit_count(&json, "window", scan->window);
+    emit_count(&json, "pairs_per_host", scan->pairs_per_host);
+    emit_real(&json, "threshold", scan->threshold);
+    emit_record_end(&json);
+}
+
+void write_link_jsonl(FILE *out, const struct scan_record *scan, const struct link *link,
+                      const struct link_note *note)
+{
+    struct emitter json = emit_record(out, note->recheck ? "recheck" : "link");
+    emit_text(&json, "host_a", scan->hosts[link->a]);
+    emit_text(&json, "host_b", scan->hosts[link->b]);
+    if (scan->ranks) {
+        emit_rank(&json, "rank_a", scan->ranks[link->a]);
+        emit_rank(&json, "rank_b", scan->ranks[link->b]);
+    }
+    emit_real(&json, "latency", link->latency);
+    emit_real(&json, "rate_ab", link->rate_ab);
+    emit_real(&json, "rate_ba", link->rate_ba);
+    if (note->pass)
+        emit_count(&json, "pass", note->pass);
+    if (note->round)
+        emit_count(&json, "round", note->round);
+    if (note->at_once)
+        emit_count(&json, "at_once", note->at_once);
+    if (note->failure)
+        emit_text(&json, "reason", note->failure);
+    emit_record_end(&json);
+}
+
+static void write_tier_jsonl(FILE *out, const struct tier *tier)
+{
+    struct emitter json = emit_record(out, "tier");
+    emit_text(&json, "placement",
+              placement_name(tier->intra_node ? PLACEMENT_INTRA_NODE : PLACEMENT_INTER_NODE));
+    emit_count(&json, "links", tier->links);
+    emit_count(&json, "groups", tier->groups);
+    emit_count(&json, "largest_group", tier->largest_group);
+    emit_real(&json, "latency", tier->latency);
+    emit_real(&json, "rate_alone", tier->rate_alone);
+    emit_real(&json, "rate_in_scan", tier->rate_in_scan);
+    emit_record_end(&json);
+}
+
+static void write_finding_jsonl(FILE *out, const struct scan_record *scan,
+                                const struct finding *finding)
+{
+    struct emitter json = emit_record(out, "finding");
+    emit_text(&json, "kind", finding_kind_name(finding->kind));
+    emit_array(&json, "hosts");
+    for (size_t i = 0; i < finding->end_count; i++)
+        emit_text(&json, NULL, scan->hosts[finding->ends[i]]);
+    emit_array_end(&json);
+    if (scan->ranks) {
+        emit_array(&json, "ranks");
+        for (size_t i = 0; i < finding->end_count; i++)
+            emit_rank(&json, NULL, scan->ranks[finding->ends[i]]);
+        emit_array_end(&json);
+    }
+    emit_text(&json, "metric", link_metric_name(finding->metric));
+    emit_real(&json, "ratio", finding->value / finding->normal);
+    emit_real(&json, "value", finding->value);
+    emit_real(&json, "normal", finding->normal);
+    emit_count(&json, "flows", finding->flows);
+    emit_count(&json, "passes", finding->passes);
+    emit_record_end(&json);
+}
+
+void write_diagnosis_jsonl(FILE *out, const struct scan_results *results)
+{
+    const struct coverage *coverage = &results->coverage;
+    for (size_t i = 0; i < results->tier_count; i++)
+        write_tier_jsonl(out, &results->tiers[i]);
+    for (size_t i = 0; i < results->findings.count; i++)
+        write_finding_jsonl(out, &results->scan, &results->findings.items[i]);
+    if (!coverage->pairs)
+        return;
+    struct emitter json = emit_record(out, "coverage");
+    emit_count(&json, "pairs", coverage->pairs);
+    emit_count(&json, "measured", coverage->measured);
+    emit_real(&json, "share", (double)coverage->measured / (double)coverage->pairs);
+    emit_count(&json, "rounds", coverage->rounds);
+    emit_count(&json, "passes", coverage->passes);
+    emit_count(&json, "rechecks", coverage->rechecks);
+    emit_count(&json, "unsettled", coverage->unsettled);
+    emit_bool(&json, "cut_short", coverage->cut_short);
+    emit_record_end(&json);
+}
+
+static void write_link_csv(FILE *out, const struct scan_record *scan, const struct link *link)
+{
+    write_csv_text(out, scan->hosts[link->a]);
+    fputc(',', out);
+    write_csv_text(out, scan->hosts[link->b]);
+    if (scan->ranks)
+        fprintf(out, ",%d,%d", scan->ranks[link->a], scan->ranks[link->b]);
+    else
+        fputs(",,", out);
+    const double figures[] = {link->latency, link->rate_ab, link->rate_ba};
+    for (size_t i = 0; i < LENGTH(figures); i++) {
+        fputc(',', out);
+        write_csv_real(out, figures[i]);
+    }
+    fputc('\n', out);
+}
+
+void write_links_csv(FILE *out, const struct scan_results *results, bool with_header)
+{
+    if (with_header)
+        fputs("host_a,host_b,rank_a,rank_b,latency,rate_ab,rate_ba\n", out);
+    for (size_t i = 0; i < results->links.count; i++)
+        write_link_csv(out, &results->scan, &results->links.links[i]);
+}
+
+bool write_suspect_hosts(FILE *out, const struct scan_results *results)
+{
+    const struct scan_record *scan = &results->scan;
+    bool *named = calloc((size_t)scan->ends + 1, sizeof *named);
+    if (!named)
+        return false;
+    for (size_t i = 0; i < results->findings.count; i++)
+        for (size_t end = 0; end < results->findings.items[i].end_count; end++)
+            named[results->findings.items[i].ends[end]] = true;
+    bool first = true;
+    for (int end = 0; end < scan->ends; end++) {
+        if (!named[end])
+            continue;
+        fputs(first ? "" : ",", out);
+        write_printable(out, scan_node_name(scan, end));
+        first = false;
+        for (int later = end + 1; scan->ranks && later < scan->ends; later++)
+            named[later] = named[later] && strcmp(scan->hosts[later], scan->hosts[end]) != 0;
+    }
+    fputs(first ? "" : "\n", out);
+    free(named);
+    return true;
+}
+
+struct long_text end_name(const struct scan_record *scan, int end)
+{
+    struct long_text name = {""};
+    long_text_add(&name, "", "%s", scan->hosts[end]);
+    if (scan->ranks)
+        long_text_add(&name, "/", "%d", scan->ranks[end]);
+    return name;
+}
+
+struct short_text format_figure(enum link_metric metric, double value)
+{
+    return metric == METRIC_LATENCY ? format_time(value) : format_rate(value);
+}

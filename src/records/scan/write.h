@@ -1,0 +1,39 @@
+/* A scan's results in the format that the user asked for. The scan prints through these as it goes,
+ * and `netbench show` prints the same from a file. Write errors are left on the stream. */
+#ifndef NETBENCH_RECORDS_SCAN_WRITE_H
+#define NETBENCH_RECORDS_SCAN_WRITE_H
+
+#include "base/units.h"
+#include "records/scan/record.h"
+#include "records/write_text.h"
+
+/* When and how a link was measured. */
+struct link_note {
+    uint64_t pass, round; /* from 1; 0 where there is none */
+    uint64_t at_once;     /* pairs that ran together */
+    bool recheck;         /* for the diagnosis, and not as the scan's one visit to the pair */
+    const char *failure;  /* why a figure is missing, or NULL */
+};
+
+void write_scan_jsonl(FILE *out, const struct scan_record *scan);
+void write_link_jsonl(FILE *out, const struct scan_record *scan, const struct link *link,
+                      const struct link_note *note);
+
+/* The tier, finding and coverage records. */
+void write_diagnosis_jsonl(FILE *out, const struct scan_results *results);
+
+void write_links_csv(FILE *out, const struct scan_results *results, bool with_header);
+
+/* The figures, the tiers and the diagnosis, in words. False if memory ran out. */
+bool write_scan_table(FILE *out, const struct scan_results *results);
+
+/* "a,b,c" on one line, each host once, as the scheduler names it. False if memory ran out. */
+bool write_suspect_hosts(FILE *out, const struct scan_results *results);
+
+/* "n3", or "n3/7" for rank 7. */
+struct long_text end_name(const struct scan_record *scan, int end);
+
+/* A time for a latency, and otherwise a rate. */
+struct short_text format_figure(enum link_metric metric, double value);
+
+#endif

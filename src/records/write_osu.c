@@ -1,0 +1,123 @@
+#include "records/write_osu.h"
+
+#include "plan/kernel_facts.h"
+#include "records/write_text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum layout { LAYOUT_LATENCY, LAYOUT_COLLECTIVE, LAYOUT_OVERLAP, LAYOUT_RATE, LAYOUT_MESSAGES };
+
+struct table {
+    enum layout layout;
+    const char *title; /* NULL where OSU has no such test */
+    bool sized, validated;
+    uint64_t blocks; /* in the size that OSU prints */
+};
+
+static struct table table_for(const struct case_record *cases, size_t count)
+{
+    const char *kernel = cases->kernel;
+    struct table table = {.sized = !strstr(kernel, "barrier"), .blocks = 1};
+    table.title = osu_title_of(kernel);
+    if (strstr(kernel, "reduce-scatter") && cases->ranks)
+        table.blocks = cases->ranks;
+    if (!strcmp(kernel, "msgrate"))
+        table.layout = LAYOUT_MESSAGES;
+    else if (kernel_is_about_rate(kernel))
+        table.layout = LAYOUT_RATE;
+    else if (kernel_is_collective(kernel))
+        table.layout = LAYOUT_COLLECTIVE;
+    for (size_t i = 0; i < count; i++) {
+        table.validated = table.validated || cases[i].validated || cases[i].status == CASE_FAILED;
+        if (cases[i].overlap)
+            table.layout = LAYOUT_OVERLAP;
+    }
+    return table;
+}
+
+static void write_titles(FILE *out, const struct table *table, const struct run_record *run,
+                         const struct case_record *record)
+{
+    struct long_text text = {""};
+    if (table->title)
+        long_text_add(&text, "", "# OSU %s Test v7.4", table->title);
+    else
+        long_text_add(&text, "", "# OSU MPI %s %s Test v7.4", record->kernel,
+                      table->layout == LAYOUT_RATE ? "Bandwidth" : "Latency");
+    fputc('\n', out);
+    write_printable(out, text.text);
+    fputs("\n" OSU_SERIES_MARK " ", out);
+    write_printable(out, run->tool ? run->tool : "netbench");
+    fputs(run->simulated ? " (simulated): " : ": ", out);
+    write_printable(out, record->kernel);
+    text = describe_series(record);
+    fputs(*text.text ? ", " : "", out);
+    write_printable(out, text.text);
+    fputc('\n', out);
+    if (table->layout == LAYOUT_MESSAGES && record->ranks && record->window)
+        fprintf(out, "# [ pairs: %" PRIu64 " ] [ window size: %" PRIu64 " ]\n", record->ranks / 2,
+                record->window);
+}
+
+static void write_header(FILE *out, const struct table *table)
+{
+    static const char *const names[][4] = {
+        [LAYOUT_LATENCY] = {"Latency (us)"},
+        [LAYOUT_COLLECTIVE] = {"Avg Latency(us)"},
+        [LAYOUT_OVERLAP] = {"Overall(us)", "Compute(us)", "Pure Comm.(us)", "Overlap(%)"},
+        [LAYOUT_RATE] = {"Bandwidth (MB/s)"},
+        [LAYOUT_MESSAGES] = {"MB/s", "Messages/s"}};
+    fputs(table->sized ? "# Size    " : "# ", out);
+    for (size_t i = 0; i < LENGTH(*names) && names[table->layout][i]; i++)
+        fprintf(out, "%*s", table->sized || i ? 18 : 0, names[table->layout][i]);
+    fprintf(out, "%*s\n", table->validated ? 18 : 0, table->validated ? "Validation" : "");
+}
+
+static void write_row(FILE *out, const struct table *table, const struct case_record *record)
+{
+    const struct overlap_record *overlap = overlap_of(record);
+    const uint64_t size = saturating_multiply(record->bytes, table->blocks);
+    if (record->status != CASE_OK) {
+        fprintf(out, "# %" PRIu64 " %s: ", size, case_status_name(record->status));
+        write_printable(out, record->reason);
+        fputc('\n', out);
+    }
+    if (record->status == CASE_SKIPPED)
+        return;
+    /* A comment, so that no script takes it for a finished figure. */
+    fputs(record->partial ? "# partial: " : "", out);
+    const double mean = isfinite(record->time.all.avg) ? record->time.all.avg : record->time.median;
+    const double time = record->status == CASE_OK ? mean : (double)NAN;
+    const double moved = (double)record->moved_bytes;
+    if (table->sized)
+        fprintf(out, "%-10" PRIu64, size);
+    if (table->layout == LAYOUT_OVERLAP)
+        fprintf(out, " %17.3f %17.3f %17.3f %17.2f", overlap->overall * 1e6, overlap->compute * 1e6,
+                time * 1e6, overlap->fraction * 100);
+    else if (table->layout < LAYOUT_RATE)
+        fprintf(out, " %17.3f", time * 1e6);
+    else
+        fprintf(out, " %17.2f", moved / time / 1e6);
+    if (table->layout == LAYOUT_MESSAGES)
+        fprintf(out, " %17.2f",
+                record->bytes ? moved / (double)record->bytes / time
+                              : record->message_rate * headline_time(record) / time);
+    if (table->validated)
+        fprintf(out, "%18s",
+                record->status == CASE_FAILED         ? "Fail"
+                : record->validated || !record->bytes ? "Pass"
+                                                      : "N/A");
+    fputc('\n', out);
+}
+
+void write_osu_series(FILE *out, const struct run_record *run, const struct case_record *cases,
+                      size_t count)
+{
+    const struct table table = table_for(cases, count);
+    write_titles(out, &table, run, cases);
+    write_header(out, &table);
+    for (size_t i = 0; i < count; i++)
+        write_row(out, &table, &cases[i]);
+}

@@ -1,0 +1,82 @@
+#include "records/writers.h"
+
+#include "records/write_csv.h"
+#include "records/write_jsonl.h"
+#include "records/write_osu.h"
+#include "records/write_table.h"
+#include "records/write_text.h"
+
+#include <math.h>
+#include <string.h>
+
+void write_head(FILE *out, struct output_style style, const struct run_record *run, bool first)
+{
+    if (style.format == FORMAT_TABLE)
+        write_table_head(out, run, first);
+    else if (style.format == FORMAT_JSONL)
+        write_run_jsonl(out, run);
+    else if (style.format == FORMAT_CSV && first)
+        write_csv_header(out);
+}
+
+void write_series(FILE *out, struct output_style style, const struct run_record *run,
+                  const struct case_record *cases, size_t count)
+{
+    if (count && style.format == FORMAT_TABLE)
+        write_table_series(out, cases, count, style.wide);
+    if (count && style.format == FORMAT_OSU)
+        write_osu_series(out, run, cases, count);
+    for (size_t i = 0; i < count; i++) {
+        if (style.format == FORMAT_JSONL)
+            write_case_jsonl(out, &cases[i]);
+        if (style.format == FORMAT_CSV)
+            write_case_csv(out, run->label, &cases[i]);
+    }
+}
+
+static double distance_from_8_bytes(uint64_t bytes)
+{
+    return fabs(log2(fmax((double)bytes, 0.5) / 8));
+}
+
+static void offer(struct headline *best, const struct case_record *record, double value,
+                  bool better)
+{
+    /* The network is what was asked about, however much faster memory is. */
+    const bool crosses = record->placement == PLACEMENT_INTER_NODE;
+    if (crosses != (best->placement == PLACEMENT_INTER_NODE))
+        better = crosses;
+    if (value > 0 && isfinite(value) && (best->value <= 0 || better))
+        *best = (struct headline){value, record->bytes, record->placement};
+}
+
+void summary_add(struct summary *summary, const struct case_record *cases, size_t count)
+{
+    for (const struct case_record *record = cases; record < cases + count; record++) {
+        summary->skipped += record->status == CASE_SKIPPED;
+        summary->failed += record->status == CASE_FAILED;
+        summary->partial += record->partial;
+        if (record->status != CASE_OK || record->partial)
+            continue;
+        summary->measured++;
+        if (!strcmp(record->kernel, "pingpong"))
+            offer(&summary->latency, record, headline_time(record),
+                  distance_from_8_bytes(record->bytes) <
+                      distance_from_8_bytes(summary->latency.bytes));
+        if (!strcmp(record->kernel, "bandwidth"))
+            offer(&summary->peak_rate, record, headline_rate(record),
+                  headline_rate(record) > summary->peak_rate.value);
+        if (!strcmp(record->kernel, "msgrate"))
+            offer(&summary->message_rate, record, record->message_rate,
+                  record->message_rate > summary->message_rate.value);
+    }
+}
+
+void write_foot(FILE *out, struct output_style style, const struct summary *summary, double seconds,
+                const char *path)
+{
+    if (style.format == FORMAT_TABLE)
+        write_table_foot(out, summary, seconds, path);
+    else if (style.format == FORMAT_JSONL && isfinite(seconds))
+        write_end_jsonl(out, seconds);
+}

@@ -1,0 +1,124 @@
+#include "run/congestion/load.h"
+
+#include "run/job/watchdog.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { TAG_RUNNING = 32, TAG_STOP, TAG_RATE };
+
+/* A burst is large enough for the ranks' agreement to go on to hide behind it. */
+enum { BLOCK_BYTES = 512 * 1024, PEERS_A_BURST = 4, INCAST_RANKS = 16 };
+
+struct burst {
+    const struct team *team;
+    const int *host_of;
+    char *buffer;                           /* one block to send, and one for each receive */
+    MPI_Request requests[2 * INCAST_RANKS]; /* the first awaits the word to stop */
+    int posted;
+    double bytes_sent; /* to other hosts */
+};
+
+const char *load_name(enum load load)
+{
+    return load == LOAD_ALLTOALL ? "alltoall" : "incast";
+}
+
+static void post_send(struct burst *burst, int peer)
+{
+    const struct team *team = burst->team;
+    MPI_Isend(burst->buffer, BLOCK_BYTES, MPI_BYTE, peer, 0, team->comm,
+              &burst->requests[burst->posted++]);
+    if (burst->host_of[team->members[peer]] != burst->host_of[team->members[team->rank]])
+        burst->bytes_sent += BLOCK_BYTES;
+}
+
+static void post_receive(struct burst *burst, int peer, int lane)
+{
+    MPI_Irecv(burst->buffer + (size_t)(1 + lane) * BLOCK_BYTES, BLOCK_BYTES, MPI_BYTE, peer, 0,
+              burst->team->comm, &burst->requests[burst->posted++]);
+}
+
+/* A few peers at a time, near and far, so that memory does not grow with the job. */
+static void post_alltoall(struct burst *burst, uint64_t number)
+{
+    const int64_t ranks = burst->team->size, rank = burst->team->rank;
+    const int64_t stride = (ranks - 1 + PEERS_A_BURST - 1) / PEERS_A_BURST;
+    for (int lane = 0; lane < PEERS_A_BURST; lane++) {
+        const int64_t shift = 1 + ((int64_t)number + lane * stride) % (ranks - 1);
+        post_receive(burst, (int)((rank + ranks - shift) % ranks), lane);
+        post_send(burst, (int)((rank + shift) % ranks));
+    }
+}
+
+/* The first ranks each take in from up to 15 others. Those are consecutive, and so on different
+ * hosts: a stride can be a multiple of the host count, and then nothing leaves a host. */
+static void post_incast(struct burst *burst)
+{
+    const int ranks = burst->team->size, rank = burst->team->rank;
+    const int roots = (ranks + INCAST_RANKS - 1) / INCAST_RANKS, senders = (ranks - 1) / roots;
+    if (rank >= roots) {
+        post_send(burst, (rank - roots) / senders);
+        return;
+    }
+    const int first = roots + rank * senders;
+    for (int lane = 0; lane < senders && first + lane < ranks; lane++)
+        post_receive(burst, first + lane, lane);
+}
+
+/* Returns whether the word to stop came meanwhile. Under SimGrid, polling for it would put ever
+ * longer pauses in the load. */
+static bool finish(struct burst *burst)
+{
+    bool stop = false;
+    for (int left = burst->posted - 1, index = 0; left > 0; left -= index > 0) {
+        MPI_Waitany(burst->posted, burst->requests, &index, MPI_STATUS_IGNORE);
+        stop = stop || index == 0;
+    }
+    return stop;
+}
+
+void load_run(const struct job *job, const struct team *team, enum load load, int master)
+{
+    const size_t blocks = load == LOAD_ALLTOALL ? 1 + PEERS_A_BURST : INCAST_RANKS;
+    struct burst burst = {team, job->hosts.map.host_of, allocate(blocks, BLOCK_BYTES)};
+    const bool leads = team->rank == 0;
+    memset(burst.buffer, 1, BLOCK_BYTES);
+    watchdog_watch(job->options->timeout, EXIT_NO, "sending %s traffic", load_name(load));
+    burst.requests[0] = MPI_REQUEST_NULL;
+    if (leads)
+        MPI_Irecv(NULL, 0, MPI_BYTE, master, TAG_STOP, job->comm, &burst.requests[0]);
+    const double start = MPI_Wtime();
+    int stopped = 0, told = 0;
+    for (uint64_t number = 0; !stopped; number++) {
+        const double before = MPI_Wtime();
+        burst.posted = 1;
+        if (load == LOAD_ALLTOALL)
+            post_alltoall(&burst, number);
+        else
+            post_incast(&burst);
+        if (leads && number == 1)
+            MPI_Send(NULL, 0, MPI_BYTE, master, TAG_RUNNING, job->comm);
+        MPI_Allreduce(&told, &stopped, 1, MPI_INT, MPI_MAX, team->comm);
+        told = finish(&burst);
+        watchdog_feed(MPI_Wtime() - before);
+    }
+    double rate = burst.bytes_sent / (MPI_Wtime() - start);
+    MPI_Allreduce(MPI_IN_PLACE, &rate, 1, MPI_DOUBLE, MPI_SUM, team->comm);
+    if (leads)
+        MPI_Send(&rate, 1, MPI_DOUBLE, master, TAG_RATE, job->comm);
+    free(burst.buffer);
+}
+
+void load_await(const struct job *job, const struct team *team)
+{
+    MPI_Recv(NULL, 0, MPI_BYTE, team->members[0], TAG_RUNNING, job->comm, MPI_STATUS_IGNORE);
+}
+
+double load_stop(const struct job *job, const struct team *team)
+{
+    double rate = 0;
+    MPI_Send(NULL, 0, MPI_BYTE, team->members[0], TAG_STOP, job->comm);
+    MPI_Recv(&rate, 1, MPI_DOUBLE, team->members[0], TAG_RATE, job->comm, MPI_STATUS_IGNORE);
+    return rate;
+}

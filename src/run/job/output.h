@@ -1,0 +1,48 @@
+/* Where a job's results go: the results file, the CSV beside it, and standard output. Rank 0 does
+ * all the writing. */
+#ifndef NETBENCH_RUN_JOB_OUTPUT_H
+#define NETBENCH_RUN_JOB_OUTPUT_H
+
+#include "records/writers.h"
+#include "run/job/job.h"
+#include "system/results_file.h"
+
+enum destination { TO_FILE, TO_CSV, TO_SCREEN, DESTINATIONS };
+
+/* Text on its way to each destination. Any rank can make one. */
+struct pages {
+    FILE *streams[DESTINATIONS];
+    char *texts[DESTINATIONS];
+    size_t lengths[DESTINATIONS];
+};
+
+void pages_open(struct pages *pages);
+
+/* Ends the streams. `texts` then hold what was written, until pages_free. */
+void pages_seal(struct pages *pages);
+void pages_free(struct pages *pages);
+
+struct output {
+    struct output_style style;
+    struct run_record run; /* after opening, only the label, ranks and hosts remain */
+    struct results_file file;
+    FILE *csv;
+    bool broken; /* on rank 0: a write failed, as `error` says */
+    struct error error;
+};
+
+/* Collective. Surveys the placement, opens the file, prints the warnings and writes the run record.
+ * A CSV of cases goes beside a default file if `with_csv`. */
+bool output_open(struct output *output, struct job *job, const char *command,
+                 struct output_style style, bool with_csv, struct error *error);
+
+/* On rank 0. Writes sealed pages out at once, and frees them. */
+void output_write(struct output *output, struct pages *pages);
+
+/* Collective. False, with the error, once a write has failed. */
+bool output_is_fine(struct output *output, const struct job *job, struct error *error);
+
+/* Collective. Writes the end record and closes the files. */
+bool output_close(struct output *output, struct job *job, double seconds, struct error *error);
+
+#endif

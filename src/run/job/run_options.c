@@ -1,0 +1,232 @@
+#include "run/job/run_options.h"
+
+#include "plan/payload.h"
+#include "records/writers.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+static bool parse_root(const char *text, void *field, struct error *error)
+{
+    struct size_list *roots = field;
+    if (!strcmp(text, "rotate")) {
+        roots->count = 0;
+        return size_list_add(roots, ROOT_ROTATES);
+    }
+    return parse_size_list(text, roots, error) ||
+           FAIL(error, "'%.60s' is neither a rank nor 'rotate'", text);
+}
+
+#define AT(field) offsetof(struct run_options, field)
+#define LIST(name) offsetof(struct run_options, settings[SETTING_##name])
+#define SWITCH(name) offsetof(struct run_options, switches[SETTING_##name])
+
+/* The settings come last, in the order of enum setting. */
+static const struct option_spec options[] = {
+    {"sizes", OPTION_SIZES, AT(sizes), "LIST",
+     .help = "message sizes: 8, 0,8,1K, 1:4M (doubling), 1:4M:x4 or 1K:8K:+1K; at most 1024",
+     .heading = "What to measure"},
+    {"pair", OPTION_TEXT, AT(pair), "A,B", .help = "the ranks or hosts of two-rank kernels"},
+    {"intra-node", OPTION_FLAG, AT(intra_node),
+     .help = "pair ranks inside a host, not across the network"},
+    {"ranks", OPTION_SIZES, AT(ranks), "LIST",
+     .help = "run on this many ranks, spread over the hosts, such as 2:64", .least = 2,
+     .most = INT_MAX},
+    {"counters", OPTION_TEXT, AT(counters), "PATTERN",
+     .help = "report the MPI_T performance variables that match, such as 'pml_*'"},
+    {"controls", OPTION_TEXT, AT(job.controls), "PATTERN",
+     .help = "record the MPI_T control variables that match"},
+    {"no-validate", OPTION_FLAG, AT(job.no_validate), .help = "do not check the data that arrives"},
+    {"try-defective", OPTION_FLAG, AT(try_defective),
+     .help = "also run what this MPI library is known to get wrong"},
+
+    {"precision", OPTION_PERCENT, AT(precision), "PERCENT",
+     .help = "stop a case when its 95% interval is this near its median (default: 2%). Giving it "
+             "raises a case's time from 12 ms to 1 s",
+     .least = 1e-5, .most = 1, .heading = "When to stop"},
+    {"budget", OPTION_DURATION, AT(job.budget), "TIME",
+     .help = "share this time among the cases, and leave out what does not fit", .least = 1e-6,
+     .most = 1e7},
+    {"samples", OPTION_COUNT, AT(samples), "N", .help = "take exactly this many samples a case",
+     .least = 1, .most = MOST_SAMPLES},
+    {"iterations", OPTION_COUNT, AT(iterations), "K",
+     .help = "make each sample the mean of this many iterations", .least = 1, .most = 1e9},
+    {"timeout", OPTION_DURATION, AT(job.timeout), "TIME",
+     .help = "end the job when a rank makes no progress for this long", .initial = "60s",
+     .least = 0.1, .most = 1e7},
+    {"memory", OPTION_SIZE, AT(job.memory), "SIZE",
+     .help = "skip cases whose buffers pass this on a host (default: half of what is free)",
+     .least = 1, .most = (double)SIZE_LIMIT},
+    {"seed", OPTION_COUNT, AT(job.seed), "N", .help = "seeds the rounds' order and random pairings",
+     .initial = "1"},
+
+    {"label", OPTION_TEXT, AT(job.label), "NAME",
+     .help = "what plots and comparisons call this system (default: the first host's name)",
+     .heading = "Output"},
+    {"output", OPTION_TEXT, AT(job.output), "FILE",
+     .help = "add the run to this results file (default: a new one in results/, with its CSV)",
+     .letter = 'o'},
+    {"format", OPTION_CHOICE, AT(format), FORMAT_CHOICES, .help = "what standard output shows",
+     .initial = "table"},
+    {"wide", OPTION_FLAG, AT(wide), .help = "show every statistic in the table"},
+    {"raw", OPTION_FLAG, AT(raw), .help = "keep every rank's samples in the results file"},
+    {"version", OPTION_FLAG, AT(version), .help = "print the version and stop"},
+
+    {"tail", OPTION_FLAG, SWITCH(TAIL),
+     .help = "time each operation alone, and report p50, p90, p99 and p99.9",
+     .heading = "Settings (those with a value take a list, and each combination runs)"},
+    {"sync", OPTION_CHOICES, LIST(SYNC), SYNC_CHOICES,
+     .help = "how ranks start a collective together (default: barrier)"},
+    {"window", OPTION_SIZES, LIST(WINDOW), "N",
+     .help = "messages in flight (default: 64, fewer where they would take long)", .least = 1,
+     .most = 65536},
+    {"buffers", OPTION_CHOICES, LIST(BUFFERS), BUFFERS_CHOICES,
+     .help =
+         "whether a window's messages share one buffer (default: reuse; distinct if one-sided)"},
+    {"cold", OPTION_FLAG, SWITCH(COLD),
+     .help = "rotate the buffers through more memory than the last-level cache"},
+    {"misalign", OPTION_SIZES, LIST(MISALIGN), "BYTES",
+     .help = "start the buffers this far past a page boundary", .most = 4095},
+    {"datatype", OPTION_CHOICES, LIST(DATATYPE), DATATYPE_CHOICES,
+     .help = "what is sent (default: byte; float for reductions, long for atomics)"},
+    {"op", OPTION_CHOICES, LIST(OP), OPERATION_CHOICES, .help = "the reduction (default: sum)"},
+    {"stride", OPTION_SIZES, LIST(STRIDE), "BYTES",
+     .help = "send a strided datatype, with blocks this far apart", .least = 2, .most = 1 << 30},
+    {"block", OPTION_SIZES, LIST(BLOCK), "BYTES",
+     .help = "the data in each stride (default: half of it)", .least = 1, .most = 1 << 30},
+    {"in-place", OPTION_FLAG, SWITCH(IN_PLACE), .help = "call collectives with MPI_IN_PLACE"},
+    {"root", OPTION_CUSTOM, LIST(ROOT), "RANK|rotate",
+     .help = "the root of a collective (default: 0)", .parse = parse_root},
+    {"test-calls", OPTION_SIZES, LIST(TEST_CALLS), "N",
+     .help = "MPI_Test calls in the computation beside a nonblocking collective", .most = 10000},
+    {"dims", OPTION_SIZES, LIST(DIMS), "N",
+     .help = "dimensions of a neighbourhood collective's grid (default: 2)", .least = 1,
+     .most = MOST_DIMS},
+    {"rma-sync", OPTION_CHOICES, LIST(RMA_SYNC), RMA_SYNC_CHOICES,
+     .help = "how one-sided operations complete (default: flush)"},
+    {"rma-window", OPTION_CHOICES, LIST(RMA_WINDOW), RMA_WINDOW_CHOICES,
+     .help = "how their window is made (default: allocate)"},
+    {"partitions", OPTION_SIZES, LIST(PARTITIONS), "N",
+     .help = "parts of a partitioned send (default: 4)", .least = 1, .most = 65536},
+    {"depth", OPTION_SIZES, LIST(DEPTH), "N",
+     .help = "receives that match-depth posts ahead (default: 0,16,256,4096)", .most = 32000},
+    {"threads", OPTION_SIZES, LIST(THREADS), "N",
+     .help = "threads a rank in the thread- kernels (default: 2)", .least = 1, .most = 256},
+};
+
+static const struct option_spec *const setting_options = options + LENGTH(options) - SETTING_COUNT;
+
+/* The commonest of OSU's and IMB's, whose names for kernels are accepted, and scan's own. */
+static const char *const borrowed[][2] = {
+    {"-m", "--sizes, as in --sizes 8:1M,"},
+    {"-msglog", "--sizes, as in --sizes 8:1M,"},
+    {"-msglen", "--sizes"},
+    {"-i", "--samples"},
+    {"-iter", "--samples"},
+    {"-W", "--window"},
+    {"-window_size", "--window"},
+    {"-T", "--datatype"},
+    {"-z", "--tail"},
+    {"-f", "--wide"},
+    {"-M", "--memory"},
+    {"-npmin", "--ranks"},
+    {"-time", "--budget"},
+    {"--per-rank", "the command 'netbench scan', which takes --size and no --sizes,"},
+    {NULL}};
+
+const struct command_spec run_command_spec = {
+    .name = "",
+    .operands = "[KERNEL...]",
+    .about =
+        "Measures latency and bandwidth between MPI ranks. Start it with mpirun or srun. A "
+        "KERNEL is a name from 'netbench list', an OSU or IMB name, or a group: p2p, "
+        "collective, nonblocking, persistent, neighbor, rma, pattern, setup or all. With none, "
+        "the default suite runs.",
+    .examples = "mpirun -np 2 netbench\n"
+                "mpirun netbench allreduce alltoall --sizes 8:1M --label infiniband -o ib.jsonl\n"
+                "mpirun netbench allreduce --sizes 8 --ranks 2:64 --tail",
+    .options = options,
+    .option_count = LENGTH(options),
+    .borrowed = borrowed,
+};
+
+bool output_name_check(const char *name, struct error *error)
+{
+    const char *ending = name ? strrchr(name, '.') : NULL;
+    if ((name && !strcmp(name, "-")) || (ending && !strcmp(ending, ".csv")))
+        return FAIL(error, "-o names the JSON Lines file, which 'netbench show --format csv' "
+                           "converts; a run's --format chooses what standard output shows");
+    return true;
+}
+
+bool job_options_check(const struct job_options *job, struct error *error)
+{
+    if (!output_name_check(job->output, error))
+        return false;
+    return !job->label || strlen(job->label) <= LONGEST_LABEL ||
+           FAIL(error, "--label is past its limit of %d bytes", LONGEST_LABEL);
+}
+
+static bool check_combination(const struct run_options *run, struct error *error)
+{
+    const struct size_list *blocks = &run->settings[SETTING_BLOCK];
+    const struct size_list *strides = &run->settings[SETTING_STRIDE];
+    const char *comma = run->pair ? strchr(run->pair, ',') : NULL;
+    if (run->pair && (!comma || comma == run->pair || !comma[1] || strchr(comma + 1, ',')))
+        return FAIL(error, "--pair: '%.60s' is not two ranks or hosts, as in 0,3 or a,b",
+                    run->pair);
+    if (run->pair && run->intra_node)
+        return FAIL(error, "--pair and --intra-node both choose the pair: give one of them");
+    if (run->switches[SETTING_TAIL] && run->iterations > 1)
+        return FAIL(error, "--tail times each operation alone, so it cannot go with --iterations");
+    if (blocks->count && !strides->count)
+        return FAIL(error, "--block is the data in each stride, so it needs --stride");
+    if (blocks->count && blocks->bytes[blocks->count - 1] >= strides->bytes[0])
+        return FAIL(error, "--block must be less than --stride");
+    return job_options_check(&run->job, error);
+}
+
+bool run_options_parse(int argc, char **argv, struct run_options *run, struct command_line *line,
+                       struct error *error)
+{
+    if (!options_parse(&run_command_spec, argc, argv, run, line, error))
+        return false;
+    for (int setting = 0; setting < SETTING_COUNT; setting++)
+        if (run->switches[setting])
+            size_list_add(&run->settings[setting], 1);
+    return line->help || check_combination(run, error);
+}
+
+const char *setting_name(enum setting setting)
+{
+    return setting_options[setting].name;
+}
+
+static struct short_text setting_text(const struct option_spec *option, uint64_t value)
+{
+    struct short_text result;
+    int length = 0;
+    if (option->kind == OPTION_CHOICES) {
+        const char *word = choice_word(option->argument, value, &length);
+        snprintf(result.text, sizeof result.text, "%.*s", length, word);
+    } else if (option->kind == OPTION_FLAG || value == ROOT_ROTATES) {
+        snprintf(result.text, sizeof result.text, option->kind == OPTION_FLAG ? "yes" : "rotate");
+    } else {
+        snprintf(result.text, sizeof result.text, "%" PRIu64, value);
+    }
+    return result;
+}
+
+void variant_parameters(const struct variant *variant, struct parameters *parameters)
+{
+    parameters->count = 0;
+    for (int setting = 0; setting < SETTING_COUNT; setting++)
+        if (variant->recorded & 1U << setting) {
+            const struct option_spec *option = &setting_options[setting];
+            parameters->values[setting] = setting_text(option, variant->value[setting]);
+            parameters->items[parameters->count++] =
+                (struct named_text){option->name, parameters->values[setting].text};
+        }
+    sort_named_texts(parameters->items, parameters->count);
+}

@@ -1,0 +1,54 @@
+/* The options of a run. */
+#ifndef NETBENCH_RUN_JOB_RUN_OPTIONS_H
+#define NETBENCH_RUN_JOB_RUN_OPTIONS_H
+
+#include "base/units.h"
+#include "cli/options.h"
+#include "plan/settings.h"
+#include "records/record.h"
+
+enum { MOST_SAMPLES = 100000000, MOST_RAW_TIMES = 1000000, LONGEST_LABEL = 200 };
+
+/* What every command that measures is told. Anything not given is 0 or NULL. */
+struct job_options {
+    const char *label, *output, *controls;
+    double budget, timeout;
+    uint64_t memory, seed;
+    bool no_validate;
+};
+
+struct run_options {
+    struct job_options job;
+    struct size_list sizes, ranks;
+    double precision;
+    uint64_t samples, iterations;
+    const char *pair, *counters;
+    bool intra_node, raw, wide, try_defective, version;
+    int format;
+    struct size_list settings[SETTING_COUNT]; /* empty where not given */
+    bool switches[SETTING_COUNT];             /* how flags reach `settings` */
+};
+
+extern const struct command_spec run_command_spec;
+
+/* Also refuses options that contradict each other. `options` must start as all zeros. */
+bool run_options_parse(int argc, char **argv, struct run_options *options,
+                       struct command_line *line, struct error *error);
+
+bool job_options_check(const struct job_options *options, struct error *error);
+
+const char *setting_name(enum setting setting);
+
+/* A variant's recorded settings as a case's parameters. It points into itself, so stays put. */
+struct parameters {
+    size_t count;
+    struct named_text items[SETTING_COUNT];
+    struct short_text values[SETTING_COUNT];
+};
+
+void variant_parameters(const struct variant *variant, struct parameters *parameters);
+
+/* Refuses a name that promises something other than a JSON Lines file. NULL is fine. */
+bool output_name_check(const char *name, struct error *error);
+
+#endif

@@ -1,0 +1,315 @@
+/* The one place where message buffers are planned and allocated. */
+#include "run/measure/series_state.h"
+
+#include "system/memory.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { CACHE_LINE = 64, COLD_STRIDE = 101 /* slots: prime, and past a prefetch */ };
+
+static uint64_t setting(const struct rig *rig, enum setting name)
+{
+    return rig->series->variant.value[name];
+}
+
+static uint64_t round_up(uint64_t bytes, uint64_t unit)
+{
+    return saturating_add(bytes, unit - 1) / unit * unit;
+}
+
+static struct layout layout_of(const struct rig *rig, const struct trial *trial)
+{
+    const struct series *series = rig->series;
+    return (struct layout){trial->bytes / series->element_bytes, series->element_bytes,
+                           series->element_extent};
+}
+
+static bool lanes_are_distinct(const struct rig *rig)
+{
+    return setting(rig, SETTING_BUFFERS) == BUFFERS_DISTINCT || setting(rig, SETTING_COLD);
+}
+
+const char *buffers_policy(const struct rig *rig)
+{
+    return setting(rig, SETTING_COLD) ? "cold" : lanes_are_distinct(rig) ? "distinct" : "reuse";
+}
+
+static uint64_t largest_window(const struct rig *rig)
+{
+    const uint64_t chosen = setting(rig, SETTING_WINDOW);
+    return !(rig->kernel->traits & WINDOWED) ? 1 : chosen ? chosen : FULL_WINDOW;
+}
+
+/* Each message gets a buffer of its own, so large ones are validated in a short window. */
+static uint64_t validation_window(const struct rig *rig, const struct trial *trial)
+{
+    return min_u64(largest_window(rig), max_u64(2, MIB / max_u64(trial->bytes, 1)));
+}
+
+static struct shape shape_of(const struct rig *rig, int rank, uint64_t lanes_a_thread)
+{
+    const uint64_t root = setting(rig, SETTING_ROOT), threads = setting(rig, SETTING_THREADS);
+    struct shape shape = {.rank = rank,
+                          .ranks = rig->team->size,
+                          .root = root == ROOT_ROTATES ? NO_RANK : (int)root,
+                          .in_place = setting(rig, SETTING_IN_PLACE),
+                          .dims = (int)setting(rig, SETTING_DIMS),
+                          .threads = (int)threads,
+                          .lanes = lanes_a_thread * threads,
+                          .draw = rig->work.shape.draw};
+    shape_arrange(&shape, rig->kernel->pattern);
+    return shape;
+}
+
+/* Cold buffers are slots that together are twice the cache. */
+struct rotation {
+    uint64_t slot_bytes, slots;
+};
+
+static struct rotation rotation_of(const struct rig *rig, const struct buffer_plan *plan)
+{
+    const uint64_t bytes =
+        round_up(max_u64(1, max_u64(plan->send_bytes, plan->receive_bytes)), CACHE_LINE);
+    const uint64_t slots = max_u64(2, 2 * rig->job->cache_bytes / bytes + 1);
+    return (struct rotation){bytes, slots + (slots % COLD_STRIDE == 0)};
+}
+
+static uint64_t region_for(const struct rig *rig, uint64_t bytes)
+{
+    const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    return round_up(saturating_add(bytes, setting(rig, SETTING_MISALIGN) + GUARD_BYTES), page);
+}
+
+/* What a member needs for the first `count` trials. */
+static struct regions regions_for(const struct rig *rig, size_t count, int rank)
+{
+    uint64_t send = 0, receive = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct trial *trial = &rig->measurement->trials[i];
+        const uint64_t lanes = lanes_are_distinct(rig)          ? largest_window(rig)
+                               : rig->job->options->no_validate ? 1
+                                                                : validation_window(rig, trial);
+        const struct shape shape = shape_of(rig, rank, lanes);
+        const struct layout layout = layout_of(rig, trial);
+        struct buffer_plan plan = plan_buffers(rig->kernel->pattern, &shape, &layout);
+        if (setting(rig, SETTING_COLD)) {
+            /* Enough for the slots of any window up to the largest. */
+            const uint64_t slot = rotation_of(rig, &plan).slot_bytes;
+            plan.send_bytes =
+                saturating_add(2 * rig->job->cache_bytes, saturating_multiply(2, slot));
+            plan.receive_bytes = plan.send_bytes;
+        }
+        send = max_u64(send, plan.send_bytes);
+        receive = max_u64(receive, plan.receive_bytes);
+    }
+    return (struct regions){region_for(rig, send), region_for(rig, receive)};
+}
+
+static uint64_t total_of(struct regions regions)
+{
+    return saturating_add(regions.send_bytes, regions.receive_bytes);
+}
+
+static uint64_t host_need(const struct rig *rig, size_t count)
+{
+    const int *host_of = rig->job->hosts.map.host_of;
+    uint64_t need = 0;
+    for (int rank = 0; rank < rig->team->size; rank++)
+        if (host_of[rig->team->members[rank]] == host_of[rig->job->rank])
+            need = saturating_add(need, total_of(regions_for(rig, count, rank)));
+    return saturating_multiply(need, rig->kernel->pattern->is_copied_twice ? 2 : 1);
+}
+
+static bool needs_large_counts(const struct rig *rig, const struct trial *trial)
+{
+    const struct shape shape = shape_of(rig, rig->team->rank, 1);
+    const struct layout layout = layout_of(rig, trial);
+    return plan_needs_large_counts(rig->kernel->pattern, &shape, &layout, rig->kernel->addressing);
+}
+
+static bool try_mapping(struct rig *rig, size_t count, struct error *error)
+{
+    const struct job *job = rig->job;
+    const char *host = host_name_of(&job->hosts, job->rank);
+    const uint64_t need = host_need(rig, count);
+    if (need > job->memory_limit)
+        return FAIL(error, "needs %s on %s, limit %s", format_rough_size(need).text, host,
+                    format_rough_size(job->memory_limit).text);
+    const bool in_window = !strcmp(rig->kernel->group, "rma") && !SIMULATED &&
+                           setting(rig, SETTING_RMA_WINDOW) == WINDOW_ALLOCATE;
+    const uint64_t shared_room = in_window ? memory_shared_room("") / 2 : UINT64_MAX;
+    if (need > shared_room)
+        return FAIL(error, "needs %s on %s, limit %s (half of what /dev/shm has free)",
+                    format_rough_size(need).text, host, format_rough_size(shared_room).text);
+    if (!HAVE_LARGE_COUNTS && needs_large_counts(rig, &rig->measurement->trials[count - 1]))
+        return FAIL(error, "a count or offset passes 2^31, which needs MPI 4's large-count calls");
+    rig->regions = regions_for(rig, count, rig->team->rank);
+    const uint64_t own = total_of(rig->regions);
+    /* The other half is for the library's own copies. */
+    const uint64_t allowed = own < MIB ? own : memory_address_room("") / 2;
+    if (own > allowed)
+        return FAIL(error, "needs %s for rank %d on %s, limit %s (half of what ulimit leaves)",
+                    format_rough_size(own).text, job->rank, host, format_rough_size(allowed).text);
+    void *memory = mmap(NULL, own, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return FAIL(error, "needs %s for rank %d on %s: %s", format_rough_size(own).text, job->rank,
+                    host, strerror(errno));
+    rig->mapping = memory;
+    return true;
+}
+
+static void unmap(struct rig *rig)
+{
+    if (rig->mapping)
+        munmap(rig->mapping, total_of(rig->regions));
+    rig->mapping = NULL;
+}
+
+static size_t offset_count(const struct rig *rig)
+{
+    return rig->kernel->addressing == BY_COUNT ? 0
+                                               : max_u64((size_t)rig->team->size, MOST_NEIGHBORS);
+}
+
+static MPI_Datatype make_datatype(const struct series *series)
+{
+    const MPI_Datatype basic[] = {MPI_BYTE,      MPI_CHAR,  MPI_INT,
+                                  MPI_LONG_LONG, MPI_FLOAT, MPI_DOUBLE};
+    if (series->element_bytes == series->element_extent)
+        return basic[series->type];
+    MPI_Datatype block = MPI_DATATYPE_NULL, strided = MPI_DATATYPE_NULL;
+    MPI_Type_contiguous((int)(series->element_bytes / datatype_bytes(series->type)),
+                        basic[series->type], &block);
+    MPI_Type_create_resized(block, 0, (MPI_Aint)series->element_extent, &strided);
+    MPI_Type_commit(&strided);
+    MPI_Type_free(&block);
+    return strided;
+}
+
+void buffers_acquire(struct rig *rig)
+{
+    for (size_t count = rig->measurement->count; count > 0; count--) {
+        struct error error;
+        if (all_fine(rig->team->comm, try_mapping(rig, count, &error), &error))
+            break;
+        unmap(rig);
+        trial_drop(&rig->measurement->trials[count - 1], CASE_SKIPPED, error.text);
+    }
+    const MPI_Op operations[] = {MPI_SUM,  MPI_PROD, MPI_MIN,  MPI_MAX,
+                                 MPI_BAND, MPI_BOR,  MPI_BXOR, MPI_OP_NULL};
+    struct work *w = &rig->work;
+    const size_t offsets = offset_count(rig);
+    w->arena = rig->mapping;
+    w->arena_bytes = total_of(rig->regions);
+    w->shape = shape_of(rig, rig->team->rank, 1);
+    w->type = make_datatype(rig->series);
+    w->op = operations[rig->series->operation];
+    w->types = allocate(offsets, sizeof(MPI_Datatype));
+    w->narrow =
+        (struct narrow_counts){0, allocate(offsets, sizeof(int)), allocate(offsets, sizeof(int)),
+                               allocate(offsets, sizeof(int))};
+    w->wide = (struct wide_counts){0, allocate(offsets, sizeof(MPI_Count)),
+                                   allocate(offsets, sizeof(MPI_Aint)),
+                                   allocate(offsets, sizeof(MPI_Aint))};
+    const uint64_t peers = rig->kernel->settings & TAKES(ROOT) ? (uint64_t)rig->team->size : 0;
+    w->requests =
+        allocate(2 * (largest_window(rig) * setting(rig, SETTING_THREADS) + MOST_NEIGHBORS) +
+                     setting(rig, SETTING_DEPTH) + peers,
+                 sizeof(MPI_Request));
+}
+
+void buffers_release(struct rig *rig)
+{
+    struct work *w = &rig->work;
+    if (rig->series->element_bytes != rig->series->element_extent)
+        MPI_Type_free(&w->type);
+    void *const arrays[] = {
+        w->types,       w->narrow.counts, w->narrow.offsets,    w->narrow.byte_offsets,
+        w->wide.counts, w->wide.offsets,  w->wide.byte_offsets, w->requests};
+    for (size_t i = 0; i < LENGTH(arrays); i++)
+        free(arrays[i]);
+    unmap(rig);
+}
+
+static void set_counts(struct rig *rig, const struct trial *trial, const struct layout *layout)
+{
+    struct work *w = &rig->work;
+    w->large = needs_large_counts(rig, trial);
+    w->wide.count = (MPI_Count)layout->count;
+    w->narrow.count = w->large ? 0 : (int)layout->count;
+    /* Offsets that are past an int are never read as one: then `large` is set. */
+    for (size_t i = 0; i < offset_count(rig); i++) {
+        w->types[i] = w->type;
+        w->wide.counts[i] = w->wide.count;
+        w->wide.offsets[i] = (MPI_Aint)(i * layout->count);
+        w->wide.byte_offsets[i] = (MPI_Aint)(i * w->block_extent);
+        w->narrow.counts[i] = w->narrow.count;
+        w->narrow.offsets[i] = (int)min_u64(i * layout->count, INT_MAX);
+        w->narrow.byte_offsets[i] = (int)min_u64(i * w->block_extent, INT_MAX);
+    }
+}
+
+/* Enough for any root, where that rotates. */
+static struct buffer_plan present_plan(const struct rig *rig, const struct layout *layout)
+{
+    struct shape shape = rig->work.shape;
+    if (rig->work.root_rotates)
+        shape.root = NO_RANK;
+    return plan_buffers(rig->kernel->pattern, &shape, layout);
+}
+
+/* Pages are first touched when a trial needs them, so a window that is cut, or a size that the
+ * budget leaves out, costs neither time nor memory. */
+static void fill_further(const struct rig *rig, char *region, uint64_t *filled, uint64_t needed)
+{
+    const uint64_t end = region_for(rig, needed);
+    if (end > *filled)
+        payload_fill_ones(rig->series->type, region + *filled, end - *filled);
+    *filled = max_u64(*filled, end);
+}
+
+struct layout buffers_arrange(struct rig *rig, const struct trial *trial, bool validating)
+{
+    struct work *w = &rig->work;
+    const struct layout layout = layout_of(rig, trial);
+    const uint64_t window = validating ? validation_window(rig, trial) : trial->window;
+    const bool distinct = validating || lanes_are_distinct(rig);
+    const int last_root = w->shape.root;
+    w->shape = shape_of(rig, rig->team->rank, distinct ? window : 1);
+    w->root_rotates = w->shape.root == NO_RANK;
+    if (w->root_rotates)
+        w->shape.root = last_root == NO_RANK ? 0 : last_root;
+    w->window = (int)window;
+    w->block_extent = layout.count * layout.element_extent;
+    w->lane_extent = distinct ? w->block_extent : 0;
+    set_counts(rig, trial, &layout);
+
+    const struct buffer_plan plan = present_plan(rig, &layout);
+    w->cold_offset = w->cold_jump = w->cold_span = 0;
+    if (setting(rig, SETTING_COLD) && !validating) {
+        const struct rotation rotation = rotation_of(rig, &plan);
+        w->cold_offset =
+            trial->cold_offset / rotation.slot_bytes % rotation.slots * rotation.slot_bytes;
+        w->cold_jump = COLD_STRIDE % rotation.slots * rotation.slot_bytes;
+        w->cold_span = rotation.slots * rotation.slot_bytes;
+    }
+    fill_further(rig, w->arena, &rig->filled.send_bytes, max_u64(plan.send_bytes, w->cold_span));
+    fill_further(rig, w->arena + rig->regions.send_bytes, &rig->filled.receive_bytes,
+                 max_u64(plan.receive_bytes, w->cold_span));
+    w->send = w->arena + setting(rig, SETTING_MISALIGN) + w->cold_offset;
+    w->receive = w->send + rig->regions.send_bytes;
+    return layout;
+}
+
+void buffers_refill(const struct rig *rig, const struct layout *layout)
+{
+    const struct buffer_plan plan = present_plan(rig, layout);
+    char *arena = rig->work.arena;
+    payload_fill_ones(rig->series->type, arena, region_for(rig, plan.send_bytes));
+    payload_fill_ones(rig->series->type, arena + rig->regions.send_bytes,
+                      region_for(rig, plan.receive_bytes));
+}

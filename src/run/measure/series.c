@@ -1,0 +1,96 @@
+#include "run/measure/series.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+struct variant default_variant(const struct kernel *kernel)
+{
+    struct variant variant = {0};
+    variant.value[SETTING_DATATYPE] = kernel->traits & ONE_ELEMENT   ? TYPE_LONG
+                                      : kernel->settings & TAKES(OP) ? TYPE_FLOAT
+                                                                     : TYPE_BYTE;
+    /* MPI leaves overlapping one-sided accesses in one epoch undefined. */
+    if (kernel->traits & WINDOWED && kernel->settings & TAKES(RMA_SYNC))
+        variant.value[SETTING_BUFFERS] = BUFFERS_DISTINCT;
+    variant.value[SETTING_DIMS] = kernel->dims ? (uint64_t)kernel->dims : 2;
+    variant.value[SETTING_PARTITIONS] = kernel->settings & TAKES(PARTITIONS) ? 4 : 1;
+    variant.value[SETTING_THREADS] = kernel->settings & TAKES(THREADS) ? 2 : 1;
+    return variant;
+}
+
+void series_skip(struct series *series, const char *format, ...)
+{
+    if (series->skipped)
+        return;
+    series->skipped = true;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(series->reason.text, sizeof series->reason.text, format, arguments);
+    va_end(arguments);
+}
+
+static void choose_element(struct series *series)
+{
+    const uint64_t *value = series->variant.value;
+    const uint64_t size = datatype_bytes(series->type), stride = value[SETTING_STRIDE];
+    series->element_bytes = series->element_extent = size;
+    if (value[SETTING_MISALIGN] % size != 0 && series->operation != OP_NONE)
+        series_skip(series, "a reduction of %s needs --misalign to be a multiple of %" PRIu64,
+                    datatype_name(series->type), size);
+    if (!stride)
+        return;
+    const uint64_t block = value[SETTING_BLOCK] ? value[SETTING_BLOCK] : stride / 2;
+    if (block % size != 0 || stride % size != 0)
+        series_skip(series, "--stride and --block must be multiples of a %s's %" PRIu64 " bytes",
+                    datatype_name(series->type), size);
+    series->element_bytes = block;
+    series->element_extent = stride;
+}
+
+static void default_sizes(const struct kernel *kernel, struct size_list *sizes)
+{
+    uint64_t first = 1, last = kernel->traits & SYNCED ? MIB : 4 * MIB;
+    if (kernel->settings & (TAKES(DEPTH) | TAKES(THREADS)))
+        first = last = 8;
+    for (sizes->count = 0; first <= last; first *= 2)
+        size_list_add(sizes, first);
+}
+
+static void choose_sizes(struct series *series, const struct size_list *asked)
+{
+    const unsigned traits = series->kernel->traits;
+    series->sizes.count = 0;
+    if (traits & (NO_PAYLOAD | ONE_ELEMENT)) {
+        size_list_add(&series->sizes, traits & NO_PAYLOAD ? 0 : series->element_bytes);
+        return;
+    }
+    struct size_list own;
+    default_sizes(series->kernel, &own);
+    const struct size_list *wanted = asked && asked->count ? asked : &own;
+    const uint64_t grain = series->element_bytes * series->variant.value[SETTING_PARTITIONS];
+    for (size_t i = 0; i < wanted->count; i++) {
+        const uint64_t bytes = wanted->bytes[i];
+        const uint64_t whole = bytes ? max_u64(grain, bytes - bytes % grain) : 0;
+        series->sizes_rounded = series->sizes_rounded || (whole != bytes && wanted == asked);
+        size_list_add(&series->sizes, whole);
+    }
+}
+
+void series_define(struct series *series, const struct kernel *kernel,
+                   const struct variant *variant, const struct size_list *sizes)
+{
+    const uint64_t *value = variant->value;
+    series->kernel = kernel;
+    series->variant = *variant;
+    series->type = (enum datatype)value[SETTING_DATATYPE];
+    series->operation = kernel->settings & TAKES(OP) ? (enum operation)value[SETTING_OP] : OP_NONE;
+    series->skipped = series->sizes_rounded = false;
+    if (!operation_is_legal(series->operation, series->type))
+        series_skip(series, "MPI defines no %s of %s: choose another --op or --datatype",
+                    operation_name(series->operation), datatype_name(series->type));
+    if (kernel->traits & PERSISTENT && value[SETTING_ROOT] == ROOT_ROTATES)
+        series_skip(series, "a persistent request has one root, which cannot rotate");
+    choose_element(series);
+    choose_sizes(series, sizes);
+}

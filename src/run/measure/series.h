@@ -1,0 +1,31 @@
+/* A series is one kernel with one value of each setting, over a list of sizes. */
+#ifndef NETBENCH_RUN_MEASURE_SERIES_H
+#define NETBENCH_RUN_MEASURE_SERIES_H
+
+#include "base/units.h"
+#include "bench/kernel.h"
+#include "plan/payload.h"
+
+struct series {
+    const struct kernel *kernel;
+    struct variant variant;
+    enum datatype type;
+    enum operation operation;
+    uint64_t element_bytes, element_extent;
+    struct size_list sizes; /* what is really sent: whole elements */
+    bool sizes_rounded;     /* some differ from those asked for */
+    bool skipped;           /* as a whole, for `reason` */
+    struct error reason;
+};
+
+/* The value of each setting when none is given. */
+struct variant default_variant(const struct kernel *kernel);
+
+/* `sizes` may be NULL or empty for the kernel's own. A combination of settings that MPI does not
+ * allow gives a skipped series. */
+void series_define(struct series *series, const struct kernel *kernel,
+                   const struct variant *variant, const struct size_list *sizes);
+
+void series_skip(struct series *series, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#endif

@@ -1,0 +1,71 @@
+#include "run/measure/start.h"
+
+#include "comm/clocks.h"
+
+#include <math.h>
+
+enum { CLOCK_TAG = 32767, MARGIN_TRIALS = 9 };
+
+static double wall_clock(void)
+{
+    return MPI_Wtime();
+}
+
+/* When the last rank got here, on rank 0's clock. */
+static double last_arrival(const struct rig *rig)
+{
+    double arrival = clock_to_reference(&rig->start.clock, MPI_Wtime());
+    MPI_Allreduce(MPI_IN_PLACE, &arrival, 1, MPI_DOUBLE, MPI_MAX, rig->team->comm);
+    return arrival;
+}
+
+/* Three times what it usually takes for every rank to hear of the last arrival. */
+static double measure_margin(const struct rig *rig)
+{
+    double delays[MARGIN_TRIALS];
+    for (size_t i = 0; i < MARGIN_TRIALS; i++) {
+        const double arrival = last_arrival(rig);
+        delays[i] = clock_to_reference(&rig->start.clock, MPI_Wtime()) - arrival;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, delays, MARGIN_TRIALS, MPI_DOUBLE, MPI_MAX, rig->team->comm);
+    sort_values(delays, MARGIN_TRIALS);
+    return 3 * fmax(sorted_median(delays, MARGIN_TRIALS), 0) + 2e-6;
+}
+
+void start_prepare(struct rig *rig)
+{
+    struct agreed_start *start = &rig->start;
+    const bool first = start->margin <= 0;
+    /* The drift is never carried further ahead than the span that it was measured over. */
+    const double span = fmin(start->last_aligned - start->first_aligned, 0.1);
+    if (rig->sync != SYNC_CLOCK || (!first && rig->now - start->last_aligned < span))
+        return;
+    start->clock.last = clock_offset_measure(rig->team->comm, CLOCK_TAG, wall_clock);
+    start->last_aligned = rig->now;
+    if (first) {
+        start->clock.first = start->clock.last;
+        start->first_aligned = rig->now;
+        start->margin = measure_margin(rig);
+    }
+}
+
+bool start_together(const struct rig *rig)
+{
+    if (rig->sync == SYNC_BARRIER) {
+        MPI_Barrier(rig->team->comm);
+        return false;
+    }
+    const struct clock_line *clock = &rig->start.clock;
+    const double instant = last_arrival(rig) + rig->start.margin;
+    double wait = instant - clock_to_reference(clock, MPI_Wtime());
+    const bool late = wait < 0;
+#if SIMULATED
+    const struct timespec pause = {(time_t)wait, lround(fmod(wait, 1) * 1e9)};
+    if (!late)
+        nanosleep(&pause, NULL);
+#else
+    while (wait > 0)
+        wait = instant - clock_to_reference(clock, MPI_Wtime());
+#endif
+    return late;
+}

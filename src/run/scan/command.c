@@ -1,0 +1,142 @@
+/* `netbench scan`: which host, link or switch is slow? */
+#include "records/scan/write.h"
+#include "run/job/commands.h"
+#include "run/job/launcher.h"
+#include "run/job/record_output.h"
+#include "run/scan/exclude_file.h"
+#include "run/scan/survey.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct scan {
+    struct scan_options options;
+    struct job job;
+    struct output output;
+    struct crew crew;
+    struct scan_results results;
+    int *members;
+    const char **hosts; /* on rank 0 */
+};
+
+/* Each host's first ranks, or every rank. */
+static bool choose_ends(struct scan *scan, struct error *error)
+{
+    const struct job *job = &scan->job;
+    const bool per_rank = scan->options.per_rank;
+    const int ends = per_rank ? job->ranks : job->hosts.map.hosts;
+    const int width = (int)scan->options.pairs_per_host;
+    if (job->ranks == 1 && !launcher_agrees_on_one_rank(error))
+        return false;
+    if (ends < 2 && per_rank)
+        return job_has_two_ranks(job, "scan --per-rank", error);
+    if (ends < 2)
+        return FAIL(error,
+                    "scan needs 2 hosts and this job has 1: start it on more, as with %s, or "
+                    "pair this host's ranks with --per-rank",
+                    launcher_across_hosts(job->launcher, 4).text);
+    int *counts = allocate((size_t)ends, sizeof *counts);
+    scan->members = allocate((size_t)ends * (size_t)width, sizeof *scan->members);
+    for (int rank = 0; rank < job->ranks; rank++) {
+        const int end = per_rank ? rank : job->hosts.map.host_of[rank];
+        if (counts[end] < width)
+            scan->members[(size_t)end * (size_t)width + (size_t)counts[end]++] = rank;
+    }
+    bool enough = true;
+    for (int end = 0; enough && end < ends; end++)
+        enough = counts[end] == width ||
+                 FAIL(error, "--pairs-per-host %d needs as many ranks on each host, and %s has %d",
+                      width, job->hosts.names[end], counts[end]);
+    free(counts);
+    scan->crew = (struct crew){.job = job,
+                               .ends = ends,
+                               .width = width,
+                               .members = scan->members,
+                               .last_heartbeat = MPI_REQUEST_NULL};
+    return enough;
+}
+
+static void write_results(struct scan *scan)
+{
+    const struct scan_results *results = &scan->results;
+    const int format = scan->options.format;
+    struct pages pages;
+    pages_open(&pages);
+    FILE *screen = pages.streams[TO_SCREEN];
+    write_diagnosis_jsonl(pages.streams[TO_FILE], results);
+    if (format == FORMAT_JSONL)
+        write_diagnosis_jsonl(screen, results);
+    else if (format == FORMAT_CSV)
+        write_links_csv(screen, results, true);
+    else
+        require_memory(format == FORMAT_TABLE ? write_scan_table(screen, results)
+                                              : write_suspect_hosts(screen, results));
+    pages_seal(&pages);
+    output_write(&scan->output, &pages);
+    if (format != FORMAT_TABLE && results->coverage.unsettled)
+        fprintf(stderr, "netbench: warning: %" PRIu64 " suspect figures were not measured alone\n",
+                results->coverage.unsettled);
+}
+
+static int lead(struct scan *scan, struct error *error)
+{
+    const struct crew *crew = &scan->crew;
+    scan->hosts = allocate((size_t)crew->ends, sizeof *scan->hosts);
+    for (int end = 0; end < crew->ends; end++)
+        scan->hosts[end] =
+            host_name_of(&scan->job.hosts, scan->members[(size_t)end * (size_t)crew->width]);
+    scan->results.scan =
+        (struct scan_record){.ends = crew->ends,
+                             .hosts = scan->hosts,
+                             .ranks = scan->options.per_rank ? scan->members : NULL,
+                             .pairs_per_host = scan->options.pairs_per_host,
+                             .threshold = scan->options.threshold};
+    scan_name_nodes(&scan->results.scan, &scan->output.run);
+    const struct scan_options *options = &scan->options;
+    int status = EXIT_BAD_INPUT;
+    if (survey_network(&scan->crew, options, &scan->output, &scan->results, error)) {
+        write_results(scan);
+        if (!options->exclude_file ||
+            exclude_file_write(options->exclude_file, &scan->results, error))
+            status = scan->results.findings.count && !options->exit_zero ? EXIT_NO : EXIT_FINE;
+    }
+    crew_dismiss(&scan->crew, status);
+    scan_results_free(&scan->results);
+    free(scan->hosts);
+    return status;
+}
+
+static bool clear_exclude_file(const struct scan *scan, struct error *error)
+{
+    const char *path = scan->job.rank == 0 ? scan->options.exclude_file : NULL;
+    return all_fine(scan->job.comm,
+                    !path || exclude_file_clear(path, scan->options.job.output, error), error);
+}
+
+static int run_scan(struct scan *scan, const char *typed)
+{
+    struct job *job = &scan->job;
+    struct error error = {""};
+    job_start(job, &scan->options.job, false);
+    int status = EXIT_BAD_INPUT;
+    if (clear_exclude_file(scan, &error) && choose_ends(scan, &error) &&
+        scan_output_open(&scan->output, job, typed, scan->options.format, &error))
+        status = job->rank == 0 ? lead(scan, &error) : crew_serve(&scan->crew);
+    free(scan->members);
+    if (status == EXIT_BAD_INPUT ||
+        !scan_output_close(&scan->output, job, scan->options.format, &error))
+        return job_refuse(job, &error);
+    return job_finish(job, status);
+}
+
+int scan_command(int argc, char **argv, const char *typed)
+{
+    static struct scan scan;
+    struct command_line line;
+    struct error error;
+    if (!scan_options_parse(argc, argv, &scan.options, &line, &error))
+        return usage_failure(&error);
+    if (line.help && launcher_is_first_rank())
+        options_help(stdout, &scan_command_spec, line.help);
+    return line.help ? EXIT_FINE : run_scan(&scan, typed);
+}

@@ -1,0 +1,14 @@
+/* Holds a run's options against the job that it finds itself in. */
+#ifndef NETBENCH_RUN_SUITE_CHECK_OPTIONS_H
+#define NETBENCH_RUN_SUITE_CHECK_OPTIONS_H
+
+#include "run/job/job.h"
+#include "run/suite/selection.h"
+
+/* Not collective, but the verdict is the same on every rank. Refuses what this job cannot do, takes
+ * rank counts that it does not have out of --ranks, and warns of options that will have no effect.
+ */
+bool review_options(struct job *job, struct run_options *options, const struct selection *selection,
+                    struct error *error);
+
+#endif

@@ -1,0 +1,283 @@
+/* `netbench [KERNEL...]`: measures one series after another, and writes each as it ends. */
+#include "cli/commands.h"
+#include "run/job/commands.h"
+#include "run/job/launcher.h"
+#include "run/job/output.h"
+#include "run/job/progress.h"
+#include "run/job/watchdog.h"
+#include "run/measure/driver.h"
+#include "run/suite/check_options.h"
+#include "run/suite/defects.h"
+#include "run/suite/estimate.h"
+#include "run/suite/relay.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct suite {
+    struct run_options options;
+    struct selection selection;
+    struct job job;
+    struct output output;
+    int pair[2], *pairs, paired_count;
+    struct team team; /* kept from one series to the next, which mostly wants the same */
+    bool is_relayed;  /* this rank leads a team that rank 0 is not in */
+    struct relay relay;
+    struct run_estimate estimate;
+    struct summary summary;
+    uint64_t series_count, case_count, cases_left;
+    double now, deadline; /* in the job's time */
+};
+
+static bool find_pairs(struct suite *suite, struct error *error)
+{
+    const struct job *job = &suite->job;
+    suite->pairs = allocate((size_t)job->ranks, sizeof *suite->pairs);
+    suite->paired_count = choose_pairs(&job->hosts.map, suite->options.intra_node, suite->pairs);
+    require_memory(suite->paired_count >= 0);
+    if (suite->paired_count == 0)
+        return FAIL(error, "--intra-node needs a host with 2 ranks, and each of these has 1");
+    suite->pair[0] = suite->pairs[0];
+    suite->pair[1] = suite->pairs[suite->paired_count / 2];
+    return !suite->options.pair || pair_from_text(job, suite->options.pair, suite->pair, error);
+}
+
+static void assemble_team(struct suite *suite, const struct kernel *kernel, int ranks)
+{
+    const struct job *job = &suite->job;
+    int *spread = allocate((size_t)job->ranks, sizeof *spread);
+    const int *members = spread;
+    int size = kernel->team == TEAM_ONE ? 1 : ranks ? ranks : job->ranks;
+    if (kernel->team == TEAM_PAIR || kernel->team == TEAM_PAIRS) {
+        members = kernel->team == TEAM_PAIR ? suite->pair : suite->pairs;
+        size = kernel->team == TEAM_PAIR ? 2 : suite->paired_count;
+    } else {
+        require_memory(choose_spread(&job->hosts.map, size, spread) == size);
+    }
+    struct team *team = &suite->team;
+    if (!team->members || size != team->size ||
+        memcmp(members, team->members, (size_t)size * sizeof *members) != 0) {
+        team_free(team);
+        *team = team_form(job, members, size);
+    }
+    free(spread);
+}
+
+static struct method method_for(const struct suite *suite, const struct series *series)
+{
+    const struct run_options *options = &suite->options;
+    struct method method = default_method();
+    struct sampler_limits *limits = &method.limits;
+    method.iterations = options->iterations;
+    method.raw = options->raw;
+    method.counters = options->counters;
+    method.now = suite->now;
+    limits->samples = options->samples;
+    /* Fresh buffers go on getting faster for tens of milliseconds, which a short run would show. */
+    limits->seconds = fmax(limits->seconds, 0.3 / (double)suite->case_count);
+    if (series->variant.value[SETTING_TAIL]) {
+        limits->least_samples = 10000; /* ten beyond p99.9 */
+        limits->seconds = fmax(limits->seconds, 0.25);
+    }
+    if (options->precision > 0) {
+        limits->precision = options->precision;
+        limits->seconds = 1;
+        limits->most_seconds = 20;
+    }
+    if (options->job.budget > 0) {
+        limits->seconds = fmax(suite->deadline - suite->now, 0) / (double)suite->cases_left;
+        limits->most_seconds = INFINITY;
+        method.deadline = suite->now + limits->seconds * (double)series->sizes.count;
+        /* A slow size may run over the series' share, but leaves the later series half of theirs.
+         */
+        method.cutoff = (method.deadline + suite->deadline) / 2;
+    }
+    return method;
+}
+
+static void show_progress(void *context, double now, const char *activity)
+{
+    struct suite *suite = context;
+    if (suite->is_relayed)
+        relay_progress(&suite->relay, now, activity);
+    else
+        progress_show(now, activity);
+}
+
+static void save_draft(void *context, enum draft_change change, const struct case_record *records,
+                       size_t count)
+{
+    struct suite *suite = context;
+    struct pages pages;
+    pages_open(&pages);
+    write_series(pages.streams[TO_FILE], (struct output_style){.format = FORMAT_JSONL},
+                 &suite->output.run, records, count);
+    pages_seal(&pages);
+    if (suite->is_relayed)
+        relay_draft(&suite->job, change, pages.texts[TO_FILE]);
+    else
+        results_file_draft(suite->job.results, change, pages.texts[TO_FILE]);
+    pages_free(&pages);
+    if (change == DRAFT_ADD && suite->cases_left == suite->case_count)
+        estimate_take(&suite->estimate, &suite->selection, records);
+}
+
+static void render(struct suite *suite, const struct measurement *measurement, struct pages *pages)
+{
+    const struct output *output = &suite->output;
+    const struct output_style styles[DESTINATIONS] = {
+        {.format = FORMAT_JSONL}, {.format = FORMAT_CSV}, output->style};
+    pages_open(pages);
+    for (int to = 0; to < DESTINATIONS; to++)
+        write_series(pages->streams[to], styles[to], &output->run, measurement->records,
+                     measurement->count);
+    pages_seal(pages);
+    summary_add(&suite->summary, measurement->records, measurement->count);
+}
+
+/* Only the team's first rank ends up with pages. */
+static void take_part(struct suite *suite, const struct series *series, struct pages *pages)
+{
+    const struct team *team = &suite->team;
+    struct method method = method_for(suite, series);
+    bool writer_is_idle = true;
+    for (int i = 0; i < team->size; i++)
+        writer_is_idle = writer_is_idle && team->members[i] != 0;
+    suite->is_relayed = team->rank == 0 && writer_is_idle;
+    suite->relay = (struct relay){.job = &suite->job};
+    method.on_visit = show_progress;
+    method.on_draft = suite->is_relayed || suite->job.rank == 0 ? save_draft : NULL;
+    method.drafts_are_dear = suite->is_relayed;
+    method.context = suite;
+    struct measurement measurement;
+    measure_series(&suite->job, team, series, &method, &measurement);
+    if (team->rank == 0)
+        render(suite, &measurement, pages);
+    measurement_free(&measurement);
+}
+
+static void run_series(struct suite *suite, struct series *series, int ranks)
+{
+    const struct job *job = &suite->job;
+    const struct team *team = &suite->team;
+    watchdog_watch(job->options->timeout, EXIT_NO, "starting %s", series->kernel->name);
+    assemble_team(suite, series->kernel, ranks);
+    const uint64_t root = series->variant.value[SETTING_ROOT];
+    if (root != ROOT_ROTATES && root >= (uint64_t)team->size)
+        series_skip(series, "there is no root %" PRIu64 " among %d ranks", root, team->size);
+    skip_what_library_cannot(job, series, suite->options.try_defective);
+
+    const int leader = team->members[0];
+    struct pages pages;
+    if (team->rank >= 0)
+        take_part(suite, series, &pages);
+    if (leader != 0 && job->rank == leader)
+        relay_send(job, &pages);
+    if (leader != 0 && job->rank == 0)
+        relay_receive(job, leader, &pages);
+    if (job->rank == 0)
+        output_write(&suite->output, &pages);
+
+    /* An idle rank cannot tell a long series from a hung one. The team and rank 0 can. */
+    if (team->rank < 0 && job->rank != 0)
+        watchdog_rest();
+    else
+        watchdog_watch(job->options->timeout, EXIT_NO, "after %s", series->kernel->name);
+    suite->now = job_meet(job, team->size < job->ranks, team->rank < 0);
+    MPI_Bcast(&suite->summary, sizeof suite->summary, MPI_BYTE, leader, job->comm);
+    suite->cases_left -= series->sizes.count;
+}
+
+/* The budget includes starting up, unless that would leave less than half of it to measure in. */
+static void set_deadline(struct suite *suite)
+{
+    const double budget = suite->options.job.budget;
+    suite->now = job_meet(&suite->job, false, false);
+    suite->deadline = fmax(budget, suite->now + budget / 2);
+    if (budget > 0 && suite->deadline > budget)
+        job_warn(&suite->job, "starting up took %s, so the run may pass its --budget of %s",
+                 format_time(suite->now).text, format_time(budget).text);
+}
+
+static bool run_all_series(struct suite *suite, struct error *error)
+{
+    struct series series;
+    struct series_cursor cursor = {0};
+    int ranks = 0;
+    for (; selection_next(&suite->selection, &cursor, &series, &ranks); suite->series_count++)
+        suite->case_count += series.sizes.count;
+    suite->cases_left = suite->case_count;
+    suite->now = job_meet(&suite->job, false, false);
+    cursor = (struct series_cursor){0};
+    for (uint64_t done = 0; selection_next(&suite->selection, &cursor, &series, &ranks); done++) {
+        progress_step(done, suite->series_count);
+        run_series(suite, &series, ranks);
+        if (!output_is_fine(&suite->output, &suite->job, error))
+            return false;
+    }
+    return true;
+}
+
+static bool print_foot(struct suite *suite, struct error *error)
+{
+    struct output *output = &suite->output;
+    if (suite->job.rank == 0) {
+        write_foot(stdout, output->style, &suite->summary, suite->now, output->file.path);
+        if (output->style.format != FORMAT_TABLE && !suite->options.job.output)
+            fprintf(stderr, "netbench: results are in %s\n", output->file.path);
+        if (suite->summary.failed)
+            fprintf(stderr, "netbench: %" PRIu64 " of the cases failed validation\n",
+                    suite->summary.failed);
+        if (fflush(stdout) != 0)
+            output->broken = !FAIL(&output->error, "cannot write standard output");
+    }
+    return output_is_fine(output, &suite->job, error);
+}
+
+static int run_suite(struct suite *suite, const char *typed)
+{
+    struct job *job = &suite->job;
+    struct run_options *options = &suite->options;
+    const struct output_style style = {(enum format)options->format, options->wide};
+    struct error error;
+    job_start(job, &options->job, selection_takes(&suite->selection, TAKES(THREADS)));
+    set_deadline(suite);
+    const bool fine =
+        review_options(job, options, &suite->selection, &error) && find_pairs(suite, &error) &&
+        output_open(&suite->output, job, typed, style, true, &error) &&
+        run_all_series(suite, &error) && output_close(&suite->output, job, suite->now, &error) &&
+        print_foot(suite, &error);
+    team_free(&suite->team);
+    free(suite->pairs);
+    if (!fine)
+        return job_refuse(job, &error);
+    return job_finish(job, suite->summary.failed ? EXIT_NO : EXIT_FINE);
+}
+
+int run_command(int argc, char **argv, const char *typed)
+{
+    static struct suite suite;
+    struct command_line line;
+    struct error error;
+    if (!run_options_parse(argc, argv, &suite.options, &line, &error))
+        return usage_failure(&error);
+    if (line.help || suite.options.version) {
+        if (launcher_is_first_rank() && line.help)
+            options_help(stdout, &run_command_spec, line.help);
+        else if (launcher_is_first_rank())
+            puts("netbench " NETBENCH_VERSION);
+        if (launcher_is_first_rank() && line.help == HELP_TERMINAL)
+            commands_help(stdout, false);
+        return EXIT_FINE;
+    }
+    if (!selection_make(&suite.selection, &suite.options, line.operands, line.operand_count,
+                        &error))
+        return usage_failure(&error);
+    if (line.operand_count == 1 && !strcmp(*line.operands, "scan") && launcher_is_first_rank())
+        fputs("netbench: warning: this times MPI_Scan. The search for slow hosts is 'netbench scan "
+              "[OPTION...]', with scan first and no --sizes\n",
+              stderr);
+    return run_suite(&suite, typed);
+}
