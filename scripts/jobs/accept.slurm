@@ -54,7 +54,31 @@ launch() {
 
 # measure PERCENT ARGUMENT...
 measure() {
-    launch "$(share "$1")" "${@:2}" --budget "$(share "$1")s" --label "$label" -o "$results"
+    launch "$(share "$1")" "${@:2}" --budget "$(share "$1")s" --label "$label" -o "$results" 2>&1 |
+        tee "$out/step.log"
+    return "${PIPESTATUS[0]}"
+}
+
+# The first word on who broke the last step: the watchdog's or the launcher's.
+cause() {
+    grep -m 1 -E 'watchdog:|srun: error: .*: tasks? |RUNNING AT|on node .* exited' "$out/step.log" ||
+        echo "see above"
+}
+
+left_out() { grep -c 'to keep to --budget' "$results"; }
+
+# Before anything is measured: a mistyped limit, and hosts that cannot load the program.
+look_ahead() {
+    local said broken
+    if [ ${#limits[@]} != 0 ]; then
+        said=$(printf '{"type":"%s"}\n' run end | "$netbench" check - "${limits[@]}" 2>&1)
+        [[ $said == *"' is on "* ]] || stop "nothing was measured: ${said#netbench: }"
+    fi
+    [ -n "${SLURM_JOB_ID:-}" ] || return 0
+    # shellcheck disable=SC2016 # for each host's own shell
+    broken=$(timeout -k 10 300 srun --nodes=${#hosts[@]} --ntasks=${#hosts[@]} --ntasks-per-node=1 \
+        sh -c '"$0" --version >/dev/null || echo "$SLURMD_NODENAME"' "$netbench" </dev/null | sort -V)
+    [ -z "$broken" ] || stop "netbench does not start on ${broken//$'\n'/,}, so nothing was measured: see above"
 }
 
 # Slurm's default often starts each rank as a job of its own, so the usual ways are tried in turn.
@@ -78,17 +102,19 @@ scan() {
     measure 55 scan --exclude-file "$out/exclude.txt" --exit-zero
     local status=$? slow host healthy=()
     if [ $status != 0 ] || [ ! -e "$out/exclude.txt" ]; then
-        stop "the scan did not end (status $status), so no host is cleared: the cause is above"
+        stop "the scan did not end (status $status), so no host is cleared: $(cause)"
     fi
     slow=$(cat "$out/exclude.txt")
-    if [ -n "$slow" ]; then
-        fail "the scan found faults at $slow: leave them out with sbatch --exclude=$out/exclude.txt"
-    elif ! grep -q '"unsettled":0,"cut_short":false' "$results"; then
-        fail "the scan ran out of time before it had cleared every host: raise BUDGET from $BUDGET"
-    elif [ ${#hosts[@]} = 2 ]; then
-        say note "with two hosts, a scan has no peers to compare them with" && unjudged=1
-    else
+    if ! grep -q '"unsettled":0,"cut_short":false' "$results"; then
+        fail "the scan ran out of time, so it cleared no host and may blame noise: raise BUDGET from $BUDGET"
+    elif [ -z "$slow" ] && [ ${#hosts[@]} -gt 2 ]; then
         say ok "no host, link or group of the ${#hosts[@]} hosts is slower than its peers"
+    fi
+    if [ ${#hosts[@]} = 2 ]; then
+        [ -z "$slow" ] || fail "the link between the two hosts is at fault: see the scan above"
+        say note "with two hosts, a scan has no peers to compare them with" && unjudged=1
+    elif [ -n "$slow" ]; then
+        fail "the scan found faults at $slow: leave them out with sbatch --exclude=$out/exclude.txt"
     fi
     for host in "${hosts[@]}"; do
         [[ ,$slow, == *,$host,* || ,$slow, == *,${host%%.*},* ]] || healthy+=("$host")
@@ -103,17 +129,19 @@ step() {
         return
     fi
     heading "$1, on ${#hosts[@]} hosts"
-    if measure "${@:3}"; then
+    local before
+    before=$(left_out)
+    if ! measure "${@:3}"; then
+        fail "$1: did not end well: $(cause)"
+    elif [ "$(left_out)" = "$before" ]; then
         say ok "$1: measured on ${#hosts[@]} hosts"
     else
-        fail "$1: ended with status $?, for the cause above"
+        say note "$1: measured on ${#hosts[@]} hosts, but $(($(left_out) - before)) cases did not fit: raise BUDGET from $BUDGET"
     fi
 }
 
 check() {
-    local limits=() limit line
-    for limit; do limits+=(--expect "$limit"); done
-    [ -z "${LIMITS:-}" ] || limits+=(--expect-file "$LIMITS")
+    local line
     if [ ${#limits[@]} = 0 ]; then
         [ $unjudged = 0 ] || fail "nothing was judged: give limits, or a third host"
         say note "no limits were given, so a network that is slow everywhere would pass"
@@ -130,7 +158,8 @@ check() {
 }
 
 if [ -n "${SLURM_JOB_ID:-}" ]; then
-    out=results/accept-$SLURM_JOB_ID label=${SLURM_CLUSTER_NAME:-cluster}
+    out=results/accept-$SLURM_JOB_ID${SLURM_RESTART_COUNT:+.$SLURM_RESTART_COUNT}
+    label=${SLURM_CLUSTER_NAME:-cluster}
     mapfile -t hosts < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
 else
     out=results/accept-${PBS_JOBID:?is not set: submit this with sbatch, or accept.pbs with qsub}
@@ -147,14 +176,18 @@ m*) seconds=$((BASH_REMATCH[1] * 60)) ;;
 *) seconds=${BASH_REMATCH[1]} ;;
 esac
 [ -z "${LIMITS:-}" ] || [ -r "$LIMITS" ] || stop "LIMITS names $LIMITS, which cannot be read"
+limits=()
+for limit; do limits+=(--expect "$limit"); done
+[ -z "${LIMITS:-}" ] || limits+=(--expect-file "$LIMITS")
 mkdir -p "$out" || stop "cannot make $out"
 [ ${#hosts[@]} -ge 2 ] || stop "this job has one host, and a network needs two"
 
 trap 'stop "the job was cancelled, or met its time limit: keep BUDGET ($BUDGET) under that"' TERM
+look_ahead
 find_launcher
 scan
 step Curves 2 25
 step Congestion 4 15 congestion
-check "$@"
+check
 "$netbench" report "$results" -o "$out/report.html" || say note "no report was written, for the cause above"
 finish

@@ -1,10 +1,10 @@
 #include "system/output_guard.h"
 
 #include "records/profile/trace_format.h"
-#include "records/write_csv.h"
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,8 +20,9 @@ enum file_content file_content(int descriptor)
     from += strspn(from, " \t\r\n");
     if (from == start + length)
         return CONTENT_NOTHING;
+    /* A spreadsheet may have saved a CSV again, with quotes and other separators. */
     if (!strncmp(from, TRACE_SIGNATURE, strlen(TRACE_SIGNATURE)) ||
-        !strncmp(from, CSV_SIGNATURE, strlen(CSV_SIGNATURE)))
+        sscanf(from + (*from == '"'), "kernel%*[\",;\t]bytes%*[\",;\t]rank%c", &(char){0}) == 1)
         return CONTENT_RESULTS;
     char *to = start;
     for (; *from; from++)

@@ -8,8 +8,9 @@ SCAN=$ROOT/results/examples/simulated-scan.jsonl
 
 @test "no output replaces results, ours or another tool's, whatever their name" {
     "$NETBENCH" show "$RUN" --format csv >ours.csv
+    sed '1s/[^,]*/"&"/g; s/,/;/g' ours.csv >saved.csv
     { echo "srun: job 7 queued" && cat "$RUN"; } >slurm.out
-    for kept in "$RUN" "$FIXTURES"/{osu.txt,imb.txt,profile.jsonl} ours.csv slurm.out \
+    for kept in "$RUN" "$FIXTURES"/{osu.txt,imb.txt,profile.jsonl} ours.csv saved.csv slurm.out \
         "$(echo "$FIXTURES"/ring.trace/*.0.log)"; do
         for command in "check $RUN --expect pingpong<1s --junit kept.xml" "plot $RUN -o kept.svg" \
             "report $RUN -o kept.html" "timeline $FIXTURES/ring.trace -o kept.json"; do
@@ -52,4 +53,23 @@ SCAN=$ROOT/results/examples/simulated-scan.jsonl
     run -0 --separate-stderr "$NETBENCH" show "$FIXTURES/profile.jsonl" "$SCAN" "$SCAN" --format csv
     [ "$(awk -F , '{ print NF }' <<<"$output" | sort -u)" = 7 ]
     [ "$(grep -c host_a <<<"$output")" -eq 1 ]
+}
+
+@test "partial figures are drawn as such, give no verdict, and yield to a whole repeat" {
+    jq -c 'select(.type != "end") | if .type == "case" then .partial = true | .time.median *= 3 else . end' \
+        "$RUN" >dead.jsonl
+    run -2 "$NETBENCH" compare dead.jsonl "$RUN"
+    contains "$output" "no measured case in common"
+    "$NETBENCH" plot dead.jsonl --kernel pingpong -o out.svg
+    grep -q ', partial' out.svg
+    cat dead.jsonl "$RUN" >both.jsonl
+    "$NETBENCH" compare "$RUN" both.jsonl --format jsonl >out.jsonl
+    holds out.jsonl 'every(.ratio == 1 and .repeats == 1)'
+}
+
+@test "a run that waits beside its file is mentioned" {
+    cp "$RUN" a.jsonl
+    cp "$RUN" a.jsonl.waiting-abcdef
+    run -0 --separate-stderr "$NETBENCH" show a.jsonl
+    contains "$stderr" "a.jsonl.waiting-abcdef holds a run for this file"
 }

@@ -78,6 +78,7 @@ JOB=$ROOT/scripts/jobs/accept.slurm
         --wrap "scontrol show hostnames"' \
         run -1 accept --domain cluster.test --rate 1gbit --slow node3=300mbit -- -N 4 "$JOB"
     contains "$output" "FAIL  the scan found faults at node3:"
+    contains "$output" "Curves: measured on 3 hosts"
     lacks "$output" "srun: error"
     [ "$(tail -n 1 job.log)" = FAIL ]
     [ "$(xargs <next.log)" = "node1 node2 node4" ]
@@ -107,4 +108,15 @@ JOB=$ROOT/scripts/jobs/accept.slurm
     contains "$output" "FAIL  ranks cannot start on the 4 hosts"
     lacks "$output" "== Scan"
     [ ! -e results/accept-1/exclude.txt ]
+}
+
+@test "the acceptance job names a host that cannot load netbench, and a mistyped limit, at once" {
+    printf '#!/bin/sh\n[ "$(hostname)" != node3 ] && exec %s "$@"\n' "$NETBENCH" >broken
+    chmod +x broken
+    BUDGET=40s THEN="NETBENCH=$PWD/broken sbatch --wait -N 4 -o next.log $JOB || true" \
+        run -1 accept -- -N 4 "$JOB" "'link > 11GB'"
+    contains "$output" "FAIL  nothing was measured: the limit 'link > 11GB'"
+    contains "$(<next.log)" "FAIL  netbench does not start on node3, so nothing"
+    [ ! -e results/accept-1/start.log ]
+    [ ! -e results/accept-2/start.log ]
 }

@@ -60,7 +60,8 @@ posing() {
     run ! posing a,b FAULT=kill FAULT_CALL=MPI_Recv FAULT_BYTES=8 -- scan --exclude-file slow.txt
     [ ! -e slow.txt ]
     echo "my thesis" >notes.txt
-    for refusal in "out.jsonl holds results" "notes.txt exists and is not" "missing/slow.txt: No such"; do
+    printf 'a\nb\n' >hosts.txt
+    for refusal in "out.jsonl holds results" {notes,hosts}".txt exists and is not" "missing/slow.txt: No such"; do
         run -2 posing a,b -- scan --exclude-file "${refusal%%[ :]*}"
         contains "$output" "$refusal"
     done

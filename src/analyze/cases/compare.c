@@ -120,7 +120,7 @@ static bool compare_points(struct trial *trial, const struct point *base, const 
     one->base = point_estimate(base, one->means, trial->base_times);
     one->other = point_estimate(other, one->means, trial->other_times);
     const size_t n = one->base.count, m = one->other.count;
-    if (!n || !m)
+    if (!n || !m || base->partial || other->partial)
         return false;
     one->ratio = one->other.time / one->base.time;
     one->low = one->high = NAN;

@@ -200,10 +200,10 @@ static void warn_of_leftovers(struct results *results, const struct system *syst
     for (size_t i = 0; i < system->series_count; i++)
         count += system->series[i].count;
     if (count > compared)
-        results_warn(
-            results,
-            "%zu of the %zu cases of %s are not compared with %s: one side did not measure them",
-            count - compared, count, system->name, partner->name);
+        results_warn(results,
+                     "%zu of the %zu cases of %s are not compared with %s: one side did not "
+                     "measure them to the end",
+                     count - compared, count, system->name, partner->name);
 }
 
 void warn_of_differences(struct results *results, const struct comparison *comparison)

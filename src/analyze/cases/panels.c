@@ -86,7 +86,10 @@ static void draw_sizes(struct builder *builder)
             continue;
         for (size_t i = 0; i < series->count; i += 1 + (series->count - 1) / MARK_LIMIT)
             add_point(builder, &series->points[i], (double)series->points[i].bytes);
-        end_curve(builder, member->system, describe_series(series->first));
+        struct long_text detail = describe_series(series->first);
+        if (series->points->partial)
+            long_text_add(&detail, ", ", "partial");
+        end_curve(builder, member->system, detail);
     }
 }
 

@@ -145,11 +145,10 @@ static bool judge(struct checker *checker, const struct limit *limit, const stru
     struct arena *arena = &checker->results->arena;
     double *values = arena_array(arena, point->measured, sizeof *values);
     size_t count = 0;
-    bool partial = false;
+    const bool partial = point->partial;
     for (size_t i = 0; i < point->measured; i++) {
         values[count] = limit_figure(limit, &point->repeats[i]->record);
         count += isfinite(values[count]) != 0;
-        partial = partial || point->repeats[i]->record.partial;
     }
     sort_values(values, count);
     const struct case_record *record = &point->repeats[point->measured % point->count]->record;

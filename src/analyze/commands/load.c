@@ -7,6 +7,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,6 +31,11 @@ static enum read_outcome load_file(struct results *results, const char *path, st
     }
     if (fstat(fileno(in), &file) == 0)
         APPEND(results->files, results->file_count, file);
+    glob_t waiting;
+    if (!glob(arena_format(&results->arena, "%s.waiting-??????", path), 0, NULL, &waiting))
+        results_warn(results, "%s holds a run for this file, of a job that runs still or died",
+                     waiting.gl_pathv[0]);
+    globfree(&waiting);
     const enum read_outcome outcome = read_stream(results, in, path, error);
     if (in != stdin)
         fclose(in);

@@ -110,6 +110,7 @@ static int by_identity(const void *left, const void *right)
     result = result ? result : series_order(x, y);
     result = result ? result : ORDER_OF(x->bytes, y->bytes);
     result = result ? result : ORDER_OF(standing[x->status], standing[y->status]);
+    result = result ? result : ORDER_OF(x->partial, y->partial);
     return result ? result : ORDER_OF(a->position, b->position);
 }
 
@@ -132,7 +133,7 @@ static size_t cut_series(struct results *results, const struct entry *entries,
     const size_t count = results->case_count;
     const struct result **repeats = arena_array(&results->arena, count, sizeof(void *));
     struct point *points = arena_array(&results->arena, count, sizeof *points);
-    size_t series_count = 0, point_count = 0;
+    size_t series_count = 0, point_count = 0, kept = 0;
     for (size_t i = 0; i < count; i++) {
         const struct case_record *record = &entries[i].result->record;
         const bool starts = i == 0 || entries[i].system != entries[i - 1].system ||
@@ -146,12 +147,16 @@ static size_t cut_series(struct results *results, const struct entry *entries,
             current->series.first = record;
         }
         if (starts || record->bytes != points[point_count - 1].bytes) {
-            points[point_count++] = (struct point){record->bytes, &repeats[i], 0, 0};
+            points[point_count++] =
+                (struct point){record->bytes, &repeats[kept], .partial = record->partial};
             current->series.count++;
         }
-        repeats[i] = entries[i].result;
-        points[point_count - 1].count++;
-        points[point_count - 1].measured += record->status == CASE_OK;
+        struct point *point = &points[point_count - 1];
+        if (record->partial && !point->partial)
+            continue;
+        repeats[kept++] = entries[i].result;
+        point->count++;
+        point->measured += record->status == CASE_OK;
     }
     return series_count;
 }

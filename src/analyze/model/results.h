@@ -43,6 +43,7 @@ struct point {
     uint64_t bytes;
     const struct result *const *repeats;
     size_t count, measured;
+    bool partial; /* all that were measured are; a whole repeat displaces the partial ones */
 };
 
 /* Cases that differ only in size, smallest first. */

@@ -13,12 +13,13 @@ static bool cannot_write(const char *path, struct error *error)
     return FAIL(error, "cannot write %s: %s", path, strerror(errno));
 }
 
-/* No host's name has a space, and nearly any other file has. */
+/* A list is one line with no space, unlike a launcher's host file or nearly any other. */
 static bool holds_other_text(FILE *file)
 {
     char start[4096];
     const size_t length = fread(start, 1, sizeof start, file);
-    return memchr(start, ' ', length) || memchr(start, 0, length);
+    return memchr(start, ' ', length) || memchr(start, 0, length) ||
+           (length && memchr(start, '\n', length - 1));
 }
 
 bool exclude_file_clear(const char *path, const char *results_path, struct error *error)
