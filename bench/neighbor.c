@@ -5,9 +5,9 @@
 
 static int make_grid(struct work *w)
 {
-    int periodic[MOST_DIMS];
-    for (int dim = 0; dim < MOST_DIMS; dim++)
-        periodic[dim] = w->shape.extents[dim] >= LEAST_PERIODIC_EXTENT;
+    int periodic[MAX_DIMS];
+    for (int dim = 0; dim < MAX_DIMS; dim++)
+        periodic[dim] = w->shape.extents[dim] >= MIN_PERIODIC_EXTENT;
     return MPI_Cart_create(w->comm, w->shape.dims, w->shape.extents, periodic, 0, &w->made_comm);
 }
 

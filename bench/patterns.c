@@ -87,7 +87,7 @@ static void torus(struct shape *shape)
 
 static void grid(struct shape *shape)
 {
-    grid_arrange(shape, LEAST_PERIODIC_EXTENT);
+    grid_arrange(shape, MIN_PERIODIC_EXTENT);
 }
 
 static uint64_t one_each_way(const struct shape *shape)

@@ -21,6 +21,6 @@ extern const struct pattern one_puts_pattern, one_gets_pattern, all_access_patte
 
 /* A neighbourhood collective's grid wraps only where a dimension has this many ranks. With fewer,
  * one rank is the neighbour on both sides, and MPICH 4.0 and Open MPI 5 misplace its blocks. */
-enum { LEAST_PERIODIC_EXTENT = 3 };
+enum { MIN_PERIODIC_EXTENT = 3 };
 
 #endif

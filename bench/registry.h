@@ -4,7 +4,7 @@
 
 #include "bench/kernel.h"
 
-enum { MOST_KERNELS = 256 };
+enum { MAX_KERNELS = 256 };
 
 /* NULL past the last. */
 const struct kernel *kernel_at(size_t index);

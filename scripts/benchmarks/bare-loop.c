@@ -33,7 +33,7 @@ static double bare_median(int rank)
 }
 
 static double harness_median(const struct job *job, const struct team *team,
-                             const struct series *series)
+                             const struct series_plan *series)
 {
     struct method method = default_method();
     method.limits.samples = SAMPLES;
@@ -48,7 +48,7 @@ static double harness_median(const struct job *job, const struct team *team,
 int main(void)
 {
     static const struct job_options options = {.timeout = 60};
-    static struct series series;
+    static struct series_plan series;
     static double bare[TURNS], ratios[TURNS];
     struct job job;
     job_start(&job, &options, false);

@@ -66,7 +66,7 @@ double sorted_median(const double *sorted, size_t count)
 
 struct interval sorted_median_interval(const double *sorted, size_t count)
 {
-    if (count < INTERVAL_LEAST_COUNT)
+    if (count < INTERVAL_MIN_COUNT)
         return (struct interval){NAN, NAN};
     /* The number of values below the true median is binomial(count, 1/2). Trim from each end
      * while the chance of the median lying out there stays within 2.5%. */

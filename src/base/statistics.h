@@ -34,10 +34,10 @@ struct interval {
     double low, high;
 };
 
-enum { INTERVAL_LEAST_COUNT = 6 };
+enum { INTERVAL_MIN_COUNT = 6 };
 
 /* At least 95% confidence for the median of independent values, from their order alone, so for
- * any distribution. Unknown below INTERVAL_LEAST_COUNT values. */
+ * any distribution. Unknown below INTERVAL_MIN_COUNT values. */
 struct interval sorted_median_interval(const double *sorted, size_t count);
 
 #endif

@@ -10,7 +10,7 @@
 
 enum { BATCH = 32 };
 
-struct batch {
+struct key_batch {
     size_t count;
     struct pvar_key keys[BATCH];
 };
@@ -28,9 +28,9 @@ struct reduction {
     size_t count;
 };
 
-static struct batch next_batch(const struct reduction *reduction)
+static struct key_batch next_batch(const struct reduction *reduction)
 {
-    struct batch batch = {0};
+    struct key_batch batch = {0};
     for (size_t i = 0; reduction->done && i < reduction->totals->count && batch.count < BATCH; i++)
         if (reduction->totals->items[i].was_read && !reduction->done[i])
             batch.keys[batch.count++] = reduction->totals->items[i].key;
@@ -50,7 +50,7 @@ static const struct pvar_total *take(struct reduction *reduction, const struct p
     return NULL;
 }
 
-static void reduce_batch(struct reduction *reduction, const struct batch *batch, MPI_Comm comm,
+static void reduce_batch(struct reduction *reduction, const struct key_batch *batch, MPI_Comm comm,
                          int rank)
 {
     struct moments values[BATCH] = {{0}};
@@ -97,7 +97,7 @@ struct counter_record *pvars_reduce(const struct pvar_totals *totals, MPI_Comm c
     int own_place = 0;
     LIBRARY(MPI_Comm_rank)(comm, &own_place);
     for (;;) {
-        struct batch batch = next_batch(&reduction);
+        struct key_batch batch = next_batch(&reduction);
         int leader = batch.count ? own_place : INT_MAX;
         LIBRARY(MPI_Allreduce)(MPI_IN_PLACE, &leader, 1, MPI_INT, MPI_MIN, comm);
         if (leader == INT_MAX)

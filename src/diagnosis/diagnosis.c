@@ -61,15 +61,15 @@ void witnesses_offer(struct witnesses *witnesses, enum link_metric metric, struc
     if (isnan(figure))
         return;
     for (; at > 0 && is_better(metric, figure, witnesses->figures[at - 1]); at--)
-        if (at < MOST_WITNESSES) {
+        if (at < MAX_WITNESSES) {
             witnesses->flows[at] = witnesses->flows[at - 1];
             witnesses->figures[at] = witnesses->figures[at - 1];
         }
-    if (at < MOST_WITNESSES) {
+    if (at < MAX_WITNESSES) {
         witnesses->flows[at] = flow;
         witnesses->figures[at] = figure;
     }
-    witnesses->count += witnesses->count < MOST_WITNESSES;
+    witnesses->count += witnesses->count < MAX_WITNESSES;
 }
 
 struct evidence cross_examine(struct inquiry *inquiry, enum link_metric metric,

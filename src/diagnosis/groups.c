@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* Routes can put several flows on one cable by chance, so a load is drawn afresh many times. */
-enum { LEAST_DRAWS = 3, DRAWS = 9, MOST_PEERS = 3 };
+enum { MIN_DRAWS = 3, DRAWS = 9, MAX_PEERS = 3 };
 
 struct group_state {
     size_t usable; /* hosts that are not blamed */
@@ -119,7 +119,7 @@ static void find_suspects(struct hearing *hearing, enum link_metric metric)
 }
 
 /* The groups that are not suspects and can bear the most flows. Lowers `*flows` to what all can. */
-static size_t choose_peers(const struct hearing *hearing, int peers[MOST_PEERS], size_t *flows)
+static size_t choose_peers(const struct hearing *hearing, int peers[MAX_PEERS], size_t *flows)
 {
     struct witnesses largest = {0};
     for (int group = 0; group < hearing->groups; group++)
@@ -138,8 +138,8 @@ static struct evidence weigh(struct hearing *hearing, int group, enum link_metri
                              size_t flows)
 {
     struct inquiry *inquiry = hearing->inquiry;
-    int peers[MOST_PEERS];
-    double rates[MOST_PEERS][DRAWS], medians[MOST_PEERS], best = 0;
+    int peers[MAX_PEERS];
+    double rates[MAX_PEERS][DRAWS], medians[MAX_PEERS], best = 0;
     const size_t peer_count = choose_peers(hearing, peers, &flows);
     struct evidence evidence = {false, NAN, NAN, flows};
     if (flows == 0)
@@ -152,7 +152,7 @@ static struct evidence weigh(struct hearing *hearing, int group, enum link_metri
         }
         inquiry->results->coverage.unsettled += inquiry->out_of_time;
         if (inquiry->out_of_time ||
-            (draw + 1 >= LEAST_DRAWS && !is_slow(metric, evidence.value, best, inquiry->threshold)))
+            (draw + 1 >= MIN_DRAWS && !is_slow(metric, evidence.value, best, inquiry->threshold)))
             return evidence;
     }
     for (size_t i = 0; i < peer_count; i++)
@@ -254,7 +254,7 @@ static void unite_slow_hosts(struct inquiry *inquiry, const struct level *level,
 
 void examine_groups_by_rate(struct inquiry *inquiry)
 {
-    if (inquiry->level_count < MOST_LEVELS && find_level_by_rate(inquiry))
+    if (inquiry->level_count < MAX_LEVELS && find_level_by_rate(inquiry))
         hear_against_the_rest(inquiry, &inquiry->levels[inquiry->level_count - 1], true);
 }
 

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { CONTROL_CANDIDATES = 8, MOST_RINGLEADERS = 8 };
+enum { CONTROL_CANDIDATES = 8, MAX_RINGLEADERS = 8 };
 
 static bool is_near(double value, double other, double threshold)
 {
@@ -87,7 +87,7 @@ static void try_alone(struct inquiry *inquiry, int host, enum link_metric metric
 static void see_past_contention(struct inquiry *inquiry, enum link_metric metric, double typical)
 {
     const struct witnesses controls = choose_controls(inquiry, metric, typical, NAN);
-    double alone[MOST_WITNESSES];
+    double alone[MAX_WITNESSES];
     size_t count = 0;
     for (size_t i = 0; i < controls.count; i++)
         count += remeasure(inquiry, metric, &controls.flows[i], 1, &alone[count]) &&
@@ -139,7 +139,7 @@ static struct evidence examine_host(struct inquiry *inquiry, int host, enum link
  * paired them. */
 static void acquit_neighbors(struct inquiry *inquiry, enum link_metric metric)
 {
-    int leaders[MOST_RINGLEADERS];
+    int leaders[MAX_RINGLEADERS];
     size_t leader_count = 0;
     for (int host = 0; host < inquiry->hosts; host++) {
         struct evidence *own = &inquiry->states[host].evidence[metric];
@@ -157,7 +157,7 @@ static void acquit_neighbors(struct inquiry *inquiry, enum link_metric metric)
             remeasure(inquiry, METRIC_SEND, &flow, 1, &value);
             remeasure(inquiry, METRIC_SEND, &back, 1, &value);
         }
-        if (own->slow && leader_count < MOST_RINGLEADERS)
+        if (own->slow && leader_count < MAX_RINGLEADERS)
             leaders[leader_count++] = host;
     }
 }

@@ -142,7 +142,7 @@ void find_levels_by_latency(struct inquiry *inquiry)
             latencies[count++] = link->latency;
     sort_values(latencies, count);
     const size_t strays = 1 + count / 500;
-    for (size_t i = strays; i + strays < count && inquiry->level_count < MOST_LEVELS - 1; i++)
+    for (size_t i = strays; i + strays < count && inquiry->level_count < MAX_LEVELS - 1; i++)
         if (latencies[i + strays] > latencies[i] * (1 + least_gap)) {
             add_level(inquiry, (struct closeness){latencies[i] * (1 + least_gap / 2), NAN});
             i += strays - 1;

@@ -46,9 +46,9 @@ static size_t collect(const struct inquiry *inquiry, int tier, enum link_metric 
 static double rate_alone(struct inquiry *inquiry, int tier, double median)
 {
     const struct link_table *table = inquiry->table;
-    double rates[MOST_WITNESSES];
+    double rates[MAX_WITNESSES];
     size_t count = 0;
-    for (size_t i = 0; i < table->count && count < MOST_WITNESSES; i++) {
+    for (size_t i = 0; i < table->count && count < MAX_WITNESSES; i++) {
         const struct link link = table->links[shuffled(i, table->count, 0)];
         if (is_in_tier(inquiry, &link, tier) && link.rate_ab >= median &&
             remeasure(inquiry, METRIC_SEND, &(struct flow){link.a, link.b}, 1, &rates[count]))
@@ -151,7 +151,7 @@ struct batch {
     size_t thinning; /* one in this many of a group's hosts may use its uplink */
     size_t count;
     struct flow *flows;
-    size_t (*crossing)[MOST_LEVELS][2]; /* by group and level: the flows out, and in */
+    size_t (*crossing)[MAX_LEVELS][2]; /* by group and level: the flows out, and in */
 };
 
 /* Counts a flow in, with `change` 1, or out again. Returns whether its uplinks have room for it. */
@@ -289,7 +289,7 @@ void examine_links(struct inquiry *inquiry)
     if (scratch && docket.suspects) {
         for (int number = 0; number <= inquiry->level_count; number++) {
             const struct tier tier = describe_tier(inquiry, number, scratch);
-            if (tier.links && results->tier_count < MOST_TIERS)
+            if (tier.links && results->tier_count < MAX_TIERS)
                 results->tiers[results->tier_count++] = tier;
             list_suspects(inquiry, number, &tier, scratch, &docket);
         }

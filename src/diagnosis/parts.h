@@ -24,7 +24,7 @@ struct level {
     int *sizes;    /* by group */
 };
 
-enum { MOST_LEVELS = 4 };
+enum { MAX_LEVELS = 4 };
 
 struct inquiry {
     struct link_table *table;
@@ -38,7 +38,7 @@ struct inquiry {
     struct host_state *states;
     double best_rate; /* of a typical host */
     int level_count;
-    struct level levels[MOST_LEVELS]; /* the smallest groups first */
+    struct level levels[MAX_LEVELS]; /* the smallest groups first */
     uint64_t measurements;
     bool out_of_time, out_of_memory;
 };
@@ -63,12 +63,12 @@ struct flow flow_of(int end, int partner, enum link_metric metric);
 bool remeasure(struct inquiry *inquiry, enum link_metric metric, const struct flow *flows,
                size_t count, double *values);
 
-enum { MOST_WITNESSES = 3 };
+enum { MAX_WITNESSES = 3 };
 
 struct witnesses {
     size_t count;
-    struct flow flows[MOST_WITNESSES];
-    double figures[MOST_WITNESSES];
+    struct flow flows[MAX_WITNESSES];
+    double figures[MAX_WITNESSES];
 };
 
 /* Keeps the flows with the best figures, the very best first. */

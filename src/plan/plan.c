@@ -21,7 +21,7 @@ static int lesser_factor(int number)
     return factor;
 }
 
-void grid_extents(int ranks, int dims, int extents[MOST_DIMS])
+void grid_extents(int ranks, int dims, int extents[MAX_DIMS])
 {
     extents[0] = ranks;
     extents[1] = extents[2] = 1;

@@ -5,7 +5,7 @@
 
 #include "base/base.h"
 
-enum { MOST_DIMS = 3, MOST_NEIGHBORS = 2 * MOST_DIMS, NO_RANK = -1 };
+enum { MAX_DIMS = 3, MAX_NEIGHBORS = 2 * MAX_DIMS, NO_RANK = -1 };
 
 /* One rank's place in a kernel. */
 struct shape {
@@ -20,9 +20,9 @@ struct shape {
     /* Filled in by shape_arrange. */
     int peer;
     bool leads; /* in a pair, the rank that sends first */
-    int extents[MOST_DIMS];
+    int extents[MAX_DIMS];
     int neighbor_count;
-    int neighbors[MOST_NEIGHBORS]; /* below then above in each dimension, or NO_RANK */
+    int neighbors[MAX_NEIGHBORS]; /* below then above in each dimension, or NO_RANK */
 };
 
 enum amount { NO_BLOCK, ONE_BLOCK, TWO_BLOCKS, PER_RANK, PER_NEIGHBOR, PER_LANE, ALL_IF_IN_PLACE };
@@ -62,7 +62,7 @@ struct pattern {
 void shape_arrange(struct shape *shape, const struct pattern *pattern);
 
 /* The factors of `ranks` into `dims` extents, largest first and as even as can be. */
-void grid_extents(int ranks, int dims, int extents[MOST_DIMS]);
+void grid_extents(int ranks, int dims, int extents[MAX_DIMS]);
 
 /* Row-major, as MPI lays out a Cartesian grid. Only extents from `least_periodic` up wrap round. */
 void grid_arrange(struct shape *shape, int least_periodic);

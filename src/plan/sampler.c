@@ -6,8 +6,8 @@
 enum {
     ROUNDS_IN_A_SHARE = 24, /* enough for the interval to leave out the odd noisy round */
     FIXED_COUNT_ROUNDS = 10,
-    MOST_ROUNDS = 2000,
-    MOST_ITERATIONS = 1000000
+    MAX_ROUNDS = 2000,
+    MAX_ITERATIONS = 1000000
 };
 
 static const double longest_round_seconds = 2e-3;
@@ -24,7 +24,7 @@ struct sampler sampler_start(const struct sampler_limits *limits, double sample_
     const double round_seconds =
         limits->samples ? longest_fixed_round_seconds
                         : fmin(limits->seconds / ROUNDS_IN_A_SHARE, longest_round_seconds);
-    uint64_t count = (uint64_t)fmin(round_seconds / fmax(sample_seconds, 1e-9), ROUND_MOST_SAMPLES);
+    uint64_t count = (uint64_t)fmin(round_seconds / fmax(sample_seconds, 1e-9), ROUND_MAX_SAMPLES);
     if (!limits->samples) {
         count = min_u64(count, max_u64(64, limits->least_samples / FIXED_COUNT_ROUNDS));
         count = min_u64(count, limits->most_samples / ROUNDS_IN_A_SHARE);
@@ -80,8 +80,8 @@ static enum stop_reason decide(struct sampler *sampler)
         return sampler->slowest.count >= limits->samples ? STOP_SAMPLES : STOP_NOT_YET;
     if (is_precise(sampler))
         return STOP_PRECISION;
-    if (sampler->spent >= limits->most_seconds || sampler->rounds >= MOST_ROUNDS ||
-        (sampler->spent >= limits->seconds && sampler->rounds >= INTERVAL_LEAST_COUNT))
+    if (sampler->spent >= limits->most_seconds || sampler->rounds >= MAX_ROUNDS ||
+        (sampler->spent >= limits->seconds && sampler->rounds >= INTERVAL_MIN_COUNT))
         return STOP_TIME;
     const bool room = sampler->slowest.count + sampler->samples_a_round <= limits->most_samples;
     return room ? STOP_NOT_YET : STOP_SAMPLES;
@@ -123,7 +123,7 @@ uint64_t calibrate_iterations(uint64_t iterations, double seconds, double least_
     if (seconds >= least_seconds)
         return iterations;
     const double growth = fmin(1.2 * least_seconds / fmax(seconds, 1e-12), 100);
-    return min_u64((uint64_t)ceil((double)iterations * growth), MOST_ITERATIONS);
+    return min_u64((uint64_t)ceil((double)iterations * growth), MAX_ITERATIONS);
 }
 
 uint64_t calibrate_window(double message_seconds, double round_trip)

@@ -5,7 +5,7 @@
 
 #include "base/distribution.h"
 
-enum { ROUND_MOST_SAMPLES = 1024 };
+enum { ROUND_MAX_SAMPLES = 1024 };
 
 struct sampler_limits {
     double precision;       /* the interval's reach from the median, as a share of it */
@@ -32,7 +32,7 @@ struct sampler {
 struct sampler sampler_start(const struct sampler_limits *limits, double sample_seconds);
 void sampler_free(struct sampler *sampler);
 
-/* How many samples the next round takes: 1 to ROUND_MOST_SAMPLES, or 0 once stopped. */
+/* How many samples the next round takes: 1 to ROUND_MAX_SAMPLES, or 0 once stopped. */
 uint64_t sampler_next(const struct sampler *sampler);
 
 /* Takes the slowest rank's time in each sample, which it sorts, and what the round cost. False if

@@ -7,19 +7,19 @@
 #include <math.h>
 #include <string.h>
 
-enum layout { LAYOUT_LATENCY, LAYOUT_COLLECTIVE, LAYOUT_OVERLAP, LAYOUT_RATE, LAYOUT_MESSAGES };
+enum osu_layout { LAYOUT_LATENCY, LAYOUT_COLLECTIVE, LAYOUT_OVERLAP, LAYOUT_RATE, LAYOUT_MESSAGES };
 
-struct table {
-    enum layout layout;
+struct osu_table {
+    enum osu_layout layout;
     const char *title; /* NULL where OSU has no such test */
     bool sized, validated;
     uint64_t blocks; /* in the size that OSU prints */
 };
 
-static struct table table_for(const struct case_record *cases, size_t count)
+static struct osu_table table_for(const struct case_record *cases, size_t count)
 {
     const char *kernel = cases->kernel;
-    struct table table = {.sized = !strstr(kernel, "barrier"), .blocks = 1};
+    struct osu_table table = {.sized = !strstr(kernel, "barrier"), .blocks = 1};
     table.title = osu_title_of(kernel);
     if (strstr(kernel, "reduce-scatter") && cases->ranks)
         table.blocks = cases->ranks;
@@ -37,7 +37,7 @@ static struct table table_for(const struct case_record *cases, size_t count)
     return table;
 }
 
-static void write_titles(FILE *out, const struct table *table, const struct run_record *run,
+static void write_titles(FILE *out, const struct osu_table *table, const struct run_record *run,
                          const struct case_record *record)
 {
     struct long_text text = {""};
@@ -61,7 +61,7 @@ static void write_titles(FILE *out, const struct table *table, const struct run_
                 record->window);
 }
 
-static void write_header(FILE *out, const struct table *table)
+static void write_header(FILE *out, const struct osu_table *table)
 {
     static const char *const names[][4] = {
         [LAYOUT_LATENCY] = {"Latency (us)"},
@@ -75,7 +75,7 @@ static void write_header(FILE *out, const struct table *table)
     fprintf(out, "%*s\n", table->validated ? 18 : 0, table->validated ? "Validation" : "");
 }
 
-static void write_row(FILE *out, const struct table *table, const struct case_record *record)
+static void write_row(FILE *out, const struct osu_table *table, const struct case_record *record)
 {
     const struct overlap_record *overlap = overlap_of(record);
     const uint64_t size = saturating_multiply(record->bytes, table->blocks);
@@ -115,7 +115,7 @@ static void write_row(FILE *out, const struct table *table, const struct case_re
 void write_osu_series(FILE *out, const struct run_record *run, const struct case_record *cases,
                       size_t count)
 {
-    const struct table table = table_for(cases, count);
+    const struct osu_table table = table_for(cases, count);
     write_titles(out, &table, run, cases);
     write_header(out, &table);
     for (size_t i = 0; i < count; i++)

@@ -13,26 +13,26 @@ static void add_core_of(struct binding *binding, const char *root, unsigned long
     uint64_t core = cpu;
     sysfile_count(&core, "%s/sys/devices/system/cpu/cpu%lu/topology/thread_siblings_list", root,
                   cpu);
-    if (core < MOST_CPUS && !binding->cores[core]) {
+    if (core < MAX_CPUS && !binding->cores[core]) {
         binding->cores[core] = true;
         binding->core_count++;
     }
 }
 
 /* From a list as the kernel writes them: "0-3,8". */
-static void mark_cpus(bool cpus[MOST_CPUS], char *list)
+static void mark_cpus(bool cpus[MAX_CPUS], char *list)
 {
     for (; *list >= '0' && *list <= '9'; list += *list == ',') {
         const unsigned long first = strtoul(list, &list, 10);
         const unsigned long last = *list == '-' ? strtoul(list + 1, &list, 10) : first;
-        for (unsigned long cpu = first; cpu <= last && cpu < MOST_CPUS; cpu++)
+        for (unsigned long cpu = first; cpu <= last && cpu < MAX_CPUS; cpu++)
             cpus[cpu] = true;
     }
 }
 
 static void name_cpus(struct binding *binding, const int *cpus, size_t count)
 {
-    char text[6 * MOST_CPUS] = "";
+    char text[6 * MAX_CPUS] = "";
     FILE *out = fmemopen(text, sizeof text, "w");
     if (!out)
         return;
@@ -49,16 +49,16 @@ bool cpu_binding(struct binding *binding, const char *root)
 {
     memset(binding, 0, sizeof *binding);
     char list[4096];
-    bool allowed[MOST_CPUS] = {false}, online[MOST_CPUS] = {false};
+    bool allowed[MAX_CPUS] = {false}, online[MAX_CPUS] = {false};
     if (!sysfile_field(list, sizeof list, "Cpus_allowed_list", "%s/proc/self/status", root))
         return false;
     mark_cpus(allowed, list);
     /* Without /sys, `list` still holds the allowed ones. */
     binding->whole_host = sysfile_line(list, sizeof list, "%s/sys/devices/system/cpu/online", root);
     mark_cpus(online, list);
-    int cpus[MOST_CPUS];
+    int cpus[MAX_CPUS];
     size_t count = 0;
-    for (unsigned long cpu = 0; cpu < MOST_CPUS; cpu++)
+    for (unsigned long cpu = 0; cpu < MAX_CPUS; cpu++)
         if (online[cpu] && allowed[cpu]) {
             add_core_of(binding, root, cpu);
             cpus[count++] = (int)cpu;
@@ -71,7 +71,7 @@ bool cpu_binding(struct binding *binding, const char *root)
 
 void core_use_add(struct core_use *use, const struct binding *binding)
 {
-    for (size_t core = 0; core < MOST_CPUS; core++) {
+    for (size_t core = 0; core < MAX_CPUS; core++) {
         use->possible[core] += binding->cores[core];
         use->exclusive[core] += binding->cores[core] && binding->core_count == 1;
     }
@@ -82,7 +82,7 @@ enum binding_fault binding_judge(const struct binding *binding, const struct cor
 {
     int cores_in_use = 0;
     bool shares = false, overlaps = false;
-    for (size_t core = 0; core < MOST_CPUS; core++) {
+    for (size_t core = 0; core < MAX_CPUS; core++) {
         cores_in_use += use->possible[core] > 0;
         shares = shares || (binding->cores[core] && use->exclusive[core] > 1);
         overlaps = overlaps || (binding->cores[core] && use->possible[core] > 1);

@@ -4,12 +4,12 @@
 
 #include "base/base.h"
 
-enum { MOST_CPUS = 4096 };
+enum { MAX_CPUS = 4096 };
 
 struct binding {
     char cpus[128]; /* folded: "0-3,8". A list that does not fit ends in "..." */
     int core_count;
-    bool cores[MOST_CPUS];
+    bool cores[MAX_CPUS];
     bool whole_host; /* may run on every CPU there is */
 };
 
@@ -18,7 +18,7 @@ bool cpu_binding(struct binding *binding, const char *root);
 
 /* How many ranks of one host may use each core, and how many may use only that one. */
 struct core_use {
-    int possible[MOST_CPUS], exclusive[MOST_CPUS];
+    int possible[MAX_CPUS], exclusive[MAX_CPUS];
 };
 
 void core_use_add(struct core_use *use, const struct binding *binding);

@@ -20,7 +20,7 @@
 static void add_port(struct host_facts *facts, const char *name, const char *kind,
                      const char *state, double rate)
 {
-    if (facts->port_count == MOST_PORTS)
+    if (facts->port_count == MAX_PORTS)
         return;
     const size_t i = facts->port_count++;
     snprintf(facts->port_texts[i].name, sizeof facts->port_texts[i].name, "%.79s", name);
@@ -100,7 +100,7 @@ static bool is_tuning_variable(const char *name)
 
 static void add_variables(struct host_facts *facts, char *const *environment)
 {
-    for (; *environment && facts->variable_count < MOST_TUNING_VARIABLES; environment++) {
+    for (; *environment && facts->variable_count < MAX_TUNING_VARIABLES; environment++) {
         char *name = facts->variable_names[facts->variable_count];
         const size_t length = strcspn(*environment, "=");
         if (length >= sizeof *facts->variable_names || !(*environment)[length])

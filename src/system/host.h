@@ -4,18 +4,18 @@
 
 #include "records/record.h"
 
-enum { MOST_PORTS = 32, MOST_TUNING_VARIABLES = 128, LONGEST_VARIABLE_NAME = 96 };
+enum { MAX_PORTS = 32, MAX_TUNING_VARIABLES = 128, LONGEST_VARIABLE_NAME = 96 };
 
 /* It points into itself, so stays put. */
 struct host_facts {
     char date[32], system[256], cpu[128];
     size_t port_count, variable_count;
-    struct port_record ports[MOST_PORTS];
+    struct port_record ports[MAX_PORTS];
     struct {
         char name[80], kind[16], state[16];
-    } port_texts[MOST_PORTS];
-    struct named_text variables[MOST_TUNING_VARIABLES];
-    char variable_names[MOST_TUNING_VARIABLES][LONGEST_VARIABLE_NAME];
+    } port_texts[MAX_PORTS];
+    struct named_text variables[MAX_TUNING_VARIABLES];
+    char variable_names[MAX_TUNING_VARIABLES][LONGEST_VARIABLE_NAME];
 };
 
 /* Sets the record's date, system, CPU, launcher, scheduler, ports and environment, pointing into

@@ -38,8 +38,8 @@ static int likeness(const struct case_record *a, const struct case_record *b)
 }
 
 /* The one candidate that is most like `series`, or `count` on a tie or with none. */
-static size_t likest(const struct series *series, const struct series *candidates,
-                     const bool *taken, size_t count)
+static size_t best_match(const struct series *series, const struct series *candidates,
+                         const bool *taken, size_t count)
 {
     size_t best = count;
     int best_likeness = 0;
@@ -52,8 +52,8 @@ static size_t likest(const struct series *series, const struct series *candidate
     return best;
 }
 
-/* Equal series pair up; of the rest, those that are each other's likest. Fills `pairs`, which has
- * an element for each series of the baseline. */
+/* Equal series pair up; of the rest, those that are each other's best_match. Fills `pairs`, which
+ * has an element for each series of the baseline. */
 static void pair_series(struct arena *scratch, const struct system *base,
                         const struct system *other, struct series_pair *pairs)
 {
@@ -77,9 +77,10 @@ static void pair_series(struct arena *scratch, const struct system *base,
         if (base_taken[i])
             continue;
         searched += count + other->series_count;
-        const size_t match = likest(pairs[i].base, other->series, other_taken, other->series_count);
+        const size_t match =
+            best_match(pairs[i].base, other->series, other_taken, other->series_count);
         if (match < other->series_count &&
-            likest(&other->series[match], base->series, base_taken, count) == i)
+            best_match(&other->series[match], base->series, base_taken, count) == i)
             pairs[i].other = &other->series[match];
     }
 }
@@ -128,9 +129,9 @@ static bool compare_points(struct trial *trial, const struct point *base, const 
         one->low = fmin(one->other.low, one->other.time) / fmax(one->base.high, one->base.time);
         one->high = fmax(one->other.high, one->other.time) / fmin(one->base.low, one->base.time);
     }
-    one->chance = n + m == 2       ? (double)NAN
-                  : one->ratio > 1 ? rank_test(a, n, b, m)
-                                   : rank_test(b, m, a, n);
+    one->p_value = n + m == 2       ? (double)NAN
+                   : one->ratio > 1 ? rank_test(a, n, b, m)
+                                    : rank_test(b, m, a, n);
     const struct interval x = range_of(&one->base, a), y = range_of(&one->other, b);
     const double squares = squared_log_deviations(a, n) + squared_log_deviations(b, m);
     const double freedom = (double)(n + m - 2);
@@ -157,13 +158,13 @@ static void compare_pair(struct arena *arena, struct trial *trial, struct series
 /* The launch-to-launch variance of a typical case, or 0 with too few cases to tell. */
 static double typical_variance(const struct trial *trial, double *scratch)
 {
-    enum { LEAST_CASES = 8 };
+    enum { MIN_CASES = 8 };
     size_t count = 0;
     for (size_t i = 0; i < trial->count; i++)
         if (isfinite(trial->cases[i].variance))
             scratch[count++] = trial->cases[i].variance;
     sort_values(scratch, count);
-    return count >= LEAST_CASES ? sorted_median(scratch, count) : 0;
+    return count >= MIN_CASES ? sorted_median(scratch, count) : 0;
 }
 
 /* Among many cases with few repeats, some ranges part by chance. So the ratio must also stand out
@@ -183,9 +184,9 @@ static double cutoff_for(const struct trial *trial, bool slower, double *scratch
     for (size_t i = 0; i < trial->count; i++) {
         const struct compared *one = trial->cases[i].compared;
         if (one->judgement == BY_RANK_TEST && (one->ratio > 1) == slower)
-            scratch[count++] = one->chance;
+            scratch[count++] = one->p_value;
     }
-    return discovery_cutoff(scratch, count, trial->count, false_alarm_rate);
+    return benjamini_hochberg(scratch, count, trial->count, false_alarm_rate);
 }
 
 static void judge(const struct trial *trial, double threshold, double *scratch,
@@ -194,15 +195,16 @@ static void judge(const struct trial *trial, double threshold, double *scratch,
     for (size_t i = 0; i < trial->count; i++) {
         struct compared *one = trial->cases[i].compared;
         const size_t n = one->base.count, m = one->other.count;
-        const bool can_speak = rank_test_floor(n, m) <= false_alarm_rate / (double)trial->count;
-        one->judgement = n + m == 2 ? BY_ONE_RUN : can_speak ? BY_RANK_TEST : BY_RANGES;
+        const bool enough_repeats =
+            rank_test_floor(n, m) <= false_alarm_rate / (double)trial->count;
+        one->judgement = n + m == 2 ? BY_ONE_RUN : enough_repeats ? BY_RANK_TEST : BY_RANGES;
     }
     const double cutoffs[] = {cutoff_for(trial, false, scratch), cutoff_for(trial, true, scratch)};
     const double variance = typical_variance(trial, scratch);
     for (size_t i = 0; i < trial->count; i++) {
         struct compared *one = trial->cases[i].compared;
         const bool clear = one->judgement == BY_RANK_TEST
-                               ? one->chance <= cutoffs[one->ratio > 1]
+                               ? one->p_value <= cutoffs[one->ratio > 1]
                                : trial->cases[i].apart && (one->judgement == BY_ONE_RUN ||
                                                            stands_out(one, variance, trial->count));
         one->verdict = fabs(one->ratio - 1) < fmax(threshold, 1e-12) ? VERDICT_SAME

@@ -15,7 +15,7 @@ struct compared {
     uint64_t bytes;
     struct estimate base, other;
     double ratio, low, high; /* the other's time over the baseline's; the interval may be NAN */
-    double chance;           /* of a shift this far in its direction, under the rank test */
+    double p_value;          /* of a shift this far in its direction, under the rank test */
     bool means;              /* means were compared, since a side is another tool's */
     enum judgement judgement;
     enum verdict verdict;

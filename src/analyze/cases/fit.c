@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { PIECE_LEAST_POINTS = 3, POINT_LIMIT = 1024 };
+enum { PIECE_MIN_POINTS = 3, POINT_LIMIT = 1024 };
 
 /* Errors below this are not worth another piece, however exact the data are. */
 static const double error_floor = 0.005;
@@ -16,7 +16,7 @@ struct sums {
     double weight, x, y, xx, xy, yy;
 };
 
-struct line {
+struct fitted_line {
     double intercept, slope, squared_error;
 };
 
@@ -33,17 +33,18 @@ static void sums_add(struct sums *sums, struct fit_point point)
     sums->yy += scale * dy * dy;
 }
 
-static struct line line_of(const struct sums *sums)
+static struct fitted_line line_of(const struct sums *sums)
 {
     const double slope = sums->xx > 0 ? fmax(0, sums->xy / sums->xx) : 0;
-    return (struct line){sums->y - slope * sums->x, slope, fmax(0, sums->yy - slope * sums->xy)};
+    return (struct fitted_line){sums->y - slope * sums->x, slope,
+                                fmax(0, sums->yy - slope * sums->xy)};
 }
 
 /* The best way to cover the first points with some number of pieces. */
 struct cover {
     double squared_error;
     size_t start; /* of its last piece */
-    struct line line;
+    struct fitted_line line;
 };
 
 static void find_covers(const struct fit_point *points, size_t count,
@@ -56,8 +57,8 @@ static void find_covers(const struct fit_point *points, size_t count,
         struct sums sums = {0};
         for (size_t end = start + 1; end <= count; end++) {
             sums_add(&sums, points[end - 1]);
-            const struct line line = line_of(&sums);
-            for (size_t pieces = 1; end - start >= PIECE_LEAST_POINTS && pieces <= FIT_PIECE_LIMIT;
+            const struct fitted_line line = line_of(&sums);
+            for (size_t pieces = 1; end - start >= PIECE_MIN_POINTS && pieces <= FIT_PIECE_LIMIT;
                  pieces++) {
                 const double error = covers[start][pieces - 1].squared_error + line.squared_error;
                 if (error < covers[end][pieces].squared_error)
@@ -86,7 +87,7 @@ static size_t choose_pieces(const struct cover *covers, size_t count)
     return best;
 }
 
-static double rate_at(struct line line, double bytes)
+static double rate_at(struct fitted_line line, double bytes)
 {
     return bytes / (line.intercept + line.slope * bytes);
 }
@@ -107,7 +108,7 @@ static void find_rates(const struct fit_point *points, const struct cover *piece
         return;
     }
     for (size_t i = piece_count; i-- > 0;) {
-        const struct line line = pieces[i].line;
+        const struct fitted_line line = pieces[i].line;
         const double margin = 2 / fit->peak_rate - line.slope;
         const double bytes = fmax(line.intercept / margin, i ? points[pieces[i].start].bytes : 0);
         if (margin > 0 && (i + 1 == piece_count || bytes < points[ends[i]].bytes))
@@ -117,7 +118,7 @@ static void find_rates(const struct fit_point *points, const struct cover *piece
 
 bool fit_curve(const struct fit_point *points, size_t count, struct fit *fit)
 {
-    if (count < FIT_LEAST_POINTS)
+    if (count < FIT_MIN_POINTS)
         return false;
     struct arena scratch = {0};
     struct cover(*covers)[FIT_PIECE_LIMIT + 1] = arena_array(&scratch, count + 1, sizeof *covers);

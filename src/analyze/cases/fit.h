@@ -5,7 +5,7 @@
 #include "analyze/model/results.h"
 #include "records/write_text.h"
 
-enum { FIT_PIECE_LIMIT = 5, FIT_LEAST_POINTS = 4 };
+enum { FIT_PIECE_LIMIT = 5, FIT_MIN_POINTS = 4 };
 
 struct fit_point {
     double bytes, seconds;

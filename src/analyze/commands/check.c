@@ -45,7 +45,7 @@ static const struct option_spec options[] = {
     {"junit", OPTION_TEXT, FIELD(junit), "FILE", .help = "also write JUnit XML to this file"},
     READING_OPTIONS};
 
-struct outcome {
+struct limit_outcome {
     const struct limit *limit;
     const char *system, *finding;
     const struct case_record *record;
@@ -60,7 +60,7 @@ struct checker {
     const struct check_options *options;
     struct results *results;
     struct limit_list limits;
-    struct outcome *outcomes;
+    struct limit_outcome *outcomes;
     size_t count, misses, corrupt;
 };
 
@@ -113,7 +113,8 @@ static bool holds(const struct check_options *chosen, const struct limit *limit,
     return fabs(margin) <= 1e-11 * limit->bound ? limit->inclusive : margin > 0;
 }
 
-static const char *describe(struct arena *arena, const struct outcome *outcome, size_t repeats)
+static const char *describe(struct arena *arena, const struct limit_outcome *outcome,
+                            size_t repeats)
 {
     const struct case_record *record = outcome->record;
     const enum quantity quantity = outcome->limit->quantity;
@@ -152,14 +153,14 @@ static bool judge(struct checker *checker, const struct limit *limit, const stru
     }
     sort_values(values, count);
     const struct case_record *record = &point->repeats[point->measured % point->count]->record;
-    struct outcome outcome = {limit,
-                              system->name,
-                              NULL,
-                              record,
-                              sorted_median(values, count),
-                              false,
-                              record->status == CASE_FAILED,
-                              .partial = partial};
+    struct limit_outcome outcome = {limit,
+                                    system->name,
+                                    NULL,
+                                    record,
+                                    sorted_median(values, count),
+                                    false,
+                                    record->status == CASE_FAILED,
+                                    .partial = partial};
     if (!count && !outcome.corrupt && !partial)
         return false;
     if (count && checker->options->worst)
@@ -190,9 +191,9 @@ static bool check_scan(struct checker *checker, const struct limit *limit,
     checker->misses += !links.passed;
     checker->corrupt += links.corrupt;
     APPEND(checker->outcomes, checker->count,
-           (struct outcome){limit, system->name, links.finding,
-                            arena_copy(arena, &record, sizeof record), links.worst, links.passed,
-                            links.corrupt, links.hosts, links.host_count});
+           (struct limit_outcome){limit, system->name, links.finding,
+                                  arena_copy(arena, &record, sizeof record), links.worst,
+                                  links.passed, links.corrupt, links.hosts, links.host_count});
     return true;
 }
 
@@ -241,7 +242,7 @@ static void write_junit(FILE *out, const struct checker *checker)
             "<testsuite name=\"netbench check\" tests=\"%zu\" failures=\"%zu\" errors=\"0\">\n",
             checker->count, checker->misses);
     for (size_t i = 0; i < checker->count; i++) {
-        const struct outcome *outcome = &checker->outcomes[i];
+        const struct limit_outcome *outcome = &checker->outcomes[i];
         fputs("<testcase classname=\"", out);
         write_markup(out, outcome->system);
         fputs("\" name=\"", out);
@@ -255,7 +256,7 @@ static void write_junit(FILE *out, const struct checker *checker)
     fputs("</testsuite>\n</testsuites>\n", out);
 }
 
-static void write_jsonl(FILE *out, const struct outcome *outcome)
+static void write_jsonl(FILE *out, const struct limit_outcome *outcome)
 {
     struct emitter json = emit_record(out, "check");
     emit_text(&json, "system", outcome->system);
@@ -274,7 +275,7 @@ static void write_jsonl(FILE *out, const struct outcome *outcome)
 
 /* A label is by default the first host's name, which beside a limit on links would read as blame.
  */
-static const char *shown_name(const struct results *results, const struct outcome *outcome)
+static const char *shown_name(const struct results *results, const struct limit_outcome *outcome)
 {
     for (size_t i = 0; is_link_limit(outcome->limit) && i < results->run_count; i++) {
         const struct run *run = &results->runs[i];
@@ -289,7 +290,7 @@ static void write_outcomes(const struct checker *checker)
 {
     const struct check_options *chosen = checker->options;
     for (size_t i = 0; i < checker->count && chosen->format != AS_JUNIT; i++) {
-        const struct outcome *outcome = &checker->outcomes[i];
+        const struct limit_outcome *outcome = &checker->outcomes[i];
         if (chosen->format == AS_JSONL) {
             write_jsonl(stdout, outcome);
             continue;

@@ -69,7 +69,7 @@ static void write_jsonl(FILE *out, const struct comparison *comparison,
     emit_text(&json, "verdict", verdict_name(one->verdict));
     emit_text(&json, "method", judgement_names[one->judgement]);
     emit_text(&json, "statistic", one->means ? "avg" : "median");
-    emit_real(&json, "p", one->chance);
+    emit_real(&json, "p", one->p_value);
     emit_real(&json, "base_time", one->base.time);
     emit_real(&json, "time", one->other.time);
     emit_count(&json, "base_repeats", one->base.count);

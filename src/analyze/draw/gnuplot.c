@@ -21,13 +21,13 @@ static const char markup[] = "&<>";
 static const char stand_in[] = "\xee\x80";
 enum { NOT_INSTALLED = 127 };
 
-struct job {
+struct gnuplot_job {
     char directory[PATH_MAX];
     enum device device;
     struct arena arena;
 };
 
-static FILE *open_in(struct job *job, const char *name, const char *mode)
+static FILE *open_in(struct gnuplot_job *job, const char *name, const char *mode)
 {
     return fopen(arena_format(&job->arena, "%s/%s", job->directory, name), mode);
 }
@@ -108,7 +108,7 @@ static void write_driver(FILE *out, const struct chart *charts, size_t count, en
     fputs("unset multiplot\nunset output\n", out);
 }
 
-static bool write_inputs(struct job *job, const struct chart *charts, size_t count)
+static bool write_inputs(struct gnuplot_job *job, const struct chart *charts, size_t count)
 {
     for (size_t i = 0; i <= count + embedded_file_count; i++) {
         const char *name = i < count    ? arena_format(&job->arena, "panel%zu.csv", i)
@@ -131,7 +131,7 @@ static bool write_inputs(struct job *job, const struct chart *charts, size_t cou
 }
 
 /* Empty if the file cannot be read. */
-static char *contents(struct job *job, const char *name, size_t *length)
+static char *contents(struct gnuplot_job *job, const char *name, size_t *length)
 {
     FILE *in = open_in(job, name, "r");
     struct stat file = {0};
@@ -143,7 +143,7 @@ static char *contents(struct job *job, const char *name, size_t *length)
     return bytes;
 }
 
-static bool run_gnuplot(struct job *job, struct error *error)
+static bool run_gnuplot(struct gnuplot_job *job, struct error *error)
 {
     fflush(NULL);
     const pid_t child = fork();
@@ -243,7 +243,7 @@ bool draw_charts(const struct chart *charts, size_t count, enum device device, c
                  size_t *length, struct error *error)
 {
     static const char *const outputs[] = {"out.txt", "out.svg", "out.png", "out.pdf", "out.svg"};
-    struct job job = {.device = device};
+    struct gnuplot_job job = {.device = device};
     const char *temporary = getenv("TMPDIR");
     snprintf(job.directory, sizeof job.directory, "%s/netbench-XXXXXX",
              temporary && *temporary ? temporary : "/tmp");

@@ -38,10 +38,10 @@ static void fill(struct arena *arena, struct grid *grid)
         square->marked = square->marked || cell->marked;
         if (!isfinite(cell->value) || cell->value < 0)
             continue;
-        square->value = !square->filled               ? cell->value
-                        : map->merge == HEATMAP_SUM   ? square->value + cell->value
-                        : map->merge == HEATMAP_LEAST ? fmin(square->value, cell->value)
-                                                      : fmax(square->value, cell->value);
+        square->value = !square->filled             ? cell->value
+                        : map->merge == HEATMAP_SUM ? square->value + cell->value
+                        : map->merge == HEATMAP_MIN ? fmin(square->value, cell->value)
+                                                    : fmax(square->value, cell->value);
         grid->filled += !square->filled;
         square->filled = true;
     }
@@ -58,7 +58,7 @@ static void choose_scale(struct grid *grid)
     if (most <= 0)
         least = most = 1;
     /* The scale spans at least a factor of two, so that noise does not look like a pattern. */
-    const bool from_the_top = grid->map->merge != HEATMAP_MOST;
+    const bool from_the_top = grid->map->merge != HEATMAP_MAX;
     grid->least = from_the_top ? fmin(least, most / 2) : least;
     grid->most = from_the_top ? most : fmax(most, least * 2);
     grid->logarithmic = grid->most > 20 * grid->least;
@@ -167,7 +167,7 @@ static void write_frame(FILE *out, const struct grid *grid)
     if (grid->block > 1)
         long_text_add(&title, " ", "(a square is the %s of %zu x %zu)", merges[map->merge],
                       grid->block, grid->block);
-    write_row(out, grid, "heading", grid->columns, grid->rows, map->merge == HEATMAP_LEAST,
+    write_row(out, grid, "heading", grid->columns, grid->rows, map->merge == HEATMAP_MIN,
               map->heading);
     write_row(out, grid, "xtitle", 0, 0, 0, title.text);
     write_row(out, grid, "ytitle", 0, 0, 0, map->row_title);

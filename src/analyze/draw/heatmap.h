@@ -7,7 +7,7 @@
 enum heatmap_unit { HEATMAP_TIME, HEATMAP_RATE, HEATMAP_BYTES };
 
 /* What a square shows where it stands for several cells: those of a large matrix, or repeats. */
-enum heatmap_merge { HEATMAP_SUM, HEATMAP_LEAST, HEATMAP_MOST };
+enum heatmap_merge { HEATMAP_SUM, HEATMAP_MIN, HEATMAP_MAX };
 
 struct heatmap_cell {
     size_t row, column;
@@ -22,7 +22,8 @@ struct heatmap {
     const struct heatmap_cell *cells;                     /* in any order; the others stay blank */
     size_t cell_count;
     enum heatmap_unit unit;
-    enum heatmap_merge merge; /* the darkest squares are the largest, or the least under LEAST */
+    enum heatmap_merge
+        merge; /* the darkest squares are the largest, or the least under HEATMAP_MIN */
     /* Whole lines to frame, and to name on their axis with a star; or NULL. */
     const bool *marked_rows, *marked_columns;
 };

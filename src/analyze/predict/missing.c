@@ -8,18 +8,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct wish {
+struct missing_curve {
     uint64_t ranks, from, to;
     const char *kernel;
 };
 
 static int by_kernel(const void *left, const void *right)
 {
-    const struct wish *a = left, *b = right;
+    const struct missing_curve *a = left, *b = right;
     return a->ranks != b->ranks ? ORDER_OF(a->ranks, b->ranks) : strcmp(a->kernel, b->kernel);
 }
 
-static int command_order(const struct wish *a, const struct wish *b)
+static int command_order(const struct missing_curve *a, const struct missing_curve *b)
 {
     return a->ranks != b->ranks ? ORDER_OF(a->ranks, b->ranks)
            : a->from != b->from ? ORDER_OF(a->from, b->from)
@@ -32,26 +32,27 @@ static int by_command(const void *a, const void *b)
 }
 
 /* One for each kernel and rank count, between the powers of two around the program's sizes. */
-static size_t gather_wishes(const struct workload *work, const struct price *prices,
-                            struct wish *wishes)
+static size_t find_missing_curves(const struct workload *work, const struct price *prices,
+                                  struct missing_curve *gaps)
 {
     size_t count = 0, merged = 0;
     for (size_t i = 0; i < work->count; i++) {
-        const double power = log2(fmax(1, work->demands[i].bin->mean_size));
-        const uint64_t some = work->demands[i].bin->mean_size >= 1;
+        const double power = log2(fmax(1, work->operations[i].bin->mean_size));
+        const uint64_t some = work->operations[i].bin->mean_size >= 1;
         for (size_t k = 0; k < PRICE_CURVES && prices[i].wanted[k]; k++)
-            wishes[count++] = (struct wish){prices[i].wanted_ranks, some << (int)floor(power),
-                                            some << (int)ceil(power), prices[i].wanted[k]};
+            gaps[count++] =
+                (struct missing_curve){prices[i].wanted_ranks, some << (int)floor(power),
+                                       some << (int)ceil(power), prices[i].wanted[k]};
     }
-    qsort(wishes, count, sizeof *wishes, by_kernel);
+    qsort(gaps, count, sizeof *gaps, by_kernel);
     for (size_t i = 0; i < count; i++) {
-        if (merged == 0 || by_kernel(&wishes[merged - 1], &wishes[i]))
-            wishes[merged++] = wishes[i];
-        struct wish *last = &wishes[merged - 1];
-        last->from = min_u64(last->from, wishes[i].from);
-        last->to = max_u64(last->to, wishes[i].to);
+        if (merged == 0 || by_kernel(&gaps[merged - 1], &gaps[i]))
+            gaps[merged++] = gaps[i];
+        struct missing_curve *last = &gaps[merged - 1];
+        last->from = min_u64(last->from, gaps[i].from);
+        last->to = max_u64(last->to, gaps[i].to);
     }
-    qsort(wishes, merged, sizeof *wishes, by_command);
+    qsort(gaps, merged, sizeof *gaps, by_command);
     return merged;
 }
 
@@ -85,23 +86,24 @@ static void write_destination(FILE *out, const struct prediction *prediction)
 size_t missing_measurements(struct arena *arena, const struct workload *work,
                             const struct prediction *prediction, const char *const **commands)
 {
-    struct wish *wishes = arena_array(arena, PRICE_CURVES * work->count, sizeof *wishes);
-    const struct wish *const end = wishes + gather_wishes(work, prediction->prices, wishes);
-    const char **list = arena_array(arena, (size_t)(end - wishes), sizeof *list);
+    struct missing_curve *gaps = arena_array(arena, PRICE_CURVES * work->count, sizeof *gaps);
+    const struct missing_curve *const end =
+        gaps + find_missing_curves(work, prediction->prices, gaps);
+    const char **list = arena_array(arena, (size_t)(end - gaps), sizeof *list);
     const struct run_record *run = &prediction->run->record;
     const struct launcher *launcher = launcher_for(run->launcher, run->mpi_library);
     size_t count = 0;
-    for (const struct wish *wish = wishes, *next = wishes; wish < end; wish = next) {
+    for (const struct missing_curve *gap = gaps, *next = gaps; gap < end; gap = next) {
         char *text = NULL;
         size_t length = 0;
         FILE *out = open_text(&text, &length);
-        fprintf(out, "%s netbench", launcher_command(launcher, LAUNCH_RANKS, wish->ranks).text);
-        for (; next < end && !command_order(wish, next); next++)
+        fprintf(out, "%s netbench", launcher_command(launcher, LAUNCH_RANKS, gap->ranks).text);
+        for (; next < end && !command_order(gap, next); next++)
             fprintf(out, " %s", next->kernel);
-        if (wish->to || next - wish > 1 || strcmp(wish->kernel, "barrier") != 0)
-            write_size(out, " --sizes ", wish->from);
-        if (wish->to > wish->from)
-            write_size(out, ":", wish->to);
+        if (gap->to || next - gap > 1 || strcmp(gap->kernel, "barrier") != 0)
+            write_size(out, " --sizes ", gap->from);
+        if (gap->to > gap->from)
+            write_size(out, ":", gap->to);
         write_destination(out, prediction);
         fclose(out);
         list[count++] = arena_text(arena, text);

@@ -32,12 +32,12 @@ static struct served served_by(const struct workload *work, const struct price *
     static const double bytes_a_startup = 4096;
     struct served served = {{0}};
     for (size_t i = 0; i < work->count; i++) {
-        const struct demand *demand = &work->demands[i];
-        const enum call_role role = demand->traits.role;
+        const struct operation_bin *operation = &work->operations[i];
+        const enum call_role role = operation->traits.role;
         const double weight =
-            (double)demand->bin->bytes + bytes_a_startup * (double)demand->bin->count;
+            (double)operation->bin->bytes + bytes_a_startup * (double)operation->bin->count;
         const bool priced = isfinite(prices[i].seconds);
-        if (demand->traits.form != FORM_BLOCKING)
+        if (operation->traits.form != FORM_BLOCKING)
             share_add(&served.requests, weight, priced);
         if (role != ROLE_COLLECTIVE)
             share_add(role == ROLE_ACCESS ? &served.accesses : &served.messages, weight, priced);
@@ -46,29 +46,29 @@ static struct served served_by(const struct workload *work, const struct price *
 }
 
 /* The shares of a call's count and of its time that prices stand in for. */
-struct coverage {
+struct priced_share {
     double calls, time;
 };
 
-static struct coverage coverage_of(const struct workload *work, const struct price *prices,
-                                   const struct served *served, const struct call_record *call)
+static struct priced_share coverage_of(const struct workload *work, const struct price *prices,
+                                       const struct served *served, const struct call_record *call)
 {
     struct share count = {0}, time = {0};
     for (size_t i = 0; i < work->count; i++) {
-        const struct histogram_record *bin = work->demands[i].bin;
+        const struct histogram_record *bin = work->operations[i].bin;
         if (strcmp(bin->call, call->name) != 0)
             continue;
         share_add(&count, (double)bin->count, isfinite(prices[i].seconds));
         share_add(&time, bin->seconds, isfinite(prices[i].seconds));
     }
     if (count.all > 0)
-        return (struct coverage){share_of(count), share_of(time.all > 0 ? time : count)};
+        return (struct priced_share){share_of(count), share_of(time.all > 0 ? time : count)};
     const enum call_role role = call_traits(call->name).role;
     const double share = role == ROLE_COMPLETION ? share_of(served->requests)
                          : role == ROLE_PROBE    ? share_of(served->messages)
                          : role == ROLE_EPOCH    ? share_of(served->accesses)
                                                  : 0;
-    return (struct coverage){share, share};
+    return (struct priced_share){share, share};
 }
 
 /* Waiting that the ranks' totals prove: the rank that is in MPI least holds the others up. */
@@ -99,7 +99,8 @@ static struct replaced keep_the_unpriced(const struct forecast *forecast, struct
     double late = 0;
     for (size_t i = 0; i < profile->call_count; i++) {
         const struct call_record *call = &profile->calls[i];
-        const struct coverage coverage = coverage_of(&forecast->work, one->prices, &served, call);
+        const struct priced_share coverage =
+            coverage_of(&forecast->work, one->prices, &served, call);
         const double seconds = fmax(0, call->time.avg);
         one->categories[call_traits(call->name).category].kept += seconds * (1 - coverage.time);
         calls = (struct share){calls.priced + (double)call->calls * coverage.calls,
@@ -119,16 +120,16 @@ static double add_prices(struct arena *arena, const struct workload *work, struc
     struct price *prices = arena_array(arena, work->count, sizeof *prices);
     double nonblocking = 0;
     for (size_t i = 0; i < work->count; i++) {
-        const struct demand *demand = &work->demands[i];
-        struct category_estimate *category = &one->categories[demand->traits.category];
-        const struct price price = prices[i] = price_of(one->system, work, demand);
+        const struct operation_bin *operation = &work->operations[i];
+        struct category_estimate *category = &one->categories[operation->traits.category];
+        const struct price price = prices[i] = price_of(one->system, work, operation);
         category->lacking |= isnan(price.seconds);
         if (isnan(price.seconds))
             continue;
         category->seconds += price.seconds;
         category->guessed |= price.guesses != 0;
         one->guessed += price.guesses ? price.seconds : 0;
-        if (demand->traits.form != FORM_BLOCKING || demand->traits.role == ROLE_ACCESS)
+        if (operation->traits.form != FORM_BLOCKING || operation->traits.role == ROLE_ACCESS)
             nonblocking += price.seconds;
         for (size_t c = 0; c < PRICE_CURVES && price.curves[c]; c++)
             one->within_host |= price.curves[c]->placement == PLACEMENT_INTRA_NODE;

@@ -13,7 +13,7 @@ struct category_estimate {
 struct prediction {
     const struct system *system;
     const struct run *run;      /* its first with cases */
-    const struct price *prices; /* one a demand */
+    const struct price *prices; /* one a bin */
     struct category_estimate categories[CATEGORY_COUNT];
     double communication;  /* their sum */
     double waiting;        /* for other ranks, kept as profiled; below 0 for hidden transfers */

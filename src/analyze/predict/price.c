@@ -8,9 +8,9 @@
 /* A curve that carries less of a price than this is not worth naming or measuring. */
 static const double negligible = 0.02;
 
-/* A quote, and the kernel that it should have come from. */
+/* A time, and the kernel that it should have come from. */
 struct source {
-    struct quote quote;
+    struct curve_time found;
     const char *kernel;
 };
 
@@ -25,49 +25,49 @@ static void want(struct price *price, const char *kernel)
 static void charge(struct price *price, struct source source, double operations, double share)
 {
     if (share > 0)
-        price->seconds += operations * share * source.quote.seconds;
-    if (share < negligible && (source.quote.curve || share <= 0))
+        price->seconds += operations * share * source.found.seconds;
+    if (share < negligible && (source.found.curve || share <= 0))
         return;
-    price->guesses |= source.quote.guesses;
-    if (!source.quote.curve || source.quote.guesses)
+    price->guesses |= source.found.guesses;
+    if (!source.found.curve || source.found.guesses)
         want(price, source.kernel);
     size_t i = 0;
-    while (i + 1 < PRICE_CURVES && price->curves[i] && price->curves[i] != source.quote.curve)
+    while (i + 1 < PRICE_CURVES && price->curves[i] && price->curves[i] != source.found.curve)
         i++;
-    price->curves[i] = source.quote.curve;
+    price->curves[i] = source.found.curve;
 }
 
 /* The time of a message that is waited for, and what one more adds to a stream of them. */
-struct link {
+struct link_curves {
     struct source lone, stream;
 };
 
-static struct link link_of(const struct system *system, double size, const char *lone_kernel,
-                           const char *lone_kernels, const char *stream_kernel,
-                           const char *stream_kernels)
+static struct link_curves link_of(const struct system *system, double size, const char *lone_kernel,
+                                  const char *lone_kernels, const char *stream_kernel,
+                                  const char *stream_kernels)
 {
-    struct link link = {{quote_for(system, lone_kernels, 0, size), lone_kernel},
-                        {quote_for(system, stream_kernels, 0, size), stream_kernel}};
-    if (!link.lone.quote.curve && link.stream.quote.curve) {
-        link.lone.quote = link.stream.quote;
-        link.lone.quote.guesses |= GUESS_LATENCY;
-    } else if (link.lone.quote.curve && !link.stream.quote.curve) {
-        link.stream.quote = link.lone.quote;
-        link.stream.quote.guesses |= GUESS_STREAM;
+    struct link_curves link = {{curve_time_for(system, lone_kernels, 0, size), lone_kernel},
+                               {curve_time_for(system, stream_kernels, 0, size), stream_kernel}};
+    if (!link.lone.found.curve && link.stream.found.curve) {
+        link.lone.found = link.stream.found;
+        link.lone.found.guesses |= GUESS_LATENCY;
+    } else if (link.lone.found.curve && !link.stream.found.curve) {
+        link.stream.found = link.lone.found;
+        link.stream.found.guesses |= GUESS_STREAM;
     }
     return link;
 }
 
 /* A shaped link passes a lone message faster than it passes message after message. */
-static bool lets_bursts_through(struct link link)
+static bool lets_bursts_through(struct link_curves link)
 {
-    return link.lone.quote.seconds < link.stream.quote.seconds &&
-           link.stream.quote.guesses <= link.lone.quote.guesses;
+    return link.lone.found.seconds < link.stream.found.seconds &&
+           link.stream.found.guesses <= link.lone.found.guesses;
 }
 
 /* `depth` messages are waited for together: the first pays the latency, and the rest follow it. */
-static void charge_batches(struct price *price, struct link link, double operations, double share,
-                           double depth)
+static void charge_batches(struct price *price, struct link_curves link, double operations,
+                           double share, double depth)
 {
     const double first = lets_bursts_through(link) ? 0 : 1 / fmax(1, depth);
     charge(price, link.lone, operations, share * first);
@@ -75,32 +75,33 @@ static void charge_batches(struct price *price, struct link link, double operati
 }
 
 /* Small messages weigh by their number, and large ones by their bytes. */
-static struct shape shape_at(const struct workload *work, const struct quote *quote)
+static struct traffic_shape shape_at(const struct workload *work, const struct curve_time *found)
 {
-    const double small = quote->curve ? quote->startup / quote->seconds : 1, large = 1 - small;
-    const struct shape *a = &work->by_messages, *b = &work->by_bytes;
-    return (struct shape){
+    const double small = found->curve ? found->startup / found->seconds : 1, large = 1 - small;
+    const struct traffic_shape *a = &work->by_messages, *b = &work->by_bytes;
+    return (struct traffic_shape){
         small * a->one_way + large * b->one_way, small * a->in_turn + large * b->in_turn,
         small * a->at_once + large * b->at_once, small * a->sending + large * b->sending};
 }
 
 static void price_messages(struct price *price, const struct system *system,
-                           const struct workload *work, const struct demand *demand, double count)
+                           const struct workload *work, const struct operation_bin *operation,
+                           double count)
 {
-    const double size = demand->bin->mean_size;
-    const bool paired = demand->traits.role == ROLE_SENDRECV;
-    const struct link one_way = link_of(system, size, "pingpong", "pingpong multi-pingpong",
-                                        "bandwidth", "bandwidth msgrate");
-    const struct link two_way = link_of(system, size, "pingpong",
-                                        paired ? "sendrecv pingping pingpong multi-pingpong"
-                                               : "pingping sendrecv pingpong multi-pingpong",
-                                        "bibandwidth", "bibandwidth bandwidth msgrate");
+    const double size = operation->bin->mean_size;
+    const bool paired = operation->traits.role == ROLE_SENDRECV;
+    const struct link_curves one_way = link_of(system, size, "pingpong", "pingpong multi-pingpong",
+                                               "bandwidth", "bandwidth msgrate");
+    const struct link_curves two_way = link_of(system, size, "pingpong",
+                                               paired ? "sendrecv pingping pingpong multi-pingpong"
+                                                      : "pingping sendrecv pingpong multi-pingpong",
+                                               "bibandwidth", "bibandwidth bandwidth msgrate");
     if (paired) {
         charge_batches(price, two_way, count, 1, 1);
         return;
     }
-    const struct shape shape = shape_at(work, &one_way.lone.quote);
-    const double blocking = demand->blocking, others = 1 - blocking;
+    const struct traffic_shape shape = shape_at(work, &one_way.lone.found);
+    const double blocking = operation->blocking, others = 1 - blocking;
     /* A message pays the latency if it is answered, however briefly, or is too large to be sent
      * before its receive is posted. */
     const double streamed = lets_bursts_through(one_way) ? shape.one_way
@@ -115,18 +116,20 @@ static void price_messages(struct price *price, const struct system *system,
 }
 
 static void price_accesses(struct price *price, const struct system *system,
-                           const struct workload *work, const struct demand *demand, double count)
+                           const struct workload *work, const struct operation_bin *operation,
+                           double count)
 {
-    const char *base = demand->traits.base.text;
+    const char *base = operation->traits.base.text;
     const bool is_get = !strcmp(base, "get"), streams = is_get || !strcmp(base, "put");
     const char *stream = is_get ? "get-bandwidth" : streams ? "put-bandwidth" : base;
     const bool atomic = !strcmp(base, "fetch-and-op") || !strcmp(base, "compare-and-swap");
-    struct link link = link_of(system, demand->bin->mean_size, base, base, stream, stream);
+    struct link_curves link =
+        link_of(system, operation->bin->mean_size, base, base, stream, stream);
     /* These are measured at one size, whatever the program's datatype. */
     if (atomic)
-        link.lone.quote.guesses = link.stream.quote.guesses = 0;
+        link.lone.found.guesses = link.stream.found.guesses = 0;
     /* The matrix does not hold gets. */
-    const double busiest = is_get ? 1 : shape_at(work, &link.lone.quote).sending;
+    const double busiest = is_get ? 1 : shape_at(work, &link.lone.found).sending;
     /* Every rank calls a fence, and only those that access call a flush. */
     const double epochs = work->flushes + work->fences / busiest;
     charge_batches(price, link, count * busiest, 1, epochs > 0 ? work->accesses / epochs : 1);
@@ -134,53 +137,54 @@ static void price_accesses(struct price *price, const struct system *system,
 
 /* Between two hosts a collective moves its size over one link, and cannot keep outrunning it. With
  * more ranks it may use several. */
-static struct quote at_lasting_rate(const struct system *system, const struct demand *demand,
-                                    struct quote quote)
+static struct curve_time at_lasting_rate(const struct system *system,
+                                         const struct operation_bin *operation,
+                                         struct curve_time found)
 {
-    const double size = demand->bin->mean_size;
-    if (demand->bin->ranks != 2 || size < (double)(4 * KIB) || !quote.curve || quote.guesses ||
-        quote.curve->placement != PLACEMENT_INTER_NODE)
-        return quote;
-    const struct quote stream = quote_for(system, "bandwidth", 0, size);
-    const bool slower = stream.curve && !stream.guesses && stream.seconds > quote.seconds &&
+    const double size = operation->bin->mean_size;
+    if (operation->bin->ranks != 2 || size < (double)(4 * KIB) || !found.curve || found.guesses ||
+        found.curve->placement != PLACEMENT_INTER_NODE)
+        return found;
+    const struct curve_time stream = curve_time_for(system, "bandwidth", 0, size);
+    const bool slower = stream.curve && !stream.guesses && stream.seconds > found.seconds &&
                         stream.curve->placement == PLACEMENT_INTER_NODE;
-    return slower ? stream : quote;
+    return slower ? stream : found;
 }
 
 static void price_collectives(struct price *price, const struct system *system,
-                              const struct demand *demand, double count)
+                              const struct operation_bin *operation, double count)
 {
     static const char *const relatives[][2] = {{"reduce-scatter", "reduce-scatter-block"},
                                                {"reduce-scatter-block", "reduce-scatter"},
                                                {"exscan", "scan"}};
-    const char *base = demand->traits.base.text;
+    const char *base = operation->traits.base.text;
     const int length = (int)strlen(base);
     struct long_text kernels = {""};
-    if (demand->traits.form != FORM_BLOCKING)
+    if (operation->traits.form != FORM_BLOCKING)
         long_text_add(&kernels, "",
-                      demand->traits.form == FORM_PERSISTENT ? "%s-persistent" : "i%s", base);
+                      operation->traits.form == FORM_PERSISTENT ? "%s-persistent" : "i%s", base);
     long_text_add(&kernels, " ", "%s", base);
     if (strchr("vw", base[length - 1]))
         long_text_add(&kernels, " ", "%.*s", length - 1, base);
     for (size_t i = 0; i < LENGTH(relatives); i++)
         if (!strcmp(base, relatives[i][0]))
             long_text_add(&kernels, " ", "%s", relatives[i][1]);
-    price->wanted_ranks = demand->bin->ranks;
-    const struct quote quote =
-        quote_for(system, kernels.text, demand->bin->ranks, demand->bin->mean_size);
-    charge(price, (struct source){at_lasting_rate(system, demand, quote), base}, count, 1);
+    price->wanted_ranks = operation->bin->ranks;
+    const struct curve_time found =
+        curve_time_for(system, kernels.text, operation->bin->ranks, operation->bin->mean_size);
+    charge(price, (struct source){at_lasting_rate(system, operation, found), base}, count, 1);
 }
 
 struct price price_of(const struct system *system, const struct workload *work,
-                      const struct demand *demand)
+                      const struct operation_bin *operation)
 {
     struct price price = {.wanted_ranks = 2};
-    const double count = (double)demand->bin->count / work->ranks;
-    if (demand->traits.role == ROLE_COLLECTIVE)
-        price_collectives(&price, system, demand, count);
-    else if (demand->traits.role == ROLE_ACCESS)
-        price_accesses(&price, system, work, demand, count);
+    const double count = (double)operation->bin->count / work->ranks;
+    if (operation->traits.role == ROLE_COLLECTIVE)
+        price_collectives(&price, system, operation, count);
+    else if (operation->traits.role == ROLE_ACCESS)
+        price_accesses(&price, system, work, operation, count);
     else
-        price_messages(&price, system, work, demand, count);
+        price_messages(&price, system, work, operation, count);
     return price;
 }

@@ -1,22 +1,22 @@
-/* What a demand costs a rank on a system: which curves stand for it, and how they combine. */
+/* What a bin costs a rank on a system: which curves stand for it, and how they combine. */
 #ifndef NETBENCH_ANALYZE_PREDICT_PRICE_H
 #define NETBENCH_ANALYZE_PREDICT_PRICE_H
 
-#include "analyze/predict/quote.h"
+#include "analyze/predict/curve_time.h"
 #include "analyze/predict/workload.h"
 
 enum { PRICE_CURVES = 4 };
 
 struct price {
-    double seconds;   /* of all the demand's operations; NAN if it cannot be priced */
+    double seconds;   /* of all the bin's operations; NAN if it cannot be priced */
     unsigned guesses; /* enum guess */
     const struct case_record *curves[PRICE_CURVES]; /* those used, up to the first NULL */
     const char *wanted[PRICE_CURVES]; /* the kernels that would do away with guesses, likewise */
     uint64_t wanted_ranks;
 };
 
-/* `demand` must last as long as the price. */
+/* `bin` must last as long as the price. */
 struct price price_of(const struct system *system, const struct workload *work,
-                      const struct demand *demand);
+                      const struct operation_bin *operation);
 
 #endif

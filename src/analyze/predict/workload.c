@@ -4,65 +4,65 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct end {
+struct rank_load {
     int64_t rank;
     double sent, received;
 };
 
 static int by_rank(const void *left, const void *right)
 {
-    const struct end *a = left, *b = right;
+    const struct rank_load *a = left, *b = right;
     return (a->rank > b->rank) - (a->rank < b->rank);
 }
 
-static struct shape shape_of(const struct profile *profile, double ranks, bool bytes)
+static struct traffic_shape shape_of(const struct profile *profile, double ranks, bool bytes)
 {
     struct arena scratch = {0};
-    struct end *ends = arena_array(&scratch, 2 * profile->traffic_count, sizeof *ends);
+    struct rank_load *ends = arena_array(&scratch, 2 * profile->traffic_count, sizeof *ends);
     size_t count = 0;
     for (size_t i = 0; i < profile->traffic_count; i++) {
         const struct traffic_record *cell = &profile->traffic[i];
         const double amount = (double)(bytes ? cell->bytes : cell->messages);
-        ends[count++] = (struct end){cell->from, amount, 0};
-        ends[count++] = (struct end){cell->to, 0, amount};
+        ends[count++] = (struct rank_load){cell->from, amount, 0};
+        ends[count++] = (struct rank_load){cell->to, 0, amount};
     }
     qsort(ends, count, sizeof *ends, by_rank);
-    struct shape most = {0};
+    struct traffic_shape most = {0};
     double total = 0;
     for (size_t i = 0; i < count;) {
-        struct end sum = {ends[i].rank, 0, 0};
+        struct rank_load sum = {ends[i].rank, 0, 0};
         for (; i < count && ends[i].rank == sum.rank; i++) {
             sum.sent += ends[i].sent;
             sum.received += ends[i].received;
         }
         total += sum.sent + sum.received;
-        most = (struct shape){most.one_way + fabs(sum.sent - sum.received),
-                              fmax(most.in_turn, sum.sent + sum.received),
-                              fmax(most.at_once, fmax(sum.sent, sum.received)),
-                              fmax(most.sending, sum.sent)};
+        most = (struct traffic_shape){most.one_way + fabs(sum.sent - sum.received),
+                                      fmax(most.in_turn, sum.sent + sum.received),
+                                      fmax(most.at_once, fmax(sum.sent, sum.received)),
+                                      fmax(most.sending, sum.sent)};
     }
     arena_free(&scratch);
     const double mean = total / ranks;
-    return total > 0 ? (struct shape){most.one_way / total, most.in_turn / mean,
-                                      most.at_once / mean, 2 * most.sending / mean}
-                     : (struct shape){0, 1, 0.5, 1};
+    return total > 0 ? (struct traffic_shape){most.one_way / total, most.in_turn / mean,
+                                              most.at_once / mean, 2 * most.sending / mean}
+                     : (struct traffic_shape){0, 1, 0.5, 1};
 }
 
-static bool is_message(const struct demand *demand)
+static bool is_message(const struct operation_bin *operation)
 {
-    return demand->traits.role == ROLE_SEND || demand->traits.role == ROLE_RECEIVE;
+    return operation->traits.role == ROLE_SEND || operation->traits.role == ROLE_RECEIVE;
 }
 
 /* A blocking send that meets a nonblocking receive, or the reverse, leaves the other direction
  * free. Returns the number of sends and receives that do. */
-static double pair_blocking_calls(struct demand *demands, size_t count)
+static double pair_blocking_calls(struct operation_bin *operations, size_t count)
 {
     double blocking[SIZE_RANGES][2] = {{0}}, overlapping = 0;
-    for (const struct demand *one = demands; one < demands + count; one++)
+    for (const struct operation_bin *one = operations; one < operations + count; one++)
         if (is_message(one) && one->traits.form == FORM_BLOCKING)
             blocking[size_range_of(one->bin)][one->traits.role == ROLE_SEND] +=
                 (double)one->bin->count;
-    for (struct demand *one = demands; one < demands + count; one++) {
+    for (struct operation_bin *one = operations; one < operations + count; one++) {
         if (!is_message(one))
             continue;
         const double *sides = blocking[size_range_of(one->bin)];
@@ -87,7 +87,7 @@ static double calls_to(const struct profile *profile, const char *bases)
 }
 
 /* A fence is a barrier too. */
-static void add_fences(struct arena *arena, const struct run *run, struct demand *demands,
+static void add_fences(struct arena *arena, const struct run *run, struct operation_bin *operations,
                        size_t *count)
 {
     for (size_t i = 0; i < run->profile->call_count; i++) {
@@ -96,10 +96,10 @@ static void add_fences(struct arena *arena, const struct run *run, struct demand
             continue;
         const struct histogram_record bin = {
             .call = call->name, .ranks = run->record.ranks, .count = call->calls};
-        demands[(*count)++] =
-            (struct demand){arena_copy(arena, &bin, sizeof bin),
-                            {ROLE_COLLECTIVE, FORM_BLOCKING, CATEGORY_ONE_SIDED, {"barrier"}},
-                            0};
+        operations[(*count)++] = (struct operation_bin){
+            arena_copy(arena, &bin, sizeof bin),
+            {ROLE_COLLECTIVE, FORM_BLOCKING, CATEGORY_ONE_SIDED, {"barrier"}},
+            0};
         return;
     }
 }
@@ -109,20 +109,20 @@ struct workload workload_of(struct arena *arena, const struct run *run)
     const struct profile *profile = run->profile;
     const struct histogram_record *bins = NULL;
     const size_t bin_count = operations_of(arena, run, &bins);
-    struct demand *demands = arena_array(arena, bin_count + 1, sizeof *demands);
-    struct workload work = {.ranks = (double)run->record.ranks, .demands = demands};
+    struct operation_bin *operations = arena_array(arena, bin_count + 1, sizeof *operations);
+    struct workload work = {.ranks = (double)run->record.ranks, .operations = operations};
     for (const struct histogram_record *bin = bins; bin < bins + bin_count; bin++) {
         const struct call_traits traits = call_traits(bin->call);
         /* On a communicator of one rank, nothing touches the network. */
         if (traits.role >= ROLE_SEND && traits.role <= ROLE_ACCESS && bin->ranks > 1)
-            demands[work.count++] = (struct demand){bin, traits, 0};
+            operations[work.count++] = (struct operation_bin){bin, traits, 0};
         work.accesses += traits.role == ROLE_ACCESS ? (double)bin->count : 0;
     }
     if (run->record.ranks > 1)
-        add_fences(arena, run, demands, &work.count);
+        add_fences(arena, run, operations, &work.count);
     work.by_messages = shape_of(profile, work.ranks, false);
     work.by_bytes = shape_of(profile, work.ranks, true);
-    const double overlapping = pair_blocking_calls(demands, work.count);
+    const double overlapping = pair_blocking_calls(operations, work.count);
     const double waits = calls_to(profile, " wait waitall waitany waitsome ");
     work.fences = calls_to(profile, " win-fence ");
     work.flushes =

@@ -7,7 +7,7 @@
 #include "analyze/profile/programs.h"
 
 /* One call's operations of one range of sizes on communicators of one size. */
-struct demand {
+struct operation_bin {
     const struct histogram_record *bin;
     struct call_traits traits;
     double blocking; /* of a message: the share of them that block at both ends */
@@ -15,16 +15,16 @@ struct demand {
 
 /* How the traffic lies among the ranks. The last three are the busiest rank's load over the mean
  * rank's: of sends and receives, of the larger of the two over their sum, and of sends. */
-struct shape {
+struct traffic_shape {
     double one_way; /* 0 if every rank receives as much as it sends, 1 if none does both */
     double in_turn, at_once, sending;
 };
 
 struct workload {
     double ranks;
-    const struct demand *demands;
+    const struct operation_bin *operations;
     size_t count;
-    struct shape by_messages, by_bytes;
+    struct traffic_shape by_messages, by_bytes;
     double messages_a_wait;           /* nonblocking sends and receives that one call completes */
     double accesses, fences, flushes; /* of all ranks; the last is any other end of an epoch */
 };

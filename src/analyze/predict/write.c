@@ -22,23 +22,23 @@ static double profiled_seconds(const struct forecast *forecast)
 }
 
 /* A row of the table: its name, the profile's figure, and one for each system. */
-struct row {
+struct estimate_row {
     struct table *table;
     const char **cells;
     size_t count;
 };
 
-static void add_time(struct row *row, double seconds, const char *mark)
+static void add_time(struct estimate_row *row, double seconds, const char *mark)
 {
     row->cells[row->count++] =
         arena_format(&row->table->arena, "%s%s%s", mark, seconds < 0 ? "-" : "",
                      fabs(seconds) > 0 ? format_time(fabs(seconds)).text : "-");
 }
 
-static struct row start_row(struct table *table, const char *name, double profiled)
+static struct estimate_row start_row(struct table *table, const char *name, double profiled)
 {
-    struct row row = {table, arena_array(&table->arena, strlen(table->alignment), sizeof(char *)),
-                      1};
+    struct estimate_row row = {
+        table, arena_array(&table->arena, strlen(table->alignment), sizeof(char *)), 1};
     row.cells[0] = name;
     add_time(&row, profiled, "");
     return row;
@@ -52,7 +52,7 @@ static const char *mark_of(bool guessed, bool lacking)
 static void add_categories(struct table *table, const struct forecast *forecast)
 {
     for (enum category c = 0; c < CATEGORY_COUNT; c++) {
-        struct row row = start_row(table, category_name(c), forecast->profiled[c]);
+        struct estimate_row row = start_row(table, category_name(c), forecast->profiled[c]);
         bool any = forecast->profiled[c] > 0;
         for (size_t i = 0; i < forecast->count; i++) {
             const struct category_estimate *one = &forecast->predictions[i].categories[c];
@@ -97,15 +97,18 @@ static void add_totals(struct table *table, const struct forecast *forecast)
     double in_mpi = 0;
     for (enum category c = 0; c < CATEGORY_COUNT; c++)
         in_mpi += forecast->profiled[c];
-    struct row communication = start_row(table, "all communication", in_mpi),
-               waiting = start_row(
-                   table, forecast->origin ? "waiting, less overlap" : "waiting for ranks", NAN),
-               outside = start_row(table, "outside MPI", forecast->outside),
-               whole = start_row(table, forecast->origin ? "whole run" : "whole run, best case",
-                                 profiled_seconds(forecast)),
-               change = start_row(table, forecast->origin ? "change" : "change, best case", NAN),
-               worst = start_row(table, "change, if MPI time stays", NAN),
-               overlapped = start_row(table, "run with full overlap", NAN);
+    struct estimate_row communication = start_row(table, "all communication", in_mpi),
+                        waiting = start_row(
+                            table, forecast->origin ? "waiting, less overlap" : "waiting for ranks",
+                            NAN),
+                        outside = start_row(table, "outside MPI", forecast->outside),
+                        whole = start_row(table,
+                                          forecast->origin ? "whole run" : "whole run, best case",
+                                          profiled_seconds(forecast)),
+                        change = start_row(table, forecast->origin ? "change" : "change, best case",
+                                           NAN),
+                        worst = start_row(table, "change, if MPI time stays", NAN),
+                        overlapped = start_row(table, "run with full overlap", NAN);
     bool overlaps = false;
     for (size_t i = 0; i < forecast->count; i++) {
         const struct prediction *one = &forecast->predictions[i];
@@ -121,7 +124,7 @@ static void add_totals(struct table *table, const struct forecast *forecast)
                                                profiled_seconds(forecast));
         overlaps = overlaps || one->overlapped < 0.99 * one->seconds;
     }
-    const struct row *rows[] = {&communication, &waiting, &outside, &whole, &change};
+    const struct estimate_row *rows[] = {&communication, &waiting, &outside, &whole, &change};
     for (size_t i = 0; i < LENGTH(rows); i++)
         table_add(table, rows[i]->cells);
     if (!forecast->origin)
@@ -137,7 +140,7 @@ static void write_estimates(FILE *out, enum markup markup, const struct forecast
         memset(arena_array(&table.arena, forecast->count + 3, 1), 'r', forecast->count + 2);
     alignment[0] = 'l';
     table.alignment = alignment;
-    struct row head = start_row(&table, "time a rank", NAN);
+    struct estimate_row head = start_row(&table, "time a rank", NAN);
     head.cells[1] = "profiled";
     for (size_t i = 0; i < forecast->count; i++)
         head.cells[head.count++] = forecast->predictions[i].system->name;
@@ -163,13 +166,13 @@ static struct long_text basis_of(const struct price *price)
     return text;
 }
 
-static void write_demands(FILE *out, enum markup markup, const struct workload *work,
-                          const struct prediction *one, bool wide)
+static void write_operations(FILE *out, enum markup markup, const struct workload *work,
+                             const struct prediction *one, bool wide)
 {
     struct table table = {.alignment = "lrrrrl"};
     TABLE_ROW(&table, "call", "ranks", "size", "operations", "time a rank", "priced on");
     for (size_t i = 0; i < work->count; i++) {
-        const struct histogram_record *bin = work->demands[i].bin;
+        const struct histogram_record *bin = work->operations[i].bin;
         const struct price *price = &one->prices[i];
         if (wide || price->guesses || isnan(price->seconds))
             TABLE_ROW(&table, bin->call, arena_format(&table.arena, "%" PRIu64, bin->ranks),
@@ -229,7 +232,7 @@ static void write_grounds(FILE *out, enum markup markup, const struct forecast *
     if (one->within_host)
         long_text_add(&text, " ", "It has curves that were measured within one host.");
     write_spaced(out, markup, text.text);
-    write_demands(out, markup, &forecast->work, one, wide);
+    write_operations(out, markup, &forecast->work, one, wide);
     write_commands(out, markup, one);
 }
 
@@ -331,7 +334,7 @@ void write_forecast_jsonl(FILE *out, const struct forecast *forecast)
         emit_categories(&json, forecast, one);
         emit_array(&json, "operations");
         for (size_t d = 0; d < forecast->work.count; d++)
-            emit_operation(&json, forecast->work.demands[d].bin, &one->prices[d]);
+            emit_operation(&json, forecast->work.operations[d].bin, &one->prices[d]);
         emit_array_end(&json);
         emit_texts(&json, "commands", one->commands, one->command_count);
         emit_record_end(&json);

@@ -6,14 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum column {
+enum imb_column {
     OTHER,
     GROUP,
     BYTES,
     REPETITIONS,
     TIME,
-    LEAST,
-    MOST,
+    MIN_TIME,
+    MAX_TIME,
     RATE,
     MESSAGES,
     OVERALL,
@@ -30,12 +30,12 @@ struct banner {
     bool is_ext, is_p2p, awaits_command;
 };
 
-struct table {
+struct imb_table {
     uint64_t title_line; /* 0 outside a table */
     const char *name;
     bool aggregate, has_rows;
     uint64_t processes, groups;
-    enum column columns[WORD_LIMIT];
+    enum imb_column columns[WORD_LIMIT];
     size_t column_count;
     struct case_record model; /* no kernel if the table is not understood */
     double messages;          /* moved in one iteration */
@@ -45,15 +45,15 @@ struct table {
 
 struct imb {
     struct banner banner;
-    struct table table;
+    struct imb_table table;
 };
 
 static void close_table(struct reader *reader, void *state)
 {
-    struct table *table = &((struct imb *)state)->table;
+    struct imb_table *table = &((struct imb *)state)->table;
     if (table->title_line && !table->has_rows && (table->model.kernel || !table->column_count))
         reader_warn(reader, table->title_line, "IMB's %s has no rows", table->name);
-    *table = (struct table){0};
+    *table = (struct imb_table){0};
 }
 
 static void take_banner_line(struct reader *reader, struct banner *banner, const char *comment)
@@ -88,16 +88,17 @@ static void start_banner(struct reader *reader, struct banner *banner, const cha
                               .is_p2p = strstr(comment, "P2P")};
 }
 
-static enum column column_named(const char *name)
+static enum imb_column column_named(const char *name)
 {
     static const struct {
         const char *name;
-        enum column column;
-    } names[] = {{"Group", GROUP},        {"#bytes", BYTES},         {"#repetitions", REPETITIONS},
-                 {"t[usec]", TIME},       {"t_avg[usec]", TIME},     {"t_pure[usec]", TIME},
-                 {"t_min[usec]", LEAST},  {"t_max[usec]", MOST},     {"Mbytes/sec", RATE},
-                 {"Msg/sec", MESSAGES},   {"t_ovrl[usec]", OVERALL}, {"t_CPU[usec]", COMPUTE},
-                 {"overlap[%]", OVERLAP}, {"defects", DEFECTS}};
+        enum imb_column column;
+    } names[] = {
+        {"Group", GROUP},          {"#bytes", BYTES},         {"#repetitions", REPETITIONS},
+        {"t[usec]", TIME},         {"t_avg[usec]", TIME},     {"t_pure[usec]", TIME},
+        {"t_min[usec]", MIN_TIME}, {"t_max[usec]", MAX_TIME}, {"Mbytes/sec", RATE},
+        {"Msg/sec", MESSAGES},     {"t_ovrl[usec]", OVERALL}, {"t_CPU[usec]", COMPUTE},
+        {"overlap[%]", OVERLAP},   {"defects", DEFECTS}};
     for (size_t i = 0; i < LENGTH(names); i++)
         if (!strcmp(name, names[i].name))
             return names[i].column;
@@ -105,7 +106,8 @@ static enum column column_named(const char *name)
 }
 
 /* Several of IMB's benchmarks are one kernel or another, by rank count or by mode. */
-static void choose_kernel(struct reader *reader, const struct banner *banner, struct table *table)
+static void choose_kernel(struct reader *reader, const struct banner *banner,
+                          struct imb_table *table)
 {
     struct case_record *model = &table->model;
     const char *kernel = kernel_for_peer_name(table->name);
@@ -145,7 +147,7 @@ static void choose_kernel(struct reader *reader, const struct banner *banner, st
 
 static void take_header(struct reader *reader, struct imb *imb, const struct log_line *line)
 {
-    struct table *table = &imb->table;
+    struct imb_table *table = &imb->table;
     const struct banner *banner = &imb->banner;
     table->model = case_record_blank();
     table->last = NULL;
@@ -193,8 +195,8 @@ static void set_figures(struct reader *reader, const struct imb *imb, struct cas
     const bool rate_is_finer = !timed && same_rate && values[RATE] * 100 > values[MESSAGES];
     set_mean(record, rate_is_finer ? (double)NAN : seconds, printed, megabyte / 100);
     record->message_rate = timed ? (double)NAN : values[MESSAGES];
-    record->time.all.min = values[LEAST] / 1e6;
-    record->time.all.max = values[MOST] / 1e6;
+    record->time.all.min = values[MIN_TIME] / 1e6;
+    record->time.all.max = values[MAX_TIME] / 1e6;
     record->iterations = is_size(values[REPETITIONS]) ? (uint64_t)values[REPETITIONS] : 0;
     const struct overlap_record overlap = {values[OVERLAP] / 100, values[COMPUTE] / 1e6,
                                            values[OVERALL] / 1e6};
@@ -208,7 +210,7 @@ static void set_figures(struct reader *reader, const struct imb *imb, struct cas
 }
 
 /* Groups run at the same time, so they are one case and not repeats. */
-static void merge_group(struct table *table, const struct case_record *group)
+static void merge_group(struct imb_table *table, const struct case_record *group)
 {
     struct case_record *into = &table->last->record;
     struct spread *time = &into->time.all;
@@ -221,7 +223,7 @@ static void merge_group(struct table *table, const struct case_record *group)
 static void add_case(struct reader *reader, struct imb *imb, const struct case_record *record,
                      double group)
 {
-    struct table *table = &imb->table;
+    struct imb_table *table = &imb->table;
     const struct banner *banner = &imb->banner;
     table->has_rows = true;
     if (group > 0 && table->last && table->last->record.bytes == record->bytes &&
@@ -240,7 +242,7 @@ static void add_case(struct reader *reader, struct imb *imb, const struct case_r
 
 static bool take_row(struct reader *reader, struct imb *imb, const struct log_line *line)
 {
-    const struct table *table = &imb->table;
+    const struct imb_table *table = &imb->table;
     struct case_record record = table->model;
     double values[COLUMN_KINDS];
     for (size_t i = 0; i < COLUMN_KINDS; i++)
@@ -271,7 +273,7 @@ static bool take_row(struct reader *reader, struct imb *imb, const struct log_li
 
 static bool take_comment(struct reader *reader, struct imb *imb, const char *comment)
 {
-    struct table *table = &imb->table;
+    struct imb_table *table = &imb->table;
     const char *name = after(comment, "Benchmarking ");
     if (name) {
         close_table(reader, imb);
@@ -303,7 +305,7 @@ static bool take_comment(struct reader *reader, struct imb *imb, const char *com
 static bool take_line(struct reader *reader, void *state, const struct log_line *line)
 {
     struct imb *imb = state;
-    struct table *table = &imb->table;
+    struct imb_table *table = &imb->table;
     if (table->title_line && strstr(line->text, "#repetitions")) {
         take_header(reader, imb, line);
         return true;

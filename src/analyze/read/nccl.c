@@ -8,7 +8,7 @@
 enum { OUT_OF_PLACE, IN_PLACE, SIDES };
 enum { SIDE_COLUMNS = 4 };
 
-struct row {
+struct nccl_row {
     double size, count;
     const char *type, *op; /* no op if it reduces nothing */
     bool rooted;
@@ -22,7 +22,7 @@ struct nccl {
     const char *version, *first_host;
     uint64_t ranks, header_line, iterations;
     bool several_hosts, has_op_column, counts_wrong;
-    struct row *rows;
+    struct nccl_row *rows;
     size_t row_count;
 };
 
@@ -59,7 +59,7 @@ static double element_size(const char *type)
 /* From the largest row: how many blocks make its size, and which columns apply. */
 static const char *infer_kernel(struct reader *reader, const struct nccl *nccl, double blocks)
 {
-    const struct row *row = &nccl->rows[nccl->row_count - 1];
+    const struct nccl_row *row = &nccl->rows[nccl->row_count - 1];
     const bool checked = isfinite(row->sides[OUT_OF_PLACE].wrong);
     /* alltoall and sendrecv have no in-place form to check. */
     const bool never_in_place = checked && !isfinite(row->sides[IN_PLACE].wrong);
@@ -80,7 +80,7 @@ static const char *infer_kernel(struct reader *reader, const struct nccl *nccl, 
 }
 
 static void add_case(struct reader *reader, const struct nccl *nccl, struct case_record record,
-                     const struct row *row, size_t side)
+                     const struct nccl_row *row, size_t side)
 {
     const char *kernel = record.kernel;
     const bool blocked =
@@ -105,7 +105,7 @@ static void add_case(struct reader *reader, const struct nccl *nccl, struct case
 
 static void add_table(struct reader *reader, const struct nccl *nccl)
 {
-    const struct row *last = &nccl->rows[nccl->row_count - 1];
+    const struct nccl_row *last = &nccl->rows[nccl->row_count - 1];
     const double blocks = last->count > 0 ? last->size / last->count / element_size(last->type) : 1;
     struct case_record model = case_record_blank();
     model.kernel = nccl->named ? nccl->named : infer_kernel(reader, nccl, blocks);
@@ -150,7 +150,7 @@ static bool take_row(struct reader *reader, struct nccl *nccl, const struct log_
     /* Newer versions can add a timestamp after the figures. */
     const size_t first = min_u64(line->count - figures, 5);
     struct arena *arena = &reader->results->arena;
-    struct row row = {.size = line->numbers[0], .count = line->numbers[1]};
+    struct nccl_row row = {.size = line->numbers[0], .count = line->numbers[1]};
     row.type = arena_text(arena, line->words[2]);
     for (size_t i = 3; i < first; i++)
         if (isfinite(line->numbers[i]))

@@ -6,7 +6,7 @@
 
 static const double binary_megabit = (double)MIB / 8;
 
-struct row {
+struct netpipe_row {
     const char *version;
     double bytes, seconds, rate;
     double time_step, rate_step; /* of the last digit printed */
@@ -46,33 +46,33 @@ static double unrounded_size(double bytes, double step)
     return step > 1.5 && fabs(usual - bytes) <= step ? usual : round(bytes);
 }
 
-static bool parse_row(const struct log_line *line, struct row *row)
+static bool parse_row(const struct log_line *line, struct netpipe_row *row)
 {
     const double *n = line->numbers;
     const char *const *words = line->words;
-    *row = (struct row){.bytes = n[0], .least_rate = NAN, .most_rate = NAN};
+    *row = (struct netpipe_row){.bytes = n[0], .least_rate = NAN, .most_rate = NAN};
     if (line->count == 3) {
         /* Version 3: bytes, Mbps of 2^20 bits, seconds. */
-        *row = (struct row){"3",
-                            n[0],
-                            n[2],
-                            n[1] * binary_megabit,
-                            last_digit(words[2]),
-                            last_digit(words[1]) * binary_megabit,
-                            NAN,
-                            NAN};
+        *row = (struct netpipe_row){"3",
+                                    n[0],
+                                    n[2],
+                                    n[1] * binary_megabit,
+                                    last_digit(words[2]),
+                                    last_digit(words[1]) * binary_megabit,
+                                    NAN,
+                                    NAN};
         return row->time_step < 1e-5;
     }
     if (line->count == 5) {
         /* Version 5: bytes, mean, least and most Gbps, microseconds. */
-        *row = (struct row){"5",
-                            n[0],
-                            n[4] / 1e6,
-                            n[1] * 125e6,
-                            last_digit(words[4]) / 1e6,
-                            last_digit(words[1]) * 125e6,
-                            n[2] * 125e6,
-                            n[3] * 125e6};
+        *row = (struct netpipe_row){"5",
+                                    n[0],
+                                    n[4] / 1e6,
+                                    n[1] * 125e6,
+                                    last_digit(words[4]) / 1e6,
+                                    last_digit(words[1]) * 125e6,
+                                    n[2] * 125e6,
+                                    n[3] * 125e6};
         return row->rate_step < 125e6 && isfinite(n[2] + n[3]);
     }
     /* On the console: "1024 bytes 500 times --> 1200.50 Mbps in 6.51 usec". */
@@ -93,7 +93,7 @@ static bool parse_row(const struct log_line *line, struct row *row)
 static bool take_line(struct reader *reader, void *state, const struct log_line *line)
 {
     (void)state;
-    struct row row;
+    struct netpipe_row row;
     if (!parse_row(line, &row) || !is_size(row.bytes) || row.bytes < 1 || !(row.seconds > 0))
         return false;
     const double rounding = row.time_step / row.seconds + row.rate_step * row.seconds / row.bytes;

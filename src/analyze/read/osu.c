@@ -8,13 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum column {
+enum osu_column {
     OTHER,
     SIZE,
     SENT,
     MEAN,
-    LEAST,
-    MOST,
+    MIN_TIME,
+    MAX_TIME,
     ITERATIONS,
     RATE,
     MESSAGES,
@@ -35,7 +35,7 @@ struct osu {
     struct case_record model; /* no kernel if the title is not understood */
     bool simulated, has_rows;
     uint64_t pairs;
-    enum column columns[WORD_LIMIT];
+    enum osu_column columns[WORD_LIMIT];
     size_t column_count;
     bool refused;  /* the table has been named as not understood */
     bool has_grid; /* a neighbourhood test has announced itself, ahead of its title */
@@ -171,11 +171,11 @@ static void take_setting(struct reader *reader, struct osu *osu, const char *tex
     }
 }
 
-static enum column column_named(const char *name)
+static enum osu_column column_named(const char *name)
 {
     static const struct {
         const char *part;
-        enum column column;
+        enum osu_column column;
     } parts[] = {{"Transmit", SENT},
                  {"Partitions", OTHER},
                  {"Size", SIZE},
@@ -184,8 +184,8 @@ static enum column column_named(const char *name)
                  {"P90", P90},
                  {"P99 ", P99},
                  {"Tail", OTHER},
-                 {"Min", LEAST},
-                 {"Max", MOST},
+                 {"Min", MIN_TIME},
+                 {"Max", MAX_TIME},
                  {"Latency", MEAN},
                  {"Pure Comm", MEAN},
                  {"MB/s", RATE},
@@ -202,7 +202,7 @@ static enum column column_named(const char *name)
 }
 
 /* Names have spaces in them, and nothing but their last word tells where they end. */
-static size_t parse_header(const char *text, enum column *columns)
+static size_t parse_header(const char *text, enum osu_column *columns)
 {
     static const char *const endings[] = {")",    "Size",       "Iterations", "Validation",
                                           "MB/s", "Messages/s", "Partitions"};
@@ -224,7 +224,7 @@ static size_t parse_header(const char *text, enum column *columns)
 
 static void take_header(struct reader *reader, struct osu *osu, const char *text)
 {
-    enum column columns[WORD_LIMIT] = {OTHER};
+    enum osu_column columns[WORD_LIMIT] = {OTHER};
     const size_t count = parse_header(text, columns);
     bool has_figure = false;
     for (size_t i = 0; i < count; i++)
@@ -280,8 +280,8 @@ static void set_figures(struct reader *reader, const struct osu *osu, struct cas
     set_mean(record, values[MESSAGES] > 0 ? pairs / values[MESSAGES] : values[MEAN] / 1e6,
              values[RATE] * 1e6, 0);
     record->message_rate = values[MESSAGES];
-    record->time.all.min = values[LEAST] / 1e6;
-    record->time.all.max = values[MOST] / 1e6;
+    record->time.all.min = values[MIN_TIME] / 1e6;
+    record->time.all.max = values[MAX_TIME] / 1e6;
     record->iterations = is_size(values[ITERATIONS]) ? (uint64_t)values[ITERATIONS] : 0;
     /* A nonblocking test's percentiles are of the overall time, computation included. */
     const double scale = isfinite(values[OVERALL]) ? (double)NAN : 1e6;
@@ -324,7 +324,7 @@ static bool take_row(struct reader *reader, struct osu *osu, const struct log_li
     /* OSU 7.4 prints a column or two that it leaves out of the header, but always last. */
     bool whole = line->count >= needed_columns(osu, line->count), has_decimals = false;
     for (size_t i = 0; whole && i < line->count; i++) {
-        const enum column column = i < osu->column_count ? osu->columns[i] : OTHER;
+        const enum osu_column column = i < osu->column_count ? osu->columns[i] : OTHER;
         values[column] = line->numbers[i];
         record.validated = record.validated || says(line->words[i], "Pass", "passed");
         has_decimals = has_decimals || strchr(line->words[i], '.');

@@ -13,7 +13,7 @@ static const char digits[] = "0123456789";
 static const struct log_format *const formats[] = {&osu_format, &imb_format, &nccl_format,
                                                    &netpipe_format};
 
-struct reading {
+struct file_reading {
     struct reader reader;
     struct jsonl_state jsonl;
     void *states[LENGTH(formats)];
@@ -83,12 +83,12 @@ static void split_words(char *copy, struct log_line *line)
     }
 }
 
-static void close_formats(struct reading *reading)
+static void close_formats(struct file_reading *reading)
 {
     formats[reading->owner]->close(&reading->reader, reading->states[reading->owner]);
 }
 
-static void offer(struct reading *reading, const struct log_line *line)
+static void offer(struct file_reading *reading, const struct log_line *line)
 {
     struct reader *reader = &reading->reader;
     for (size_t turn = 0; turn < LENGTH(formats); turn++) {
@@ -107,7 +107,7 @@ static void offer(struct reading *reading, const struct log_line *line)
     reading->among_strays = stray;
 }
 
-static void take_log_line(struct reading *reading, char *text, bool whole)
+static void take_log_line(struct file_reading *reading, char *text, bool whole)
 {
     char copy[LOG_LINE_LIMIT];
     struct log_line line = {.text = text};
@@ -126,7 +126,7 @@ static void take_log_line(struct reading *reading, char *text, bool whole)
     reading->decimals = isfinite(line.numbers[0]) ? decimals : 0;
 }
 
-static enum read_outcome take_text(struct reading *reading, char *text, bool whole,
+static enum read_outcome take_text(struct file_reading *reading, char *text, bool whole,
                                    struct error *error)
 {
     size_t length = strlen(text);
@@ -163,8 +163,8 @@ static enum read_outcome take_text(struct reading *reading, char *text, bool who
 }
 
 /* A carriage return ends a text as a newline does, but lines are counted by newlines alone. */
-static enum read_outcome take_line(struct reading *reading, char *line, size_t length, bool whole,
-                                   struct error *error)
+static enum read_outcome take_line(struct file_reading *reading, char *line, size_t length,
+                                   bool whole, struct error *error)
 {
     if (memchr(line, 0, length)) {
         error_set(error, "this is binary, or UTF-16, and not UTF-8 text");
@@ -180,7 +180,7 @@ static enum read_outcome take_line(struct reading *reading, char *line, size_t l
 }
 
 /* getline has no limit, and would take all the memory there is for a file with no newline. */
-static enum read_outcome take_lines(struct reading *reading, FILE *in, struct error *error)
+static enum read_outcome take_lines(struct file_reading *reading, FILE *in, struct error *error)
 {
     const size_t chunk = 64 * KIB;
     char *buffer = NULL;
@@ -234,7 +234,7 @@ static bool found_results(const struct reader *reader)
     return false;
 }
 
-static const char *why_no_results(const struct reading *reading)
+static const char *why_no_results(const struct file_reading *reading)
 {
     if (!reading->has_text)
         return "the file is empty";
@@ -250,7 +250,7 @@ enum read_outcome read_stream(struct results *results, FILE *in, const char *pat
                               struct error *error)
 {
     struct arena scratch = {0};
-    struct reading reading = {
+    struct file_reading reading = {
         .reader = {results, arena_text(&results->arena, path), 1, results->run_count, 0}};
     for (size_t i = 0; i < LENGTH(formats); i++)
         reading.states[i] = arena_array(&scratch, 1, formats[i]->state_size);

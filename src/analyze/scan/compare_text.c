@@ -4,7 +4,7 @@
 #include "records/scan/write.h"
 #include "records/write_csv.h"
 
-enum { MOST_LISTED = 40 };
+enum { MAX_LISTED = 40 };
 
 static void write_line(FILE *out, enum markup markup, bool item, const struct long_text *line)
 {
@@ -47,13 +47,13 @@ void write_scan_comparison(FILE *out, enum markup markup, const struct scan_comp
                   100 * comparison->threshold, comparison->count ? "" : ".");
     write_line(out, markup, false, &line);
     fputs(markup == MARKUP_HTML ? "<ul>" : "", out);
-    for (size_t i = 0; i < min_u64(comparison->count, MOST_LISTED); i++) {
+    for (size_t i = 0; i < min_u64(comparison->count, MAX_LISTED); i++) {
         line = describe(&comparison->scan->scan, &comparison->worse[i]);
         write_line(out, markup, true, &line);
     }
-    if (comparison->count > MOST_LISTED) {
+    if (comparison->count > MAX_LISTED) {
         snprintf(line.text, sizeof line.text, "and %zu more, which compare --format csv lists",
-                 comparison->count - MOST_LISTED);
+                 comparison->count - MAX_LISTED);
         write_line(out, markup, true, &line);
     }
     fputs(markup == MARKUP_HTML ? "</ul>\n" : "", out);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_LISTED = 40 };
+enum { MAX_LISTED = 40 };
 
 /* `wanted` holds what each link of the scan should reach, in the same order; NAN asks nothing. */
 struct trial {
@@ -130,12 +130,12 @@ static void describe_misses(struct arena *arena, const struct scan_record *scan,
     }
     size_t links = 0;
     for (const struct shortfall *miss = misses; miss < misses + count; miss++)
-        if (miss->partner >= 0 && links++ < MOST_LISTED)
+        if (miss->partner >= 0 && links++ < MAX_LISTED)
             fprintf(out, "%s%s to %s",
                     links > 1 ? ", " : "; links that miss it: ", end_name(scan, miss->end).text,
                     end_name(scan, miss->partner).text);
-    if (links > MOST_LISTED)
-        fprintf(out, " and %zu more", links - MOST_LISTED);
+    if (links > MAX_LISTED)
+        fprintf(out, " and %zu more", links - MAX_LISTED);
     outcome->hosts = hosts;
 }
 

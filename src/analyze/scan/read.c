@@ -128,7 +128,7 @@ static void read_tier(struct reading *reading, const json_t *json)
 {
     struct scan_results *scan = &reading->network->scan;
     const char *placement = json_string_value(json_object_get(json, "placement"));
-    if (scan->tier_count < MOST_TIERS)
+    if (scan->tier_count < MAX_TIERS)
         scan->tiers[scan->tier_count++] =
             (struct tier){count_of(reading, json, "links"),
                           count_of(reading, json, "groups"),

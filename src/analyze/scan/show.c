@@ -72,7 +72,7 @@ static struct chart chart_of(struct arena *arena, const struct run *run, bool la
                                 .cells = cells,
                                 .cell_count = count,
                                 .unit = latency ? HEATMAP_TIME : HEATMAP_RATE,
-                                .merge = latency ? HEATMAP_MOST : HEATMAP_LEAST,
+                                .merge = latency ? HEATMAP_MAX : HEATMAP_MIN,
                                 .marked_rows = rows,
                                 .marked_columns = columns};
     return heatmap_chart(arena_copy(arena, &map, sizeof map));

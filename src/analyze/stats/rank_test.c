@@ -14,7 +14,7 @@ double rank_test_floor(size_t low_count, size_t high_count)
 
 /* The orderings with each number of inversions are the coefficients of a Gaussian binomial, the
  * product over i of (1 - q^(m+i)) / (1 - q^i). */
-static double exact_chance(size_t n, size_t m, size_t inversions)
+static double exact_p_value(size_t n, size_t m, size_t inversions)
 {
     double ways[EXACT_LIMIT + 1];
     for (size_t u = 0; u <= inversions; u++)
@@ -43,16 +43,16 @@ double rank_test(const double *low, size_t low_count, const double *high, size_t
     }
     const uint64_t inversions = (halves + 1) / 2;
     if (low_count * high_count <= EXACT_LIMIT)
-        return exact_chance(low_count, high_count, inversions);
+        return exact_p_value(low_count, high_count, inversions);
     const double n = (double)low_count, m = (double)high_count;
     const double z = (n * m / 2 - (double)inversions - 0.5) / sqrt(n * m * (n + m + 1) / 12);
     return inversions ? erfc(z / M_SQRT2) / 2 : rank_test_floor(low_count, high_count);
 }
 
-double discovery_cutoff(double *chances, size_t count, size_t total, double rate)
+double benjamini_hochberg(double *p_values, size_t count, size_t total, double rate)
 {
-    sort_values(chances, count);
-    while (count > 0 && chances[count - 1] > rate * (double)count / (double)total)
+    sort_values(p_values, count);
+    while (count > 0 && p_values[count - 1] > rate * (double)count / (double)total)
         count--;
-    return count ? chances[count - 1] : 0;
+    return count ? p_values[count - 1] : 0;
 }

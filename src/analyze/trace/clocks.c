@@ -133,7 +133,7 @@ struct correction {
     bool is_settled;
 };
 
-struct survey {
+struct clock_survey {
     const struct trace_run *run;
     struct arena arena;
     void *tree;
@@ -150,7 +150,7 @@ static int by_clocks(const void *left, const void *right)
 
 static void note_flight(void *context, const struct trace_arrow *arrow)
 {
-    struct survey *survey = context;
+    struct clock_survey *survey = context;
     struct route key;
     key.from = arrow->from->log->clock;
     key.to = arrow->to->log->clock;
@@ -185,7 +185,7 @@ static double correction_at(const struct correction *correction, double time)
 }
 
 /* From its messages to and from settled clocks, and on top of the correction that it has. */
-static size_t bounds_of(const struct survey *survey, size_t clock, struct bound **bounds)
+static size_t bounds_of(const struct clock_survey *survey, size_t clock, struct bound **bounds)
 {
     size_t count = 0;
     for (size_t r = 0; r < survey->route_count; r++) {
@@ -246,7 +246,7 @@ static struct correction correct(const struct bound *bounds, size_t count, doubl
     return (struct correction){fmax(room.least + margin, fmin(0, room.most - margin)), low};
 }
 
-static void settle(struct survey *survey, size_t clock)
+static void settle(struct clock_survey *survey, size_t clock)
 {
     struct bound *bounds = NULL;
     const size_t count = bounds_of(survey, clock, &bounds);
@@ -263,7 +263,7 @@ static void settle(struct survey *survey, size_t clock)
 }
 
 /* Settles the clocks that messages tie to a settled one. False if there were none. */
-static bool spread(struct survey *survey)
+static bool spread(struct clock_survey *survey)
 {
     bool any = false;
     for (size_t r = 0; r < survey->route_count; r++) {
@@ -277,7 +277,7 @@ static bool spread(struct survey *survey)
     return any;
 }
 
-static void settle_all(struct survey *survey)
+static void settle_all(struct clock_survey *survey)
 {
     for (size_t first = 0; first < survey->run->clock_count; first++) {
         survey->corrections[first].is_settled = true;
@@ -294,7 +294,7 @@ static void keep(void *node)
 static bool align_by_messages(struct trace_run *run, bool *has_moved, struct error *error)
 {
     struct arena scratch = {0};
-    struct survey *survey = arena_array(&scratch, 1, sizeof *survey);
+    struct clock_survey *survey = arena_array(&scratch, 1, sizeof *survey);
     survey->run = run;
     survey->corrections = arena_array(&scratch, run->clock_count, sizeof *survey->corrections);
     struct trace_totals totals;

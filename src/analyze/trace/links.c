@@ -9,7 +9,7 @@
 /* A port's name can recur in an unrelated run. */
 #define PAIRING_SECONDS 600.0
 
-struct end {
+struct link_end {
     struct known_link *link;
     double seconds; /* by the calendar */
     uint64_t side;
@@ -29,13 +29,14 @@ const struct known_link *trace_link_of(const struct trace_log *log, uint64_t ser
 
 static int by_time(const void *left, const void *right)
 {
-    return ORDER_OF(((const struct end *)left)->seconds, ((const struct end *)right)->seconds);
+    return ORDER_OF(((const struct link_end *)left)->seconds,
+                    ((const struct link_end *)right)->seconds);
 }
 
 /* Roots first. */
 static int by_rendezvous(const void *left, const void *right)
 {
-    const struct end *a = left, *b = right;
+    const struct link_end *a = left, *b = right;
     const struct trace_link *x = &a->link->facts, *y = &b->link->facts;
     return !x->is_root != !y->is_root       ? ORDER_OF(!x->is_root, !y->is_root)
            : x->rendezvous != y->rendezvous ? ORDER_OF(x->rendezvous, y->rendezvous)
@@ -50,7 +51,7 @@ static uint64_t own_identity(const struct known_link *link)
            1;
 }
 
-static void pair(const struct end *a, const struct end *b)
+static void pair(const struct link_end *a, const struct link_end *b)
 {
     if (fabs(a->seconds - b->seconds) > PAIRING_SECONDS)
         return;
@@ -61,7 +62,8 @@ static void pair(const struct end *a, const struct end *b)
 }
 
 /* In order, which needs no clock. Where one side has more, the ones that fit worst are left out. */
-static void pair_sides(const struct end *few, size_t count, const struct end *many, size_t more)
+static void pair_sides(const struct link_end *few, size_t count, const struct link_end *many,
+                       size_t more)
 {
     for (size_t i = 0, next = 0; i < count; i++, next++) {
         while (more - next > count - i && fabs(many[next + 1].seconds - few[i].seconds) <=
@@ -71,14 +73,14 @@ static void pair_sides(const struct end *few, size_t count, const struct end *ma
     }
 }
 
-static void pair_at_rendezvous(const struct end *ends, size_t count)
+static void pair_at_rendezvous(const struct link_end *ends, size_t count)
 {
     size_t sides[SIDE_EITHER + 1] = {0};
     for (size_t i = 0; i < count; i++) {
         ends[i].link->identity = own_identity(ends[i].link);
         sides[ends[i].side]++;
     }
-    const struct end *second = ends + sides[SIDE_FIRST];
+    const struct link_end *second = ends + sides[SIDE_FIRST];
     if (sides[SIDE_FIRST] <= sides[SIDE_SECOND])
         pair_sides(ends, sides[SIDE_FIRST], second, sides[SIDE_SECOND]);
     else
@@ -90,11 +92,12 @@ static void pair_at_rendezvous(const struct end *ends, size_t count)
 
 static int by_group(const void *left, const void *right)
 {
-    return ORDER_OF(((const struct end *)left)->group, ((const struct end *)right)->group);
+    return ORDER_OF(((const struct link_end *)left)->group,
+                    ((const struct link_end *)right)->group);
 }
 
 /* Whether it learnt anything. */
-static bool follow_root(struct end *end, void **roots)
+static bool follow_root(struct link_end *end, void **roots)
 {
     struct known_link *link = end->link;
     const struct known_link *parent = trace_link_of(link->log, link->facts.family);
@@ -103,7 +106,8 @@ static bool follow_root(struct end *end, void **roots)
         end->group = trace_mix(parent ? parent->identity : 0, link->facts.path) | 1;
     if (learns && link->facts.is_root)
         tsearch(end, roots, by_group);
-    struct end *const *root = end->group && !link->identity ? tfind(end, roots, by_group) : NULL;
+    struct link_end *const *root =
+        end->group && !link->identity ? tfind(end, roots, by_group) : NULL;
     if (root) {
         link->identity = (*root)->link->identity;
         link->is_second_side = (*root)->link->is_second_side;
@@ -117,7 +121,7 @@ static void keep(void *node)
 }
 
 /* A link's parent may descend from another link, so this goes round until nothing is learnt. */
-static void follow_roots(struct end *ends, size_t count)
+static void follow_roots(struct link_end *ends, size_t count)
 {
     void *roots = NULL;
     qsort(ends, count, sizeof *ends, by_time);
@@ -134,7 +138,7 @@ static void follow_roots(struct end *ends, size_t count)
 
 void trace_links_resolve(struct trace_run *run)
 {
-    struct end *ends = NULL;
+    struct link_end *ends = NULL;
     size_t count = 0;
     for (size_t i = 0; i < run->log_count; i++)
         for (size_t n = 0; n < run->logs[i]->link_count; n++) {
@@ -143,7 +147,7 @@ void trace_links_resolve(struct trace_run *run)
             const double seconds = 1e-9 * (double)process->wall +
                                    (double)link->facts.ticks / (double)process->ticks_a_second;
             APPEND(ends, count,
-                   (struct end){link, seconds, min_u64(link->facts.side, SIDE_EITHER)});
+                   (struct link_end){link, seconds, min_u64(link->facts.side, SIDE_EITHER)});
         }
     if (!ends)
         return;

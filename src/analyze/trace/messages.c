@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PAIRS_HELD = 1 << 15, LEAST_SENDS_HELD = 1 << 17, SENDS_A_LANE = 512, REORDER_LIMIT = 4096 };
+enum { PAIRS_HELD = 1 << 15, MIN_SENDS_HELD = 1 << 17, SENDS_A_LANE = 512, REORDER_LIMIT = 4096 };
 
 struct send {
     struct channel *channel; /* NULL once it is matched */
@@ -50,7 +50,7 @@ struct messages *messages_open(size_t lanes, const struct trace_sink *sink,
     struct messages *messages = arena_array(&arena, 1, sizeof *messages);
     messages->sink = sink;
     messages->totals = totals;
-    messages->send_limit = max_u64(LEAST_SENDS_HELD, lanes * SENDS_A_LANE);
+    messages->send_limit = max_u64(MIN_SENDS_HELD, lanes * SENDS_A_LANE);
     messages->sends = arena_array(&arena, messages->send_limit, sizeof *messages->sends);
     messages->arena = arena;
     return messages;

@@ -18,7 +18,7 @@ static const unsigned colours[KIND_COUNT] = {0xCC79A7, 0x882255, 0x009E73, 0x56B
                                              0x8C6BB1, 0x44D4C0, 0xDDE3EA, 0x000000};
 
 /* A call, a region, an arrow or a communicator's event. */
-struct shape {
+struct picture_shape {
     int64_t start, stop;
     size_t row, to_row, depth;
     unsigned kind;
@@ -27,7 +27,7 @@ struct shape {
 
 /* Holds none once there are more than its limit. */
 struct shapes {
-    struct shape *items;
+    struct picture_shape *items;
     size_t count, limit;
 };
 
@@ -61,7 +61,7 @@ static bool overflows(const struct shapes *shapes)
     return shapes->count > shapes->limit;
 }
 
-static void add(struct shapes *shapes, struct shape shape)
+static void add(struct shapes *shapes, struct picture_shape shape)
 {
     if (shapes->count < shapes->limit)
         APPEND(shapes->items, shapes->count, shape);
@@ -69,7 +69,7 @@ static void add(struct shapes *shapes, struct shape shape)
         shapes->count++;
 }
 
-static void fill_columns(struct picture *picture, const struct shape *call)
+static void fill_columns(struct picture *picture, const struct picture_shape *call)
 {
     const double scale = (double)picture->columns / span_of(picture);
     const double left = scale * (double)(call->start - picture->from);
@@ -82,9 +82,10 @@ static void fill_columns(struct picture *picture, const struct shape *call)
 static void take_state(void *context, const struct trace_state *state)
 {
     struct picture *picture = context;
-    struct shape shape = {state->start > picture->from ? state->start : picture->from,
-                          state->stop < picture->to ? state->stop : picture->to,
-                          row_of(picture, state->lane), .depth = state->depth, .kind = state->kind};
+    struct picture_shape shape = {state->start > picture->from ? state->start : picture->from,
+                                  state->stop < picture->to ? state->stop : picture->to,
+                                  row_of(picture, state->lane), .depth = state->depth,
+                                  .kind = state->kind};
     const double width = PLOT_WIDTH * (double)(shape.stop - shape.start) / span_of(picture);
     const bool is_region = state->kind == KIND_REGION;
     if (shape.row < ROW_LIMIT && state->kind != KIND_FLUSH) {
@@ -108,8 +109,8 @@ static void take_state(void *context, const struct trace_state *state)
 static void take_arrow(void *context, const struct trace_arrow *arrow)
 {
     struct picture *picture = context;
-    const struct shape shape = {arrow->sent, arrow->arrived, row_of(picture, arrow->from),
-                                row_of(picture, arrow->to)};
+    const struct picture_shape shape = {arrow->sent, arrow->arrived, row_of(picture, arrow->from),
+                                        row_of(picture, arrow->to)};
     if (shape.row < ROW_LIMIT && shape.to_row < ROW_LIMIT && shape.start >= picture->from &&
         shape.stop <= picture->to)
         add(&picture->arrows, shape);
@@ -121,12 +122,12 @@ static void take_mark(void *context, const struct trace_communicator *communicat
     struct picture *picture = context;
     (void)communicator;
     if (row_of(picture, lane) < ROW_LIMIT && time >= picture->from && time <= picture->to)
-        add(&picture->marks, (struct shape){time, time, row_of(picture, lane),
-                                            .label = is_creation ? "created" : "freed"});
+        add(&picture->marks, (struct picture_shape){time, time, row_of(picture, lane),
+                                                    .label = is_creation ? "created" : "freed"});
 }
 
 /* A line of the file that scripts/timeline.gp describes. */
-struct line {
+struct picture_line {
     const char *kind;
     double x, y, x2, y2;
     unsigned colour;
@@ -140,7 +141,7 @@ struct sheet {
     double top, bottom; /* of a row's calls, from its middle */
 };
 
-static void write_line(const struct sheet *sheet, struct line line)
+static void write_line(const struct sheet *sheet, struct picture_line line)
 {
     fprintf(sheet->out, "%s,%.15g,%.5f,%.15g,%.5f,%u,", line.kind, line.x / sheet->picture->unit,
             line.y, line.x2 / sheet->picture->unit, line.y2, line.colour);
@@ -148,20 +149,20 @@ static void write_line(const struct sheet *sheet, struct line line)
     fputc('\n', sheet->out);
 }
 
-static void write_box(const struct sheet *sheet, const char *kind, const struct shape *shape,
-                      double top, double bottom)
+static void write_box(const struct sheet *sheet, const char *kind,
+                      const struct picture_shape *shape, double top, double bottom)
 {
     const double row = (double)shape->row, start = (double)shape->start;
     const double least = span_of(sheet->picture) / PLOT_WIDTH;
     const unsigned colour = colours[shape->kind];
-    write_line(sheet,
-               (struct line){kind, start, row + top, fmax((double)shape->stop, start + least),
-                             row + bottom, colour});
+    write_line(sheet, (struct picture_line){kind, start, row + top,
+                                            fmax((double)shape->stop, start + least), row + bottom,
+                                            colour});
     const bool is_light = (colour >> 16) + 2 * (colour >> 8 & 255) > 400;
     if (shape->label && sheet->picture->rows <= 24)
-        write_line(sheet, (struct line){"label", (start + (double)shape->stop) / 2,
-                                        row + (top + bottom) / 2, 0, 0, is_light ? 0 : 0xffffff,
-                                        shape->label});
+        write_line(sheet, (struct picture_line){"label", (start + (double)shape->stop) / 2,
+                                                row + (top + bottom) / 2, 0, 0,
+                                                is_light ? 0 : 0xffffff, shape->label});
 }
 
 /* Each level goes to the kind, or to the time outside MPI, that has most of the column left. */
@@ -197,10 +198,10 @@ static void write_columns(const struct sheet *sheet, size_t row)
         double y = (double)row + sheet->bottom;
         for (size_t kind = 0; kind < KIND_COUNT; y -= step * levels[kind++])
             if (levels[kind])
-                write_line(sheet,
-                           (struct line){"box", (double)picture->from + width * (double)first, y,
-                                         (double)picture->from + width * (double)end,
-                                         y - step * levels[kind], colours[kind]});
+                write_line(sheet, (struct picture_line){
+                                      "box", (double)picture->from + width * (double)first, y,
+                                      (double)picture->from + width * (double)end,
+                                      y - step * levels[kind], colours[kind]});
     }
 }
 
@@ -213,19 +214,20 @@ static void write_shapes(const struct sheet *sheet, double strip)
     for (size_t i = 0; !overflows(&picture->calls) && i < picture->calls.count; i++)
         write_box(sheet, "box", &picture->calls.items[i], sheet->top, sheet->bottom);
     for (size_t i = 0; !overflows(&picture->regions) && i < picture->regions.count; i++) {
-        const struct shape *region = &picture->regions.items[i];
+        const struct picture_shape *region = &picture->regions.items[i];
         const double top = sheet->top - strip * (double)(picture->depths - region->depth);
         write_box(sheet, "region", region, top, top + strip);
     }
     for (size_t i = 0; !overflows(&picture->arrows) && i < picture->arrows.count; i++) {
-        const struct shape *arrow = &picture->arrows.items[i];
-        write_line(sheet, (struct line){"arrow", (double)arrow->start, (double)arrow->row + middle,
-                                        (double)arrow->stop, (double)arrow->to_row + middle});
+        const struct picture_shape *arrow = &picture->arrows.items[i];
+        write_line(sheet,
+                   (struct picture_line){"arrow", (double)arrow->start, (double)arrow->row + middle,
+                                         (double)arrow->stop, (double)arrow->to_row + middle});
     }
     for (size_t i = 0; !overflows(&picture->marks) && i < picture->marks.count; i++) {
-        const struct shape *mark = &picture->marks.items[i];
-        write_line(sheet, (struct line){mark->label, (double)mark->start,
-                                        (double)mark->row + sheet->bottom});
+        const struct picture_shape *mark = &picture->marks.items[i];
+        write_line(sheet, (struct picture_line){mark->label, (double)mark->start,
+                                                (double)mark->row + sheet->bottom});
     }
 }
 
@@ -248,17 +250,18 @@ static void write_picture(FILE *out, const void *subject, enum device device)
         long_text_add(&note, ". ", "Too many regions to draw");
     fputs("kind,x,y,x2,y2,colour,text\n", out);
     const double rows = (double)picture->rows;
-    write_line(&sheet, (struct line){"heading", (double)picture->from, rows, (double)picture->to,
+    write_line(&sheet,
+               (struct picture_line){"heading", (double)picture->from, rows, (double)picture->to,
                                      rows * (rows > 24 ? 20 : 16 * parts), 0,
                                      picture->run->logs[0]->program});
-    write_line(&sheet, (struct line){"axis", .text = note.text});
+    write_line(&sheet, (struct picture_line){"axis", .text = note.text});
     for (size_t row = 0; row < picture->rows; row++)
-        write_line(&sheet, (struct line){"row", .y = (double)row + 0.42 - strip,
-                                         .text = picture->titles[row]});
+        write_line(&sheet, (struct picture_line){"row", .y = (double)row + 0.42 - strip,
+                                                 .text = picture->titles[row]});
     for (unsigned kind = 0; kind < KIND_COUNT; kind++)
         if (picture->has_kind[kind])
-            write_line(&sheet, (struct line){"key", .colour = colours[kind],
-                                             .text = trace_kind_name(kind)});
+            write_line(&sheet, (struct picture_line){"key", .colour = colours[kind],
+                                                     .text = trace_kind_name(kind)});
     write_shapes(&sheet, strip);
 }
 

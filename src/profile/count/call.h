@@ -1,5 +1,5 @@
 /* One MPI call on its way through a wrapper. Every call passes through call_begin and call_end,
- * and every message or collective through operation_count, with all that is known about it.
+ * and every message or collective through count_operation, with all that is known about it.
  * They are inline so that each wrapper keeps only the steps that apply to its call. */
 #ifndef NETBENCH_PROFILE_COUNT_CALL_H
 #define NETBENCH_PROFILE_COUNT_CALL_H
@@ -93,8 +93,8 @@ ALWAYS_INLINE struct counts *site_counts(struct tally *tally, const struct opera
     return tally_find(tally, key_of(ENTRY_SITE, operation->call, (uintptr_t)operation->site));
 }
 
-ALWAYS_INLINE void count_operation(struct tally *tally, const struct operation *operation,
-                                   struct counts *site, uint64_t ticks)
+ALWAYS_INLINE void add_to_counts(struct tally *tally, const struct operation *operation,
+                                 struct counts *site, uint64_t ticks)
 {
     const uint64_t bytes = operation->bytes + operation->received;
     const uint64_t size = max_u64(operation->size, operation->received);
@@ -120,11 +120,11 @@ ALWAYS_INLINE void count_operation(struct tally *tally, const struct operation *
 
 /* Counts an operation that was begun in `epoch` and took `ticks` to issue, towards the site that
  * described it. */
-ALWAYS_INLINE void operation_count(struct tally *tally, const struct operation *operation,
+ALWAYS_INLINE void count_operation(struct tally *tally, const struct operation *operation,
                                    unsigned epoch, uint64_t ticks)
 {
     if (operation->flags & OPERATION_HAPPENS && still_counts(tally, epoch))
-        count_operation(tally, operation, site_counts(tally, operation), ticks);
+        add_to_counts(tally, operation, site_counts(tally, operation), ticks);
 }
 
 ALWAYS_INLINE void call_end(struct call *call, int code)
@@ -146,7 +146,7 @@ ALWAYS_INLINE void call_end(struct call *call, int code)
         count_add(&watched->ticks, ticks);
     }
     if (operation->flags & OPERATION_HAPPENS && !call->is_deferred && code == MPI_SUCCESS)
-        count_operation(tally, operation, site, ticks);
+        add_to_counts(tally, operation, site, ticks);
 }
 
 #endif

@@ -146,7 +146,7 @@ void identity_forget(MPI_Comm comm, uint32_t serial)
 
 static void finish_freeing(struct call *call)
 {
-    struct change *change = call->context;
+    struct comm_change *change = call->context;
     const uint64_t serial = change->identity->facts.serial;
     call->operation.communicator = (uint32_t)serial;
     if (*change->handle == MPI_COMM_NULL)
@@ -158,12 +158,12 @@ static void finish_freeing(struct call *call)
 
 /* It leaves the table first, since another thread may be given its handle at once. */
 /* NOLINTNEXTLINE(readability-non-const-parameter): the change keeps it, as a writable handle */
-void identity_before_freeing(struct call *call, struct change *change, MPI_Comm *comm)
+void identity_before_freeing(struct call *call, struct comm_change *change, MPI_Comm *comm)
 {
     struct identity *identity = job.traces && comm ? take(*comm, 0) : NULL;
     if (!identity)
         return;
-    *change = (struct change){.old = *comm, .identity = identity};
+    *change = (struct comm_change){.old = *comm, .identity = identity};
     change->handle = comm;
     call->finish = finish_freeing;
     call->context = change;
@@ -171,7 +171,7 @@ void identity_before_freeing(struct call *call, struct change *change, MPI_Comm 
 
 static void finish_making(struct call *call)
 {
-    const struct change *change = call->context;
+    const struct comm_change *change = call->context;
     if (*change->handle == BLANK)
         *change->handle = change->old;
     call->context = change->context;
@@ -181,11 +181,11 @@ static void finish_making(struct call *call)
 
 /* MPICH 5 reports success once a program's error handler has returned, and may not have set the
  * handle. So it is blanked, and put back if it stays blank. */
-void identity_before_making(struct call *call, struct change *change, MPI_Comm *made)
+void identity_before_making(struct call *call, struct comm_change *change, MPI_Comm *made)
 {
     if (!job.traces || !made)
         return;
-    *change = (struct change){made, *made, .finish = call->finish, .context = call->context};
+    *change = (struct comm_change){made, *made, .finish = call->finish, .context = call->context};
     *made = BLANK;
     call->finish = finish_making;
     call->context = change;
@@ -193,7 +193,7 @@ void identity_before_making(struct call *call, struct change *change, MPI_Comm *
 
 static MPI_Comm made_by(struct call *call)
 {
-    const struct change *change = call->finish == finish_making ? call->context : NULL;
+    const struct comm_change *change = call->finish == finish_making ? call->context : NULL;
     return change && *change->handle != BLANK ? *change->handle : MPI_COMM_NULL;
 }
 
@@ -336,7 +336,7 @@ uint64_t identity_of_text(const char *text)
 
 void identity_spawned(struct call *call, MPI_Comm comm, int root)
 {
-    const struct change *change = call->finish == finish_making ? call->context : NULL;
+    const struct comm_change *change = call->finish == finish_making ? call->context : NULL;
     const char *token = change && change->finish ? spawn_token(change->context) : NULL;
     link_made(call, comm,
               (struct trace_link){.is_root = is_root_of(comm, root),

@@ -21,7 +21,7 @@ uint32_t identity_serial(MPI_Comm comm);
 void identity_forget(MPI_Comm comm, uint32_t serial);
 
 /* What a wrapper keeps from before its call until call_end. */
-struct change {
+struct comm_change {
     MPI_Comm *handle, old;
     struct identity *identity;
     void (*finish)(struct call *call);
@@ -29,8 +29,8 @@ struct change {
 };
 
 /* Before a call that makes a communicator, and before one that frees it. */
-void identity_before_making(struct call *call, struct change *change, MPI_Comm *made);
-void identity_before_freeing(struct call *call, struct change *change, MPI_Comm *comm);
+void identity_before_making(struct call *call, struct comm_change *change, MPI_Comm *made);
+void identity_before_freeing(struct call *call, struct comm_change *change, MPI_Comm *comm);
 
 /* The rest follow a call that succeeded, and only if job.traces. */
 

@@ -85,7 +85,7 @@ struct tally {
     struct region_table regions;
     pthread_mutex_t regions_lock; /* against a report; no MPI call takes it */
     struct fortran_shortcuts *shortcuts;
-    struct trace_log *log;
+    struct trace_buffer *log;
     atomic_bool in_use;
     struct tally *next;
 };

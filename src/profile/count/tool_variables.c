@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-enum quantity { CALLS, BYTES, SECONDS, QUANTITIES };
-enum { LARGEST_MESSAGE = QUANTITIES * CATEGORY_COUNT, MOST_REQUESTS, OUTSTANDING_REQUESTS };
+enum variable_quantity { CALLS, BYTES, SECONDS, QUANTITIES };
+enum { LARGEST_MESSAGE = QUANTITIES * CATEGORY_COUNT, MAX_REQUESTS, OUTSTANDING_REQUESTS };
 enum { HANDLE_LIMIT = 8192 };
 
 struct tool_handle {
@@ -38,7 +38,7 @@ struct tool_variable tool_variable(int variable)
         return (struct tool_variable){
             "netbench_largest_message", "Bytes in the largest message, or block of a collective",
             MPI_T_PVAR_CLASS_HIGHWATERMARK, MPI_UNSIGNED_LONG_LONG, false};
-    if (variable == MOST_REQUESTS)
+    if (variable == MAX_REQUESTS)
         return (struct tool_variable){
             "netbench_most_outstanding_requests", "The most requests that were outstanding at once",
             MPI_T_PVAR_CLASS_HIGHWATERMARK, MPI_UNSIGNED_LONG_LONG, false};
@@ -88,7 +88,7 @@ static void raise_to(struct tool_handle *handle, uint64_t level)
 
 void watermarks_raise(enum watermark watermark, uint64_t level)
 {
-    const int variable = watermark == WATERMARK_MESSAGE ? LARGEST_MESSAGE : MOST_REQUESTS;
+    const int variable = watermark == WATERMARK_MESSAGE ? LARGEST_MESSAGE : MAX_REQUESTS;
     for (size_t i = 0; i < handles_used; i++)
         if (handles[i].watches == variable)
             raise_to(&handles[i], level);

@@ -20,7 +20,7 @@ struct skip {
     uint64_t count;
 };
 
-struct trace_log {
+struct trace_buffer {
     _Atomic size_t used; /* up to a record's end, so that another thread can write it out */
     shared_count events; /* in the buffer */
     size_t size;
@@ -30,21 +30,21 @@ struct trace_log {
     bool has_skips;
     struct skip skips[1 << SKIP_BITS];
     uint8_t named[TRACE_NAME_LIMIT / 8];
-    struct trace_log *next;
+    struct trace_buffer *next;
     uint8_t bytes[]; /* `size`, and room for the last record and its name */
 };
 
-static struct trace_log *logs; /* under the file's lock */
+static struct trace_buffer *logs; /* under the file's lock */
 
 static uint64_t ticks_a_second(void)
 {
     return (uint64_t)(1 / clock_seconds(1));
 }
 
-static struct trace_log *make_log(struct tally *tally)
+static struct trace_buffer *make_log(struct tally *tally)
 {
     const size_t size = job.settings.trace_buffer;
-    struct trace_log *log = calloc(1, sizeof *log + size + 2 * (size_t)TRACE_RECORD_BYTES);
+    struct trace_buffer *log = calloc(1, sizeof *log + size + 2 * (size_t)TRACE_RECORD_BYTES);
     trace_file_lock();
     const uint32_t thread = logs ? logs->thread + 1 : 0;
     if (log && thread < TRACE_THREAD_LIMIT) {
@@ -64,22 +64,22 @@ static struct trace_log *make_log(struct tally *tally)
 }
 
 /* NULL if there can be none. */
-ALWAYS_INLINE struct trace_log *log_of(struct tally *tally)
+ALWAYS_INLINE struct trace_buffer *log_of(struct tally *tally)
 {
     return tally->log ? tally->log : make_log(tally);
 }
 
-ALWAYS_INLINE uint8_t *free_space(struct trace_log *log)
+ALWAYS_INLINE uint8_t *free_space(struct trace_buffer *log)
 {
     return log->bytes + atomic_load_explicit(&log->used, memory_order_relaxed);
 }
 
-ALWAYS_INLINE void commit(struct trace_log *log, const uint8_t *end)
+ALWAYS_INLINE void commit(struct trace_buffer *log, const uint8_t *end)
 {
     atomic_store_explicit(&log->used, (size_t)(end - log->bytes), memory_order_release);
 }
 
-ALWAYS_INLINE uint64_t advance(struct trace_log *log, uint64_t ticks)
+ALWAYS_INLINE uint64_t advance(struct trace_buffer *log, uint64_t ticks)
 {
     const uint64_t change = zigzag(ticks - log->last);
     log->last = ticks;
@@ -102,13 +102,13 @@ ALWAYS_INLINE uint8_t *put_four(uint8_t *to, uint64_t a, uint64_t b, uint64_t c,
     return mempcpy(to, &all, sizeof all);
 }
 
-static void append(struct trace_log *log, struct trace_record *record)
+static void append(struct trace_buffer *log, struct trace_record *record)
 {
     record->time = advance(log, record->time);
     commit(log, trace_encode(free_space(log), record));
 }
 
-ALWAYS_INLINE void name_once(struct trace_log *log, unsigned number, unsigned kind,
+ALWAYS_INLINE void name_once(struct trace_buffer *log, unsigned number, unsigned kind,
                              const char *text)
 {
     if (log->named[number / 8] & 1 << number % 8)
@@ -118,7 +118,7 @@ ALWAYS_INLINE void name_once(struct trace_log *log, unsigned number, unsigned ki
            &(struct trace_record){TRACE_NAME, .name = {log->last, number, kind}, .text = text});
 }
 
-static void flush(struct trace_log *log)
+static void flush(struct trace_buffer *log)
 {
     const uint64_t start = clock_ticks();
     trace_file_lock();
@@ -134,13 +134,13 @@ static void flush(struct trace_log *log)
                                        .call = {stop, clock_between(start, stop), FLUSH_NAME}});
 }
 
-ALWAYS_INLINE void flush_if_due(struct trace_log *log)
+ALWAYS_INLINE void flush_if_due(struct trace_buffer *log)
 {
     if (atomic_load_explicit(&log->used, memory_order_relaxed) >= log->size || log->last > log->due)
         flush(log);
 }
 
-static void write_skip(struct trace_log *log, struct skip *skip)
+static void write_skip(struct trace_buffer *log, struct skip *skip)
 {
     if (!skip->count)
         return;
@@ -152,7 +152,7 @@ static void write_skip(struct trace_log *log, struct skip *skip)
     flush_if_due(log);
 }
 
-static void write_skips(struct trace_log *log)
+static void write_skips(struct trace_buffer *log)
 {
     for (size_t i = 0; i < LENGTH(log->skips); i++)
         write_skip(log, &log->skips[i]);
@@ -161,7 +161,7 @@ static void write_skips(struct trace_log *log)
 
 void trace_skip(struct tally *tally, enum trace_type end, uint32_t serial, int peer, int tag)
 {
-    struct trace_log *log = log_of(tally);
+    struct trace_buffer *log = log_of(tally);
     if (!log || peer < 0 || tag < 0)
         return;
     const bool is_arrival = end == TRACE_ARRIVAL;
@@ -180,7 +180,7 @@ void trace_skip(struct tally *tally, enum trace_type end, uint32_t serial, int p
 void trace_message(struct tally *tally, enum trace_type end, uint32_t serial, int peer, int tag,
                    uint64_t bytes, uint64_t ticks, uint64_t posted)
 {
-    struct trace_log *log = log_of(tally);
+    struct trace_buffer *log = log_of(tally);
     if (!log || peer < 0 || tag < 0)
         return;
     if (log->has_skips)
@@ -202,7 +202,7 @@ ALWAYS_INLINE uint64_t plus_one(int number)
 void trace_state(struct tally *tally, enum call_id call, unsigned kind, uint64_t start,
                  uint64_t stop, const struct trace_details *details)
 {
-    struct trace_log *log = log_of(tally);
+    struct trace_buffer *log = log_of(tally);
     if (!log)
         return;
     if (log->has_skips && details->flags & (TRACE_SENDS | TRACE_RECEIVES))
@@ -220,7 +220,7 @@ void trace_state(struct tally *tally, enum call_id call, unsigned kind, uint64_t
     flush_if_due(log);
 }
 
-static void log_event(struct trace_log *log, struct trace_record *record)
+static void log_event(struct trace_buffer *log, struct trace_record *record)
 {
     append(log, record);
     count_add(&log->events, record->type != TRACE_REGION_END);
@@ -229,7 +229,7 @@ static void log_event(struct trace_log *log, struct trace_record *record)
 
 void trace_regions(struct tally *tally)
 {
-    struct trace_log *log = log_of(tally);
+    struct trace_buffer *log = log_of(tally);
     const struct region_table *table = &tally->regions;
     for (; log && log->open_regions > table->depth; log->open_regions--)
         log_event(log, &(struct trace_record){TRACE_REGION_END, .time = clock_ticks()});
@@ -243,7 +243,7 @@ void trace_regions(struct tally *tally)
     }
 }
 
-static struct trace_log *own_log(void)
+static struct trace_buffer *own_log(void)
 {
     struct tally *tally = own_tally ? own_tally : tally_adopt();
     return tally ? log_of(tally) : NULL;
@@ -251,7 +251,7 @@ static struct trace_log *own_log(void)
 
 void trace_event(struct trace_record record)
 {
-    struct trace_log *log = own_log();
+    struct trace_buffer *log = own_log();
     if (log && log->has_skips)
         write_skips(log);
     if (log)
@@ -260,7 +260,7 @@ void trace_event(struct trace_record record)
 
 void trace_flush(void)
 {
-    struct trace_log *log = own_log();
+    struct trace_buffer *log = own_log();
     if (log)
         flush(log);
 }
@@ -298,7 +298,7 @@ void trace_finish(enum trace_ending ending)
     const bool is_open = atomic_exchange(&job.traces, false);
     if (!is_open && !is_collective)
         return;
-    struct trace_log *own = is_open && own_tally ? own_tally->log : NULL;
+    struct trace_buffer *own = is_open && own_tally ? own_tally->log : NULL;
     if (own) {
         for (; own->open_regions > 0; own->open_regions--)
             log_event(own, &(struct trace_record){TRACE_REGION_END, .time = clock_ticks()});
@@ -311,7 +311,7 @@ void trace_finish(enum trace_ending ending)
     if (is_collective)
         trace_file_align();
     trace_file_lock();
-    for (struct trace_log *log = logs; log; log = log->next)
+    for (struct trace_buffer *log = logs; log; log = log->next)
         if (log->used)
             trace_file_write(log->thread, log->bytes, log->used, log->events);
     trace_file_close(ending);

@@ -78,7 +78,7 @@ static void publish_from_first_rank(const struct merged *merged, enum occasion o
     run.warnings = warnings;
     run.warning_count = warnings_list(warnings);
 
-    struct output output = {.stream = NULL};
+    struct profile_output output = {.stream = NULL};
     if (occasion != PUBLISH_INTERIM)
         output = occasion == PUBLISH_FINAL ? output_open() : output_open_flush();
     if (output.stream) {

@@ -8,7 +8,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-struct job job = {.epoch = 1};
+struct profiled_job job = {.epoch = 1};
 
 static struct {
     atomic_bool claimed, ready;

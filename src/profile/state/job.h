@@ -13,7 +13,7 @@
 /* Without this, each use in a shared library would cost a function call. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
-struct job {
+struct profiled_job {
     struct profile_settings settings;
     const char *system_root;       /* "" for the real system */
     const char *program, *command; /* as it was started; NULL if unknown */
@@ -34,7 +34,7 @@ struct job {
     double energy_share; /* of its host that this rank is charged; NAN if any rank cannot read */
 };
 
-extern struct job job;
+extern struct profiled_job job;
 
 ALWAYS_INLINE bool is_tracing(void)
 {

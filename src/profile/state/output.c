@@ -90,7 +90,7 @@ void output_abandon(void)
         unlink(path);
 }
 
-static bool open_stream(struct output *output, const char *name, struct error *error)
+static bool open_stream(struct profile_output *output, const char *name, struct error *error)
 {
     if (!results_file_open(&output->file, name, error))
         return false;
@@ -105,19 +105,19 @@ static bool open_stream(struct output *output, const char *name, struct error *e
     return FAIL(error, "cannot write %s: %s", name, strerror(cause));
 }
 
-struct output output_open(void)
+struct profile_output output_open(void)
 {
-    struct output output = {.stream = NULL};
+    struct profile_output output = {.stream = NULL};
     struct error error;
     if (*path && !open_stream(&output, path, &error))
         warning_print(error.text);
     return output;
 }
 
-struct output output_open_flush(void)
+struct profile_output output_open_flush(void)
 {
     static off_t size_before = -1;
-    struct output output = {.stream = NULL};
+    struct profile_output output = {.stream = NULL};
     struct error error;
     char name[PATH_MAX + 32];
     snprintf(name, sizeof name, "%s.rank-%d", path, job.rank);
@@ -135,7 +135,7 @@ struct output output_open_flush(void)
     return output;
 }
 
-bool output_close(struct output *output)
+bool output_close(struct profile_output *output)
 {
     if (!output->stream)
         return false;

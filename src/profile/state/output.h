@@ -16,19 +16,19 @@ const char *output_path(void);
 /* Removes the file if this process created it and it is still empty. */
 void output_abandon(void);
 
-struct output {
+struct profile_output {
     struct results_file file;
     FILE *stream; /* NULL if it is not open */
 };
 
 /* For one more run in the job's file. Warns of a failure. */
-struct output output_open(void);
+struct profile_output output_open(void);
 
 /* For this rank's own file beside it, in which the run replaces the one from the last flush. */
-struct output output_open_flush(void);
+struct profile_output output_open_flush(void);
 
 /* False, after a warning, if anything could not be written. False too if it was never open. */
-bool output_close(struct output *output);
+bool output_close(struct profile_output *output);
 
 const char *output_label(void);
 

@@ -69,7 +69,7 @@ ALWAYS_INLINE void complete(const struct call *call, struct pending *pending,
         if (was_cancelled(status))
             return;
         note_arrival(operation, status);
-        operation_count(tally, operation, pending->epoch, pending->ticks);
+        count_operation(tally, operation, pending->epoch, pending->ticks);
     }
     /* One that is freed after a cancel has most likely taken no message. */
     if (is_tracing() && operation->flags & (OPERATION_AWAITED | OPERATION_RECEIVES) &&
@@ -174,6 +174,6 @@ void requests_restarted(struct call *call)
             trace_departure(call, &pending->operation);
         pending->ticks = clock_between(call->start, call->stop) / (uint64_t)claims->count;
         if (!(pending->operation.flags & OPERATION_AWAITED))
-            operation_count(call->tally, &pending->operation, pending->epoch, pending->ticks);
+            count_operation(call->tally, &pending->operation, pending->epoch, pending->ticks);
     }
 }

@@ -19,12 +19,12 @@
     requests_claim(call, &claims, count, requests, statuses, ignored)
 
 #define MAKING(made)                                                                               \
-    struct change change;                                                                          \
+    struct comm_change change;                                                                     \
     may_finish = true;                                                                             \
     identity_before_making(call, &change, made)
 
 #define FREEING(comm)                                                                              \
-    struct change change;                                                                          \
+    struct comm_change change;                                                                     \
     may_finish = true;                                                                             \
     identity_before_freeing(call, &change, comm)
 

@@ -62,7 +62,7 @@ struct tier {
     bool intra_node;
 };
 
-enum { MOST_TIERS = 8 };
+enum { MAX_TIERS = 8 };
 
 struct coverage {
     uint64_t pairs, measured; /* different pairs: all there are, and those that met */
@@ -78,7 +78,7 @@ struct scan_results {
     struct link_table links; /* each figure's best in a pass, and the worst of the passes */
     struct findings findings;
     size_t tier_count;
-    struct tier tiers[MOST_TIERS];
+    struct tier tiers[MAX_TIERS];
     struct coverage coverage; /* all zeros for a scan that did not end */
 };
 

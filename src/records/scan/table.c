@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_LINKS_LISTED = 15, MOST_FINDINGS_LISTED = 40, MOST_NAMES_LISTED = 32 };
+enum { MAX_LINKS_LISTED = 15, MAX_FINDINGS_LISTED = 40, MAX_NAMES_LISTED = 32 };
 
 static const char *plural(uint64_t count)
 {
@@ -66,7 +66,7 @@ static void write_each_link(FILE *out, const struct scan_results *results)
 {
     const struct scan_record *scan = &results->scan;
     const size_t count = results->links.count;
-    struct link links[MOST_LINKS_LISTED];
+    struct link links[MAX_LINKS_LISTED];
     memcpy(links, results->links.links, count * sizeof *links);
     qsort(links, count, sizeof *links, by_ends);
     int width = 0;
@@ -161,11 +161,11 @@ static void write_subject(FILE *out, const struct scan_record *scan, const struc
         fprintf(out, "Slow %s ", noun_of(scan));
     else
         fprintf(out, "Slow group of %zu %ss, ", finding->end_count, noun_of(scan));
-    for (size_t i = 0; i < min_u64(finding->end_count, MOST_NAMES_LISTED); i++) {
+    for (size_t i = 0; i < min_u64(finding->end_count, MAX_NAMES_LISTED); i++) {
         fputs(i ? " " : "", out);
         write_end(out, scan, finding->ends[i]);
     }
-    fputs(finding->end_count > MOST_NAMES_LISTED ? " ..." : "", out);
+    fputs(finding->end_count > MAX_NAMES_LISTED ? " ..." : "", out);
 }
 
 static void write_finding(FILE *out, const struct scan_results *results,
@@ -201,14 +201,14 @@ static void write_verdict(FILE *out, const struct scan_results *results)
     const struct findings *findings = &results->findings;
     const struct coverage *coverage = &results->coverage;
     fputs("\nDiagnosis\n", out);
-    for (size_t i = 0; i < min_u64(findings->count, MOST_FINDINGS_LISTED); i++) {
+    for (size_t i = 0; i < min_u64(findings->count, MAX_FINDINGS_LISTED); i++) {
         fputs("  ", out);
         write_finding(out, results, &findings->items[i]);
         fputc('\n', out);
     }
-    if (findings->count > MOST_FINDINGS_LISTED)
+    if (findings->count > MAX_FINDINGS_LISTED)
         fprintf(out, "  ... and %zu more findings, which are in the results file\n",
-                findings->count - MOST_FINDINGS_LISTED);
+                findings->count - MAX_FINDINGS_LISTED);
     if (scan->ends == 2)
         fprintf(out,
                 "  With two %ss, a scan cannot tell which is slow, if either: scan three or more\n",
@@ -230,9 +230,9 @@ static void write_verdict(FILE *out, const struct scan_results *results)
 bool write_scan_table(FILE *out, const struct scan_results *results)
 {
     write_method(out, results);
-    if (results->links.count > MOST_LINKS_LISTED && !write_ranges(out, &results->links))
+    if (results->links.count > MAX_LINKS_LISTED && !write_ranges(out, &results->links))
         return false;
-    if (results->links.count && results->links.count <= MOST_LINKS_LISTED)
+    if (results->links.count && results->links.count <= MAX_LINKS_LISTED)
         write_each_link(out, results);
     write_tiers(out, results);
     write_verdict(out, results);

@@ -26,9 +26,9 @@ static const struct gauge {
     {"allreduce", "allreduce", 8, 0, 1000},
 };
 
-enum { GAUGES = LENGTH(gauges), LEAST_HOSTS = 4 };
+enum { GAUGES = LENGTH(gauges), MIN_HOSTS = 4 };
 
-struct reading {
+struct metric_sample {
     struct congestion_times times;
     enum case_status status;
     struct error reason;
@@ -40,7 +40,7 @@ struct congestion {
     struct output output;
     struct team measurers, loaders;
     int readings_left;
-    struct reading quiet[GAUGES], loaded[GAUGES]; /* on the measurers' first rank */
+    struct metric_sample quiet[GAUGES], loaded[GAUGES]; /* on the measurers' first rank */
     bool failed;
 };
 
@@ -119,11 +119,11 @@ static bool divide_hosts(struct congestion *run, struct error *error)
     const struct congestion_options *options = &run->options;
     if (run->job.ranks == 1 && !launcher_agrees_on_one_rank(error))
         return false;
-    if (hosts->map.hosts < LEAST_HOSTS)
+    if (hosts->map.hosts < MIN_HOSTS)
         return FAIL(error,
                     "congestion needs 4 hosts, 2 to measure and 2 to load the network, and this "
                     "job has %d: start it on more, as with %s",
-                    hosts->map.hosts, launcher_across_hosts(run->job.launcher, LEAST_HOSTS).text);
+                    hosts->map.hosts, launcher_across_hosts(run->job.launcher, MIN_HOSTS).text);
     int *chosen = allocate((size_t)hosts->map.hosts, sizeof *chosen);
     int count = 0;
     if (!options->hosts)
@@ -167,13 +167,14 @@ static struct method method_for(struct congestion *run, const struct gauge *gaug
     return method;
 }
 
-static void take_reading(struct congestion *run, const struct gauge *gauge, struct reading *reading)
+static void take_reading(struct congestion *run, const struct gauge *gauge,
+                         struct metric_sample *reading)
 {
     const struct kernel *kernel = kernel_named(gauge->kernel);
     struct variant variant = default_variant(kernel);
     const struct size_list sizes = {1, {gauge->bytes}};
     const struct method method = method_for(run, gauge);
-    struct series series;
+    struct series_plan series;
     struct measurement measurement;
     variant.value[SETTING_TAIL] = 1;
     variant.value[SETTING_WINDOW] = gauge->window;
@@ -182,13 +183,13 @@ static void take_reading(struct congestion *run, const struct gauge *gauge, stru
     measure_series(&run->job, &run->measurers, &series, &method, &measurement);
     const struct case_record *record = measurement.records;
     const double p99 = record->tail ? record->tail->p99 : (double)NAN;
-    *reading = (struct reading){{record->time.median, p99, record->samples}, record->status};
+    *reading = (struct metric_sample){{record->time.median, p99, record->samples}, record->status};
     error_set(&reading->reason, "%s", record->reason ? record->reason : "");
     measurement_free(&measurement);
 }
 
 /* `load` is LOADS for none. Every rank gets the readings, and the rate of the load. */
-static double take_readings(struct congestion *run, enum load load, struct reading *readings)
+static double take_readings(struct congestion *run, enum load load, struct metric_sample *readings)
 {
     const struct job *job = &run->job;
     const struct team *measurers = &run->measurers;
@@ -222,8 +223,8 @@ static void write_load(struct congestion *run, enum load load, double rate)
     const uint64_t measuring = (uint64_t)run->measurers.size;
     struct congestion_record records[GAUGES];
     for (size_t i = 0; i < GAUGES; i++) {
-        const struct reading *quiet = &run->quiet[i], *loaded = &run->loaded[i];
-        const struct reading *worse = quiet->status > loaded->status ? quiet : loaded;
+        const struct metric_sample *quiet = &run->quiet[i], *loaded = &run->loaded[i];
+        const struct metric_sample *worse = quiet->status > loaded->status ? quiet : loaded;
         records[i] = (struct congestion_record){
             .metric = gauges[i].metric,
             .load = load_name(load),

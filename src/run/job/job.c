@@ -218,7 +218,7 @@ bool job_has_two_ranks(const struct job *job, const char *what, struct error *er
 
 void job_warn(struct job *job, const char *format, ...)
 {
-    if (job->warning_count == MOST_WARNINGS)
+    if (job->warning_count == MAX_WARNINGS)
         return;
     struct error raw, line;
     va_list arguments;

@@ -9,7 +9,7 @@
 
 #include <limits.h>
 
-enum { MOST_WARNINGS = 32 };
+enum { MAX_WARNINGS = 32 };
 
 struct job {
     const struct job_options *options;
@@ -28,7 +28,7 @@ struct job {
     uint64_t memory_limit;               /* for all buffers on this rank's host */
     struct results_file *results;        /* on rank 0, while it is open; else NULL */
     size_t warning_count;
-    char *warnings[MOST_WARNINGS];
+    char *warnings[MAX_WARNINGS];
 };
 
 /* Starts MPI. From here on an MPI error ends the job with a message, and the watchdog runs. */

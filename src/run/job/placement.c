@@ -18,7 +18,7 @@ static enum binding_fault judge_own_binding(const struct job *job, const struct 
     MPI_Comm_size(host, &ranks_here);
     struct core_use *use = allocate(1, sizeof *use);
     core_use_add(use, binding);
-    MPI_Allreduce(MPI_IN_PLACE, use, 2 * MOST_CPUS, MPI_INT, MPI_SUM, host);
+    MPI_Allreduce(MPI_IN_PLACE, use, 2 * MAX_CPUS, MPI_INT, MPI_SUM, host);
     MPI_Comm_free(&host);
     const enum binding_fault fault = binding_judge(binding, use, ranks_here);
     free(use);
@@ -62,9 +62,9 @@ static void warn_of_hosts(struct job *job)
 static void warn_of_lost_variable(struct job *job)
 {
     static const char *const transports[] = {"UCX_", "UCC_", "HCOLL_", "FI_", "PSM"};
-    char names[MOST_TUNING_VARIABLES][LONGEST_VARIABLE_NAME];
+    char names[MAX_TUNING_VARIABLES][LONGEST_VARIABLE_NAME];
     int count = 0;
-    for (char **entry = environ; job->rank == 0 && *entry && count < MOST_TUNING_VARIABLES; entry++)
+    for (char **entry = environ; job->rank == 0 && *entry && count < MAX_TUNING_VARIABLES; entry++)
         for (size_t i = 0; i < LENGTH(transports); i++)
             if (!strncmp(*entry, transports[i], strlen(transports[i])))
                 snprintf(names[count++], sizeof *names, "%.*s", (int)strcspn(*entry, "="), *entry);

@@ -7,7 +7,7 @@
 #include "plan/settings.h"
 #include "records/record.h"
 
-enum { MOST_SAMPLES = 100000000, MOST_RAW_TIMES = 1000000, LONGEST_LABEL = 200 };
+enum { MAX_SAMPLES = 100000000, MAX_RAW_TIMES = 1000000, LONGEST_LABEL = 200 };
 
 /* What every command that measures is told. Anything not given is 0 or NULL. */
 struct job_options {

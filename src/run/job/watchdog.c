@@ -23,7 +23,7 @@ static struct {
     const struct results_file *note_file;
     char whereabouts[1024], limit[64], note[2048];
     volatile sig_atomic_t in_kernel, resumed;
-} dog = {.host = "this host"};
+} watchdog = {.host = "this host"};
 
 static void pause_for(double seconds)
 {
@@ -51,29 +51,29 @@ static bool put(int descriptor, const char *text)
 static void note_resumption(int signal_number)
 {
     (void)signal_number;
-    dog.resumed = true;
+    watchdog.resumed = true;
 }
 
-static void bark(int signal_number)
+static void on_alarm(int signal_number)
 {
     (void)signal_number;
     /* A job that was suspended has not hung. Another thread may be taking its SIGCONT. */
     pause_for(0.05);
-    if (dog.resumed) {
-        dog.resumed = false;
-        alarm((unsigned)dog.seconds + 1);
+    if (watchdog.resumed) {
+        watchdog.resumed = false;
+        alarm((unsigned)watchdog.seconds + 1);
         return;
     }
-    if (*dog.note)
-        results_file_last_words(dog.note_file, dog.note);
-    pause_for(dog.turn + (dog.in_kernel ? 0 : 1.5 + dog.last_turn));
-    char line[sizeof dog.whereabouts + 256];
-    char *end = stpcpy(stpcpy(line, "netbench: watchdog: "), dog.whereabouts);
-    end = stpcpy(end, dog.in_kernel ? " has been stuck for " : " has been waiting for ");
-    stpcpy(stpcpy(end, dog.limit), "; ending the job (--timeout sets the limit)\n");
+    if (*watchdog.note)
+        results_file_last_words(watchdog.note_file, watchdog.note);
+    pause_for(watchdog.turn + (watchdog.in_kernel ? 0 : 1.5 + watchdog.last_turn));
+    char line[sizeof watchdog.whereabouts + 256];
+    char *end = stpcpy(stpcpy(line, "netbench: watchdog: "), watchdog.whereabouts);
+    end = stpcpy(end, watchdog.in_kernel ? " has been stuck for " : " has been waiting for ");
+    stpcpy(stpcpy(end, watchdog.limit), "; ending the job (--timeout sets the limit)\n");
     put(STDERR_FILENO, line);
     pause_for(0.5); /* for the other ranks' timers, and the note */
-    _exit(dog.status);
+    _exit(watchdog.status);
 }
 
 static void set_timer(double seconds)
@@ -87,15 +87,16 @@ static void set_timer(double seconds)
 
 void watchdog_identify(int rank, int ranks, const char *host)
 {
-    dog.rank = rank;
-    dog.turn = turn_of(rank, ranks);
-    dog.last_turn = turn_of(ranks, ranks);
-    dog.host = host;
+    watchdog.rank = rank;
+    watchdog.turn = turn_of(rank, ranks);
+    watchdog.last_turn = turn_of(ranks, ranks);
+    watchdog.host = host;
     sigset_t alarms;
     sigemptyset(&alarms);
     sigaddset(&alarms, SIGALRM);
     if (!SIMULATED) {
-        sigaction(SIGALRM, &(struct sigaction){.sa_handler = bark, .sa_flags = SA_RESTART}, NULL);
+        sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm, .sa_flags = SA_RESTART},
+                  NULL);
         sigaction(SIGCONT,
                   &(struct sigaction){.sa_handler = note_resumption, .sa_flags = SA_RESTART}, NULL);
         sigprocmask(SIG_UNBLOCK, &alarms, NULL);
@@ -104,26 +105,26 @@ void watchdog_identify(int rank, int ranks, const char *host)
 
 void watchdog_watch(double seconds, enum exit_status status, const char *format, ...)
 {
-    dog.seconds = seconds;
-    dog.slack = fmin(seconds / 16, 0.25);
-    dog.status = (int)status;
-    set_timer(seconds + dog.slack);
-    *dog.note = 0;
+    watchdog.seconds = seconds;
+    watchdog.slack = fmin(seconds / 16, 0.25);
+    watchdog.status = (int)status;
+    set_timer(seconds + watchdog.slack);
+    *watchdog.note = 0;
     char activity[640];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(activity, sizeof activity, format, arguments);
     va_end(arguments);
-    snprintf(dog.whereabouts, sizeof dog.whereabouts, "%s: rank %d on %.256s", activity, dog.rank,
-             dog.host);
-    snprintf(dog.limit, sizeof dog.limit, "%g s", seconds);
+    snprintf(watchdog.whereabouts, sizeof watchdog.whereabouts, "%s: rank %d on %.256s", activity,
+             watchdog.rank, watchdog.host);
+    snprintf(watchdog.limit, sizeof watchdog.limit, "%g s", seconds);
 }
 
 static struct {
     pthread_t thread;
     bool started;
     double seconds;
-    char line[sizeof dog.whereabouts + 256];
+    char line[sizeof watchdog.whereabouts + 256];
 } warning;
 
 static void *warn(void *unused)
@@ -136,14 +137,14 @@ static void *warn(void *unused)
 void watchdog_warn_after(double seconds)
 {
     enum { RANKS_THAT_WARN = 4 };
-    if (SIMULATED || dog.rank >= RANKS_THAT_WARN)
+    if (SIMULATED || watchdog.rank >= RANKS_THAT_WARN)
         return;
     warning.seconds = seconds;
     snprintf(
         warning.line, sizeof warning.line,
         "netbench: warning: %s has been waiting for %g s. A large job can need minutes; a small "
         "one has a host or a network that does not answer. It gives up after %s\n",
-        dog.whereabouts, seconds, dog.limit);
+        watchdog.whereabouts, seconds, watchdog.limit);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -160,23 +161,23 @@ void watchdog_cancel_warning(void)
 
 void watchdog_leave_note(const struct results_file *file, const char *line)
 {
-    dog.note_file = file;
-    if (strlen(line) < sizeof dog.note)
-        stpcpy(dog.note, line);
+    watchdog.note_file = file;
+    if (strlen(line) < sizeof watchdog.note)
+        stpcpy(watchdog.note, line);
 }
 
 void watchdog_feed(double seconds)
 {
-    dog.unfed += seconds;
-    if (dog.unfed < dog.slack / 2)
+    watchdog.unfed += seconds;
+    if (watchdog.unfed < watchdog.slack / 2)
         return;
-    dog.unfed = 0;
-    set_timer(dog.seconds + dog.slack);
+    watchdog.unfed = 0;
+    set_timer(watchdog.seconds + watchdog.slack);
 }
 
 void watchdog_in_kernel(bool inside)
 {
-    dog.in_kernel = inside;
+    watchdog.in_kernel = inside;
 }
 
 void watchdog_rest(void)
@@ -186,5 +187,5 @@ void watchdog_rest(void)
 
 const char *watchdog_whereabouts(void)
 {
-    return dog.whereabouts;
+    return watchdog.whereabouts;
 }

@@ -11,9 +11,9 @@
 
 enum { CACHE_LINE = 64, COLD_STRIDE = 101 /* slots: prime, and past a prefetch */ };
 
-static uint64_t setting(const struct rig *rig, enum setting name)
+static uint64_t setting(const struct series_state *state, enum setting name)
 {
-    return rig->series->variant.value[name];
+    return state->series->variant.value[name];
 }
 
 static uint64_t round_up(uint64_t bytes, uint64_t unit)
@@ -21,47 +21,48 @@ static uint64_t round_up(uint64_t bytes, uint64_t unit)
     return saturating_add(bytes, unit - 1) / unit * unit;
 }
 
-static struct layout layout_of(const struct rig *rig, const struct trial *trial)
+static struct layout layout_of(const struct series_state *state, const struct case_state *current)
 {
-    const struct series *series = rig->series;
-    return (struct layout){trial->bytes / series->element_bytes, series->element_bytes,
+    const struct series_plan *series = state->series;
+    return (struct layout){current->bytes / series->element_bytes, series->element_bytes,
                            series->element_extent};
 }
 
-static bool lanes_are_distinct(const struct rig *rig)
+static bool lanes_are_distinct(const struct series_state *state)
 {
-    return setting(rig, SETTING_BUFFERS) == BUFFERS_DISTINCT || setting(rig, SETTING_COLD);
+    return setting(state, SETTING_BUFFERS) == BUFFERS_DISTINCT || setting(state, SETTING_COLD);
 }
 
-const char *buffers_policy(const struct rig *rig)
+const char *buffers_policy(const struct series_state *state)
 {
-    return setting(rig, SETTING_COLD) ? "cold" : lanes_are_distinct(rig) ? "distinct" : "reuse";
+    return setting(state, SETTING_COLD) ? "cold" : lanes_are_distinct(state) ? "distinct" : "reuse";
 }
 
-static uint64_t largest_window(const struct rig *rig)
+static uint64_t largest_window(const struct series_state *state)
 {
-    const uint64_t chosen = setting(rig, SETTING_WINDOW);
-    return !(rig->kernel->traits & WINDOWED) ? 1 : chosen ? chosen : FULL_WINDOW;
+    const uint64_t chosen = setting(state, SETTING_WINDOW);
+    return !(state->kernel->traits & WINDOWED) ? 1 : chosen ? chosen : FULL_WINDOW;
 }
 
 /* Each message gets a buffer of its own, so large ones are validated in a short window. */
-static uint64_t validation_window(const struct rig *rig, const struct trial *trial)
+static uint64_t validation_window(const struct series_state *state,
+                                  const struct case_state *current)
 {
-    return min_u64(largest_window(rig), max_u64(2, MIB / max_u64(trial->bytes, 1)));
+    return min_u64(largest_window(state), max_u64(2, MIB / max_u64(current->bytes, 1)));
 }
 
-static struct shape shape_of(const struct rig *rig, int rank, uint64_t lanes_a_thread)
+static struct shape shape_of(const struct series_state *state, int rank, uint64_t lanes_a_thread)
 {
-    const uint64_t root = setting(rig, SETTING_ROOT), threads = setting(rig, SETTING_THREADS);
+    const uint64_t root = setting(state, SETTING_ROOT), threads = setting(state, SETTING_THREADS);
     struct shape shape = {.rank = rank,
-                          .ranks = rig->team->size,
+                          .ranks = state->team->size,
                           .root = root == ROOT_ROTATES ? NO_RANK : (int)root,
-                          .in_place = setting(rig, SETTING_IN_PLACE),
-                          .dims = (int)setting(rig, SETTING_DIMS),
+                          .in_place = setting(state, SETTING_IN_PLACE),
+                          .dims = (int)setting(state, SETTING_DIMS),
                           .threads = (int)threads,
                           .lanes = lanes_a_thread * threads,
-                          .draw = rig->work.shape.draw};
-    shape_arrange(&shape, rig->kernel->pattern);
+                          .draw = state->work.shape.draw};
+    shape_arrange(&shape, state->kernel->pattern);
     return shape;
 }
 
@@ -70,43 +71,44 @@ struct rotation {
     uint64_t slot_bytes, slots;
 };
 
-static struct rotation rotation_of(const struct rig *rig, const struct buffer_plan *plan)
+static struct rotation rotation_of(const struct series_state *state, const struct buffer_plan *plan)
 {
     const uint64_t bytes =
         round_up(max_u64(1, max_u64(plan->send_bytes, plan->receive_bytes)), CACHE_LINE);
-    const uint64_t slots = max_u64(2, 2 * rig->job->cache_bytes / bytes + 1);
+    const uint64_t slots = max_u64(2, 2 * state->job->cache_bytes / bytes + 1);
     return (struct rotation){bytes, slots + (slots % COLD_STRIDE == 0)};
 }
 
-static uint64_t region_for(const struct rig *rig, uint64_t bytes)
+static uint64_t region_for(const struct series_state *state, uint64_t bytes)
 {
     const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
-    return round_up(saturating_add(bytes, setting(rig, SETTING_MISALIGN) + GUARD_BYTES), page);
+    return round_up(saturating_add(bytes, setting(state, SETTING_MISALIGN) + GUARD_BYTES), page);
 }
 
-/* What a member needs for the first `count` trials. */
-static struct regions regions_for(const struct rig *rig, size_t count, int rank)
+/* What a member needs for the first `count` cases. */
+static struct regions regions_for(const struct series_state *state, size_t count, int rank)
 {
     uint64_t send = 0, receive = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct trial *trial = &rig->measurement->trials[i];
-        const uint64_t lanes = lanes_are_distinct(rig)          ? largest_window(rig)
-                               : rig->job->options->no_validate ? 1
-                                                                : validation_window(rig, trial);
-        const struct shape shape = shape_of(rig, rank, lanes);
-        const struct layout layout = layout_of(rig, trial);
-        struct buffer_plan plan = plan_buffers(rig->kernel->pattern, &shape, &layout);
-        if (setting(rig, SETTING_COLD)) {
+        const struct case_state *current = &state->measurement->cases[i];
+        const uint64_t lanes = lanes_are_distinct(state) ? largest_window(state)
+                               : state->job->options->no_validate
+                                   ? 1
+                                   : validation_window(state, current);
+        const struct shape shape = shape_of(state, rank, lanes);
+        const struct layout layout = layout_of(state, current);
+        struct buffer_plan plan = plan_buffers(state->kernel->pattern, &shape, &layout);
+        if (setting(state, SETTING_COLD)) {
             /* Enough for the slots of any window up to the largest. */
-            const uint64_t slot = rotation_of(rig, &plan).slot_bytes;
+            const uint64_t slot = rotation_of(state, &plan).slot_bytes;
             plan.send_bytes =
-                saturating_add(2 * rig->job->cache_bytes, saturating_multiply(2, slot));
+                saturating_add(2 * state->job->cache_bytes, saturating_multiply(2, slot));
             plan.receive_bytes = plan.send_bytes;
         }
         send = max_u64(send, plan.send_bytes);
         receive = max_u64(receive, plan.receive_bytes);
     }
-    return (struct regions){region_for(rig, send), region_for(rig, receive)};
+    return (struct regions){region_for(state, send), region_for(state, receive)};
 }
 
 static uint64_t total_of(struct regions regions)
@@ -114,41 +116,42 @@ static uint64_t total_of(struct regions regions)
     return saturating_add(regions.send_bytes, regions.receive_bytes);
 }
 
-static uint64_t host_need(const struct rig *rig, size_t count)
+static uint64_t host_need(const struct series_state *state, size_t count)
 {
-    const int *host_of = rig->job->hosts.map.host_of;
+    const int *host_of = state->job->hosts.map.host_of;
     uint64_t need = 0;
-    for (int rank = 0; rank < rig->team->size; rank++)
-        if (host_of[rig->team->members[rank]] == host_of[rig->job->rank])
-            need = saturating_add(need, total_of(regions_for(rig, count, rank)));
-    return saturating_multiply(need, rig->kernel->pattern->is_copied_twice ? 2 : 1);
+    for (int rank = 0; rank < state->team->size; rank++)
+        if (host_of[state->team->members[rank]] == host_of[state->job->rank])
+            need = saturating_add(need, total_of(regions_for(state, count, rank)));
+    return saturating_multiply(need, state->kernel->pattern->is_copied_twice ? 2 : 1);
 }
 
-static bool needs_large_counts(const struct rig *rig, const struct trial *trial)
+static bool needs_large_counts(const struct series_state *state, const struct case_state *current)
 {
-    const struct shape shape = shape_of(rig, rig->team->rank, 1);
-    const struct layout layout = layout_of(rig, trial);
-    return plan_needs_large_counts(rig->kernel->pattern, &shape, &layout, rig->kernel->addressing);
+    const struct shape shape = shape_of(state, state->team->rank, 1);
+    const struct layout layout = layout_of(state, current);
+    return plan_needs_large_counts(state->kernel->pattern, &shape, &layout,
+                                   state->kernel->addressing);
 }
 
-static bool try_mapping(struct rig *rig, size_t count, struct error *error)
+static bool try_mapping(struct series_state *state, size_t count, struct error *error)
 {
-    const struct job *job = rig->job;
+    const struct job *job = state->job;
     const char *host = host_name_of(&job->hosts, job->rank);
-    const uint64_t need = host_need(rig, count);
+    const uint64_t need = host_need(state, count);
     if (need > job->memory_limit)
         return FAIL(error, "needs %s on %s, limit %s", format_rough_size(need).text, host,
                     format_rough_size(job->memory_limit).text);
-    const bool in_window = !strcmp(rig->kernel->group, "rma") && !SIMULATED &&
-                           setting(rig, SETTING_RMA_WINDOW) == WINDOW_ALLOCATE;
+    const bool in_window = !strcmp(state->kernel->group, "rma") && !SIMULATED &&
+                           setting(state, SETTING_RMA_WINDOW) == WINDOW_ALLOCATE;
     const uint64_t shared_room = in_window ? memory_shared_room("") / 2 : UINT64_MAX;
     if (need > shared_room)
         return FAIL(error, "needs %s on %s, limit %s (half of what /dev/shm has free)",
                     format_rough_size(need).text, host, format_rough_size(shared_room).text);
-    if (!HAVE_LARGE_COUNTS && needs_large_counts(rig, &rig->measurement->trials[count - 1]))
+    if (!HAVE_LARGE_COUNTS && needs_large_counts(state, &state->measurement->cases[count - 1]))
         return FAIL(error, "a count or offset passes 2^31, which needs MPI 4's large-count calls");
-    rig->regions = regions_for(rig, count, rig->team->rank);
-    const uint64_t own = total_of(rig->regions);
+    state->regions = regions_for(state, count, state->team->rank);
+    const uint64_t own = total_of(state->regions);
     /* The other half is for the library's own copies. */
     const uint64_t allowed = own < MIB ? own : memory_address_room("") / 2;
     if (own > allowed)
@@ -158,24 +161,25 @@ static bool try_mapping(struct rig *rig, size_t count, struct error *error)
     if (memory == MAP_FAILED)
         return FAIL(error, "needs %s for rank %d on %s: %s", format_rough_size(own).text, job->rank,
                     host, strerror(errno));
-    rig->mapping = memory;
+    state->mapping = memory;
     return true;
 }
 
-static void unmap(struct rig *rig)
+static void unmap(struct series_state *state)
 {
-    if (rig->mapping)
-        munmap(rig->mapping, total_of(rig->regions));
-    rig->mapping = NULL;
+    if (state->mapping)
+        munmap(state->mapping, total_of(state->regions));
+    state->mapping = NULL;
 }
 
-static size_t offset_count(const struct rig *rig)
+static size_t offset_count(const struct series_state *state)
 {
-    return rig->kernel->addressing == BY_COUNT ? 0
-                                               : max_u64((size_t)rig->team->size, MOST_NEIGHBORS);
+    return state->kernel->addressing == BY_COUNT
+               ? 0
+               : max_u64((size_t)state->team->size, MAX_NEIGHBORS);
 }
 
-static MPI_Datatype make_datatype(const struct series *series)
+static MPI_Datatype make_datatype(const struct series_plan *series)
 {
     const MPI_Datatype basic[] = {MPI_BYTE,      MPI_CHAR,  MPI_INT,
                                   MPI_LONG_LONG, MPI_FLOAT, MPI_DOUBLE};
@@ -190,24 +194,24 @@ static MPI_Datatype make_datatype(const struct series *series)
     return strided;
 }
 
-void buffers_acquire(struct rig *rig)
+void buffers_acquire(struct series_state *state)
 {
-    for (size_t count = rig->measurement->count; count > 0; count--) {
+    for (size_t count = state->measurement->count; count > 0; count--) {
         struct error error;
-        if (all_fine(rig->team->comm, try_mapping(rig, count, &error), &error))
+        if (all_fine(state->team->comm, try_mapping(state, count, &error), &error))
             break;
-        unmap(rig);
-        trial_drop(&rig->measurement->trials[count - 1], CASE_SKIPPED, error.text);
+        unmap(state);
+        drop_case(&state->measurement->cases[count - 1], CASE_SKIPPED, error.text);
     }
     const MPI_Op operations[] = {MPI_SUM,  MPI_PROD, MPI_MIN,  MPI_MAX,
                                  MPI_BAND, MPI_BOR,  MPI_BXOR, MPI_OP_NULL};
-    struct work *w = &rig->work;
-    const size_t offsets = offset_count(rig);
-    w->arena = rig->mapping;
-    w->arena_bytes = total_of(rig->regions);
-    w->shape = shape_of(rig, rig->team->rank, 1);
-    w->type = make_datatype(rig->series);
-    w->op = operations[rig->series->operation];
+    struct work *w = &state->work;
+    const size_t offsets = offset_count(state);
+    w->arena = state->mapping;
+    w->arena_bytes = total_of(state->regions);
+    w->shape = shape_of(state, state->team->rank, 1);
+    w->type = make_datatype(state->series);
+    w->op = operations[state->series->operation];
     w->types = allocate(offsets, sizeof(MPI_Datatype));
     w->narrow =
         (struct narrow_counts){0, allocate(offsets, sizeof(int)), allocate(offsets, sizeof(int)),
@@ -215,34 +219,35 @@ void buffers_acquire(struct rig *rig)
     w->wide = (struct wide_counts){0, allocate(offsets, sizeof(MPI_Count)),
                                    allocate(offsets, sizeof(MPI_Aint)),
                                    allocate(offsets, sizeof(MPI_Aint))};
-    const uint64_t peers = rig->kernel->settings & TAKES(ROOT) ? (uint64_t)rig->team->size : 0;
+    const uint64_t peers = state->kernel->settings & TAKES(ROOT) ? (uint64_t)state->team->size : 0;
     w->requests =
-        allocate(2 * (largest_window(rig) * setting(rig, SETTING_THREADS) + MOST_NEIGHBORS) +
-                     setting(rig, SETTING_DEPTH) + peers,
+        allocate(2 * (largest_window(state) * setting(state, SETTING_THREADS) + MAX_NEIGHBORS) +
+                     setting(state, SETTING_DEPTH) + peers,
                  sizeof(MPI_Request));
 }
 
-void buffers_release(struct rig *rig)
+void buffers_release(struct series_state *state)
 {
-    struct work *w = &rig->work;
-    if (rig->series->element_bytes != rig->series->element_extent)
+    struct work *w = &state->work;
+    if (state->series->element_bytes != state->series->element_extent)
         MPI_Type_free(&w->type);
     void *const arrays[] = {
         w->types,       w->narrow.counts, w->narrow.offsets,    w->narrow.byte_offsets,
         w->wide.counts, w->wide.offsets,  w->wide.byte_offsets, w->requests};
     for (size_t i = 0; i < LENGTH(arrays); i++)
         free(arrays[i]);
-    unmap(rig);
+    unmap(state);
 }
 
-static void set_counts(struct rig *rig, const struct trial *trial, const struct layout *layout)
+static void set_counts(struct series_state *state, const struct case_state *current,
+                       const struct layout *layout)
 {
-    struct work *w = &rig->work;
-    w->large = needs_large_counts(rig, trial);
+    struct work *w = &state->work;
+    w->large = needs_large_counts(state, current);
     w->wide.count = (MPI_Count)layout->count;
     w->narrow.count = w->large ? 0 : (int)layout->count;
     /* Offsets that are past an int are never read as one: then `large` is set. */
-    for (size_t i = 0; i < offset_count(rig); i++) {
+    for (size_t i = 0; i < offset_count(state); i++) {
         w->types[i] = w->type;
         w->wide.counts[i] = w->wide.count;
         w->wide.offsets[i] = (MPI_Aint)(i * layout->count);
@@ -254,62 +259,66 @@ static void set_counts(struct rig *rig, const struct trial *trial, const struct 
 }
 
 /* Enough for any root, where that rotates. */
-static struct buffer_plan present_plan(const struct rig *rig, const struct layout *layout)
+static struct buffer_plan present_plan(const struct series_state *state,
+                                       const struct layout *layout)
 {
-    struct shape shape = rig->work.shape;
-    if (rig->work.root_rotates)
+    struct shape shape = state->work.shape;
+    if (state->work.root_rotates)
         shape.root = NO_RANK;
-    return plan_buffers(rig->kernel->pattern, &shape, layout);
+    return plan_buffers(state->kernel->pattern, &shape, layout);
 }
 
-/* Pages are first touched when a trial needs them, so a window that is cut, or a size that the
+/* Pages are first touched when a case needs them, so a window that is cut, or a size that the
  * budget leaves out, costs neither time nor memory. */
-static void fill_further(const struct rig *rig, char *region, uint64_t *filled, uint64_t needed)
+static void fill_further(const struct series_state *state, char *region, uint64_t *filled,
+                         uint64_t needed)
 {
-    const uint64_t end = region_for(rig, needed);
+    const uint64_t end = region_for(state, needed);
     if (end > *filled)
-        payload_fill_ones(rig->series->type, region + *filled, end - *filled);
+        payload_fill_ones(state->series->type, region + *filled, end - *filled);
     *filled = max_u64(*filled, end);
 }
 
-struct layout buffers_arrange(struct rig *rig, const struct trial *trial, bool validating)
+struct layout buffers_arrange(struct series_state *state, const struct case_state *current,
+                              bool validating)
 {
-    struct work *w = &rig->work;
-    const struct layout layout = layout_of(rig, trial);
-    const uint64_t window = validating ? validation_window(rig, trial) : trial->window;
-    const bool distinct = validating || lanes_are_distinct(rig);
+    struct work *w = &state->work;
+    const struct layout layout = layout_of(state, current);
+    const uint64_t window = validating ? validation_window(state, current) : current->window;
+    const bool distinct = validating || lanes_are_distinct(state);
     const int last_root = w->shape.root;
-    w->shape = shape_of(rig, rig->team->rank, distinct ? window : 1);
+    w->shape = shape_of(state, state->team->rank, distinct ? window : 1);
     w->root_rotates = w->shape.root == NO_RANK;
     if (w->root_rotates)
         w->shape.root = last_root == NO_RANK ? 0 : last_root;
     w->window = (int)window;
     w->block_extent = layout.count * layout.element_extent;
     w->lane_extent = distinct ? w->block_extent : 0;
-    set_counts(rig, trial, &layout);
+    set_counts(state, current, &layout);
 
-    const struct buffer_plan plan = present_plan(rig, &layout);
+    const struct buffer_plan plan = present_plan(state, &layout);
     w->cold_offset = w->cold_jump = w->cold_span = 0;
-    if (setting(rig, SETTING_COLD) && !validating) {
-        const struct rotation rotation = rotation_of(rig, &plan);
+    if (setting(state, SETTING_COLD) && !validating) {
+        const struct rotation rotation = rotation_of(state, &plan);
         w->cold_offset =
-            trial->cold_offset / rotation.slot_bytes % rotation.slots * rotation.slot_bytes;
+            current->cold_offset / rotation.slot_bytes % rotation.slots * rotation.slot_bytes;
         w->cold_jump = COLD_STRIDE % rotation.slots * rotation.slot_bytes;
         w->cold_span = rotation.slots * rotation.slot_bytes;
     }
-    fill_further(rig, w->arena, &rig->filled.send_bytes, max_u64(plan.send_bytes, w->cold_span));
-    fill_further(rig, w->arena + rig->regions.send_bytes, &rig->filled.receive_bytes,
+    fill_further(state, w->arena, &state->filled.send_bytes,
+                 max_u64(plan.send_bytes, w->cold_span));
+    fill_further(state, w->arena + state->regions.send_bytes, &state->filled.receive_bytes,
                  max_u64(plan.receive_bytes, w->cold_span));
-    w->send = w->arena + setting(rig, SETTING_MISALIGN) + w->cold_offset;
-    w->receive = w->send + rig->regions.send_bytes;
+    w->send = w->arena + setting(state, SETTING_MISALIGN) + w->cold_offset;
+    w->receive = w->send + state->regions.send_bytes;
     return layout;
 }
 
-void buffers_refill(const struct rig *rig, const struct layout *layout)
+void buffers_refill(const struct series_state *state, const struct layout *layout)
 {
-    const struct buffer_plan plan = present_plan(rig, layout);
-    char *arena = rig->work.arena;
-    payload_fill_ones(rig->series->type, arena, region_for(rig, plan.send_bytes));
-    payload_fill_ones(rig->series->type, arena + rig->regions.send_bytes,
-                      region_for(rig, plan.receive_bytes));
+    const struct buffer_plan plan = present_plan(state, layout);
+    char *arena = state->work.arena;
+    payload_fill_ones(state->series->type, arena, region_for(state, plan.send_bytes));
+    payload_fill_ones(state->series->type, arena + state->regions.send_bytes,
+                      region_for(state, plan.receive_bytes));
 }

@@ -4,118 +4,120 @@
 
 #include <math.h>
 
-enum { MOST_STEPS = 6 };
+enum { MAX_STEPS = 6 };
 
 /* The quickest of a few samples, since anything that disturbs one makes it slower. */
-static void probe(struct rig *rig, struct trial *trial, double expected)
+static void probe(struct series_state *state, struct case_state *current, double expected)
 {
-    const double sample = expected * operations_an_iteration(rig, trial);
+    const double sample = expected * operations_an_iteration(state, current);
     const size_t count = sample > 20e-3 ? 1 : sample > 0.5e-3 || isnan(sample) ? 2 : 3;
-    visit(rig, trial, count, false);
-    sort_values(rig->slowest[ROW_TIME], count);
-    trial->operation_seconds = rig->slowest[ROW_TIME][0];
-    trial->first_figure = sorted_median(rig->slowest[ROW_TIME], count);
-    trial->first_samples = count;
+    sample_case(state, current, count, false);
+    sort_values(state->slowest[ROW_TIME], count);
+    current->operation_seconds = state->slowest[ROW_TIME][0];
+    current->first_figure = sorted_median(state->slowest[ROW_TIME], count);
+    current->first_samples = count;
 }
 
-static void find_round_trip(struct rig *rig)
+static void find_round_trip(struct series_state *state)
 {
-    struct trial empty = {.window = 1, .iterations = 1};
-    probe(rig, &empty, 0);
-    rig->round_trip = empty.operation_seconds;
+    struct case_state empty = {.window = 1, .iterations = 1};
+    probe(state, &empty, 0);
+    state->round_trip = empty.operation_seconds;
 }
 
-static void find_window(struct rig *rig, struct trial *trial, double expected)
+static void find_window(struct series_state *state, struct case_state *current, double expected)
 {
-    uint64_t window = isnan(expected) ? 1 : calibrate_window(expected, rig->round_trip);
-    for (int step = 0; step < MOST_STEPS / 2 && (step == 0 || window != trial->window); step++) {
-        trial->window = window;
-        probe(rig, trial, step == 0 ? expected : trial->operation_seconds);
-        window = calibrate_window(trial->operation_seconds, rig->round_trip);
+    uint64_t window = isnan(expected) ? 1 : calibrate_window(expected, state->round_trip);
+    for (int step = 0; step < MAX_STEPS / 2 && (step == 0 || window != current->window); step++) {
+        current->window = window;
+        probe(state, current, step == 0 ? expected : current->operation_seconds);
+        window = calibrate_window(current->operation_seconds, state->round_trip);
     }
-    trial->window = window;
+    current->window = window;
 }
 
-static void find_iterations(struct rig *rig, struct trial *trial)
+static void find_iterations(struct series_state *state, struct case_state *current)
 {
     /* Streams that meet need longer samples, for the barrier's skew to vanish in them too. */
     const double least =
-        fmax(least_sample_seconds(rig->job->clock_cost, rig->job->clock_resolution),
-             rig->streams_meet ? 500e-6 : 0);
-    for (int step = 0; step < MOST_STEPS; step++) {
-        const double seconds = trial->operation_seconds * operations_an_iteration(rig, trial) *
-                               (double)trial->iterations;
-        const uint64_t iterations = calibrate_iterations(trial->iterations, seconds, least);
-        if (iterations == trial->iterations)
+        fmax(least_sample_seconds(state->job->clock_cost, state->job->clock_resolution),
+             state->streams_meet ? 500e-6 : 0);
+    for (int step = 0; step < MAX_STEPS; step++) {
+        const double seconds = current->operation_seconds *
+                               operations_an_iteration(state, current) *
+                               (double)current->iterations;
+        const uint64_t iterations = calibrate_iterations(current->iterations, seconds, least);
+        if (iterations == current->iterations)
             break;
-        trial->iterations = iterations;
-        probe(rig, trial, trial->operation_seconds);
+        current->iterations = iterations;
+        probe(state, current, current->operation_seconds);
     }
 }
 
 /* The fastest rank's, so that every rank does the same work. 0 where computing takes no time. */
-static double measure_compute_speed(struct rig *rig)
+static double measure_compute_speed(struct series_state *state)
 {
     const uint64_t units = 100000;
     double speed = 0;
-    rig->work.compute_units = units;
+    state->work.compute_units = units;
     for (int i = 0; i < 5; i++) {
-        const double seconds = time_computation(&rig->work, 1) - rig->job->clock_cost;
+        const double seconds = time_computation(&state->work, 1) - state->job->clock_cost;
         speed = fmax(speed, seconds > 0 ? (double)units / seconds : 0);
     }
-    rig->work.compute_units = 0;
-    MPI_Allreduce(MPI_IN_PLACE, &speed, 1, MPI_DOUBLE, MPI_MAX, rig->team->comm);
+    state->work.compute_units = 0;
+    MPI_Allreduce(MPI_IN_PLACE, &speed, 1, MPI_DOUBLE, MPI_MAX, state->team->comm);
     return speed;
 }
 
 /* Samples that a median can be taken of, as the computation should match the usual time. */
-static void find_computation(struct rig *rig, struct trial *trial)
+static void find_computation(struct series_state *state, struct case_state *current)
 {
-    if (isnan(rig->compute_units_a_second))
-        rig->compute_units_a_second = measure_compute_speed(rig);
-    double seconds = trial->operation_seconds;
-    if (seconds * (double)trial->iterations < 200e-6) {
+    if (isnan(state->compute_units_a_second))
+        state->compute_units_a_second = measure_compute_speed(state);
+    double seconds = current->operation_seconds;
+    if (seconds * (double)current->iterations < 200e-6) {
         const size_t count = 9;
-        visit(rig, trial, count, false);
-        sort_values(rig->slowest[ROW_TIME], count);
-        seconds = sorted_median(rig->slowest[ROW_TIME], count);
+        sample_case(state, current, count, false);
+        sort_values(state->slowest[ROW_TIME], count);
+        seconds = sorted_median(state->slowest[ROW_TIME], count);
     }
-    trial->compute_units = (uint64_t)ceil(seconds * rig->compute_units_a_second);
+    current->compute_units = (uint64_t)ceil(seconds * state->compute_units_a_second);
 }
 
-void calibrate(struct rig *rig, struct trial *trial, double expected)
+void calibrate(struct series_state *state, struct case_state *current, double expected)
 {
-    const unsigned traits = rig->kernel->traits;
-    const uint64_t chosen_window = rig->series->variant.value[SETTING_WINDOW];
-    const double started = rig->now;
-    trial->window = max_u64(1, chosen_window);
-    trial->iterations = 1;
-    if (traits & WINDOWED && isnan(rig->round_trip))
-        find_round_trip(rig);
+    const unsigned traits = state->kernel->traits;
+    const uint64_t chosen_window = state->series->variant.value[SETTING_WINDOW];
+    const double started = state->now;
+    current->window = max_u64(1, chosen_window);
+    current->iterations = 1;
+    if (traits & WINDOWED && isnan(state->round_trip))
+        find_round_trip(state);
     if (traits & WINDOWED && !chosen_window)
-        find_window(rig, trial, expected);
+        find_window(state, current, expected);
     else
-        probe(rig, trial, expected);
+        probe(state, current, expected);
 
     /* Roughly what meeting the other ranks adds to a sample. */
     const double meeting =
-        rig->sync == SYNC_NONE ? 0 : rig->start.margin + 1e-6 * log2(rig->team->size);
-    if (rig->method.iterations)
-        trial->iterations = rig->method.iterations;
-    else if (rig->sync == SYNC_NONE)
-        find_iterations(rig, trial);
+        state->sync == SYNC_NONE ? 0 : state->start.margin + 1e-6 * log2(state->team->size);
+    if (state->method.iterations)
+        current->iterations = state->method.iterations;
+    else if (state->sync == SYNC_NONE)
+        find_iterations(state, current);
     if (traits & OVERLAPS)
-        find_computation(rig, trial);
+        find_computation(state, current);
 
-    const double iteration = trial->operation_seconds * operations_an_iteration(rig, trial);
+    const double iteration = current->operation_seconds * operations_an_iteration(state, current);
     const double round_trip =
-        rig->team->placement == PLACEMENT_INTER_NODE ? rig->round_trip : (double)NAN;
+        state->team->placement == PLACEMENT_INTER_NODE ? state->round_trip : (double)NAN;
     /* A simulation has neither caches nor bursts. */
-    trial->lead_in =
-        SIMULATED ? 1 : calibrate_lead_in(iteration + meeting, trial->window, round_trip);
-    const double sample = (iteration + meeting) * (double)trial->iterations;
-    trial->sampler = sampler_start(&rig->method.limits, trial->compute_units ? 4 * sample : sample);
-    trial->sampler.spent = rig->now - started;
-    if (rig->method.raw)
-        trial->sampler.slowest.exact_limit = MOST_RAW_TIMES;
+    current->lead_in =
+        SIMULATED ? 1 : calibrate_lead_in(iteration + meeting, current->window, round_trip);
+    const double sample = (iteration + meeting) * (double)current->iterations;
+    current->sampler =
+        sampler_start(&state->method.limits, current->compute_units ? 4 * sample : sample);
+    current->sampler.spent = state->now - started;
+    if (state->method.raw)
+        current->sampler.slowest.exact_limit = MAX_RAW_TIMES;
 }

@@ -3,7 +3,7 @@
 #include "run/job/watchdog.h"
 #include "run/measure/series_state.h"
 
-static void note_possible_hang(const struct rig *rig, struct case_record record)
+static void note_possible_hang(const struct series_state *state, struct case_record record)
 {
     char line[2048] = "";
     FILE *out = fmemopen(line, sizeof line - 1, "w");
@@ -12,44 +12,44 @@ static void note_possible_hang(const struct rig *rig, struct case_record record)
     record.reason = "hung: the watchdog ended the job";
     write_case_jsonl(out, &record);
     fclose(out);
-    watchdog_leave_note(rig->job->results, line);
+    watchdog_leave_note(state->job->results, line);
 }
 
-void draft_size_in_hand(struct rig *rig, const struct trial *trial)
+void draft_size_in_hand(struct series_state *state, const struct case_state *current)
 {
-    const struct method *method = &rig->method;
-    struct case_record record = trial_record(rig, trial);
+    const struct method *method = &state->method;
+    struct case_record record = case_identity(state, current);
     record.status = CASE_FAILED;
     record.reason = "unfinished: the job died at this size, or is still measuring it";
-    if (rig->job->results)
-        note_possible_hang(rig, record);
-    if (!method->on_draft || rig->named == trial->bytes + 1 ||
-        (rig->in_rounds && method->drafts_are_dear))
+    if (state->job->results)
+        note_possible_hang(state, record);
+    if (!method->on_draft || state->named == current->bytes + 1 ||
+        (state->in_rounds && method->drafts_are_dear))
         return;
-    rig->named = trial->bytes + 1;
+    state->named = current->bytes + 1;
     method->on_draft(method->context, DRAFT_LAST_LINE, &record, 1);
 }
 
-void draft_first_figure(struct rig *rig, struct trial *trial)
+void draft_first_figure(struct series_state *state, struct case_state *current)
 {
-    if (!rig->method.on_draft)
+    if (!state->method.on_draft)
         return;
-    const struct case_record record = partial_record(rig, trial);
-    rig->method.on_draft(rig->method.context, DRAFT_ADD, &record, 1);
-    rig->named = 0;
-    rig->drafted = rig->now;
+    const struct case_record record = partial_record(state, current);
+    state->method.on_draft(state->method.context, DRAFT_ADD, &record, 1);
+    state->named = 0;
+    state->drafted = state->now;
 }
 
-void draft_all_sizes(struct rig *rig)
+void draft_all_sizes(struct series_state *state)
 {
     const double seconds_between = 1;
-    struct measurement *measurement = rig->measurement;
-    if (!rig->method.on_draft || rig->now - rig->drafted < seconds_between)
+    struct measurement *measurement = state->measurement;
+    if (!state->method.on_draft || state->now - state->drafted < seconds_between)
         return;
     for (size_t i = 0; i < measurement->count; i++)
-        measurement->records[i] = partial_record(rig, &measurement->trials[i]);
-    rig->method.on_draft(rig->method.context, DRAFT_REPLACE, measurement->records,
-                         measurement->count);
-    rig->named = 0;
-    rig->drafted = rig->now;
+        measurement->records[i] = partial_record(state, &measurement->cases[i]);
+    state->method.on_draft(state->method.context, DRAFT_REPLACE, measurement->records,
+                           measurement->count);
+    state->named = 0;
+    state->drafted = state->now;
 }

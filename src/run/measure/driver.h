@@ -38,12 +38,13 @@ struct measurement {
     struct case_record *records;
     struct parameters parameters;
     char grid[48];
-    struct trial *trials;
+    struct case_state *cases;
 };
 
 /* Collective over the team. */
-void measure_series(const struct job *job, const struct team *team, const struct series *series,
-                    const struct method *method, struct measurement *measurement);
+void measure_series(const struct job *job, const struct team *team,
+                    const struct series_plan *series, const struct method *method,
+                    struct measurement *measurement);
 
 void measurement_free(struct measurement *measurement);
 

@@ -1,4 +1,4 @@
-/* From each rank's trials to the records of a series. */
+/* From each rank's cases to the records of a series. */
 #include "comm/reduce.h"
 #include "run/measure/series_state.h"
 
@@ -6,176 +6,180 @@
 #include <stdlib.h>
 #include <string.h>
 
-static enum placement placement_of(const struct rig *rig)
+static enum placement placement_of(const struct series_state *state)
 {
-    const struct team *team = rig->team;
-    const int *host_of = rig->job->hosts.map.host_of;
+    const struct team *team = state->team;
+    const int *host_of = state->job->hosts.map.host_of;
     /* Fixed pairs are all alike, and may each keep to a host although the team spans several. */
-    if (rig->kernel->team == TEAM_PAIRS && !rig->kernel->pattern->arrange &&
+    if (state->kernel->team == TEAM_PAIRS && !state->kernel->pattern->arrange &&
         host_of[team->members[0]] == host_of[team->members[team->size / 2]])
         return PLACEMENT_INTRA_NODE;
-    if (rig->kernel->team != TEAM_ONE)
+    if (state->kernel->team != TEAM_ONE)
         return team->placement;
-    if (!*rig->work.child_host)
+    if (!*state->work.child_host)
         return PLACEMENT_UNKNOWN;
-    return strcmp(rig->work.child_host, host_name_of(&rig->job->hosts, rig->job->rank)) == 0
+    return strcmp(state->work.child_host, host_name_of(&state->job->hosts, state->job->rank)) == 0
                ? PLACEMENT_INTRA_NODE
                : PLACEMENT_INTER_NODE;
 }
 
-struct case_record trial_record(const struct rig *rig, const struct trial *trial)
+struct case_record case_identity(const struct series_state *state, const struct case_state *current)
 {
     struct case_record record = case_record_blank();
-    record.kernel = rig->kernel->name;
-    record.bytes = trial->bytes;
-    record.ranks = rig->kernel->team == TEAM_ONE ? 2 : (uint64_t)rig->team->size;
-    record.placement = placement_of(rig);
-    record.parameters = rig->measurement->parameters.items;
-    record.parameter_count = rig->measurement->parameters.count;
-    record.status = trial->status;
-    record.reason = trial->reason;
+    record.kernel = state->kernel->name;
+    record.bytes = current->bytes;
+    record.ranks = state->kernel->team == TEAM_ONE ? 2 : (uint64_t)state->team->size;
+    record.placement = placement_of(state);
+    record.parameters = state->measurement->parameters.items;
+    record.parameter_count = state->measurement->parameters.count;
+    record.status = current->status;
+    record.reason = current->reason;
     return record;
 }
 
-static void describe_method(const struct rig *rig, const struct trial *trial,
+static void describe_method(const struct series_state *state, const struct case_state *current,
                             struct case_record *record)
 {
     static const char *const syncs[] = {"barrier", "clock", "none"};
-    const unsigned traits = rig->kernel->traits;
-    record->samples = trial->sampler.slowest.count;
-    record->iterations = trial->iterations;
-    record->rounds = trial->sampler.rounds;
-    record->stopped = stop_reason_name(trial->sampler.stopped);
-    record->sync = syncs[rig->streams_meet ? SYNC_BARRIER : rig->sync];
-    record->validated = trial->validated;
-    record->window = traits & WINDOWED ? trial->window : 0;
-    record->op = operation_name(rig->series->operation);
-    record->grid = traits & SHOWS_GRID ? rig->measurement->grid : NULL;
+    const unsigned traits = state->kernel->traits;
+    record->samples = current->sampler.slowest.count;
+    record->iterations = current->iterations;
+    record->rounds = current->sampler.rounds;
+    record->stopped = stop_reason_name(current->sampler.stopped);
+    record->sync = syncs[state->streams_meet ? SYNC_BARRIER : state->sync];
+    record->validated = current->validated;
+    record->window = traits & WINDOWED ? current->window : 0;
+    record->op = operation_name(state->series->operation);
+    record->grid = traits & SHOWS_GRID ? state->measurement->grid : NULL;
     if (!(traits & NO_PAYLOAD)) {
-        record->buffers = buffers_policy(rig);
-        record->datatype = datatype_name(rig->series->type);
+        record->buffers = buffers_policy(state);
+        record->datatype = datatype_name(state->series->type);
     }
-    if (rig->sync == SYNC_CLOCK)
-        record->late_samples = (double)trial->late_samples;
-    for (size_t i = 0; rig->kernel->team == TEAM_PAIR && i < 2; i++)
-        record->pair[i] = host_name_of(&rig->job->hosts, rig->team->members[i]);
+    if (state->sync == SYNC_CLOCK)
+        record->late_samples = (double)current->late_samples;
+    for (size_t i = 0; state->kernel->team == TEAM_PAIR && i < 2; i++)
+        record->pair[i] = host_name_of(&state->job->hosts, state->team->members[i]);
 }
 
 /* Each of the three times holds one clock read, and the hidden time should hold none. */
-static struct overlap_record hidden_share(struct trial *trial, double pure, double clock)
+static struct overlap_record hidden_share(struct case_state *current, double pure, double clock)
 {
-    const double compute = distribution_median(&trial->compute);
-    const double overall = distribution_median(&trial->overall);
+    const double compute = distribution_median(&current->compute);
+    const double overall = distribution_median(&current->overall);
     const double hidden = pure + compute - overall - clock, most = fmin(pure, compute) - clock;
     return (struct overlap_record){most > 0 ? fmin(fmax(hidden / most, 0), 1) : (double)NAN,
                                    compute, overall};
 }
 
 /* Seconds of one clock read that fall to one operation. */
-static double clock_an_operation(const struct rig *rig, const struct trial *trial)
+static double clock_an_operation(const struct series_state *state, const struct case_state *current)
 {
-    const double batch = rig->sync == SYNC_NONE ? (double)trial->iterations : 1;
-    return rig->job->clock_cost / (batch * operations_an_iteration(rig, trial));
+    const double batch = state->sync == SYNC_NONE ? (double)current->iterations : 1;
+    return state->job->clock_cost / (batch * operations_an_iteration(state, current));
 }
 
-/* The figures that need no other rank. Before its first round, a trial has only its calibration. */
-static void state_median(const struct rig *rig, struct trial *trial, struct case_record *record)
+/* The figures that need no other rank. Before its first round, a case has only its calibration. */
+static void state_median(const struct series_state *state, struct case_state *current,
+                         struct case_record *record)
 {
-    const struct pattern *pattern = rig->kernel->pattern;
-    const uint64_t messages = plan_messages(pattern, &rig->work.shape);
-    const double median =
-        trial->sampler.rounds ? distribution_median(&trial->sampler.slowest) : trial->first_figure;
-    const struct interval interval = sampler_interval(&trial->sampler);
-    record->moved_bytes = messages * trial->bytes;
+    const struct pattern *pattern = state->kernel->pattern;
+    const uint64_t messages = plan_messages(pattern, &state->work.shape);
+    const double median = current->sampler.rounds ? distribution_median(&current->sampler.slowest)
+                                                  : current->first_figure;
+    const struct interval interval = sampler_interval(&current->sampler);
+    record->moved_bytes = messages * current->bytes;
     record->time = (struct figures){median, interval.low, interval.high, spread_unknown()};
     if (!(median > 0))
         return;
-    record->clock_share = fmin(clock_an_operation(rig, trial) / median, 1);
-    if (trial->bytes)
+    record->clock_share = fmin(clock_an_operation(state, current) / median, 1);
+    if (current->bytes)
         record->rate.median = (double)record->moved_bytes / median;
-    record->bus_rate = record->rate.median * plan_bus_factor(pattern, rig->team->size);
-    if (rig->kernel->traits & WINDOWED)
+    record->bus_rate = record->rate.median * plan_bus_factor(pattern, state->team->size);
+    if (state->kernel->traits & WINDOWED)
         record->message_rate = (double)messages / median;
 }
 
-struct case_record partial_record(const struct rig *rig, struct trial *trial)
+struct case_record partial_record(const struct series_state *state, struct case_state *current)
 {
-    struct case_record record = trial_record(rig, trial);
-    if (trial->status != CASE_OK)
+    struct case_record record = case_identity(state, current);
+    if (current->status != CASE_OK)
         return record;
-    describe_method(rig, trial, &record);
-    state_median(rig, trial, &record);
+    describe_method(state, current, &record);
+    state_median(state, current, &record);
     record.partial = true;
-    record.samples = record.samples ? record.samples : trial->first_samples;
+    record.samples = record.samples ? record.samples : current->first_samples;
     return record;
 }
 
-static void state_figures(const struct rig *rig, struct trial *trial, const struct moments *merged,
-                          struct case_record *record)
+static void state_figures(const struct series_state *state, struct case_state *current,
+                          const struct moments *merged, struct case_record *record)
 {
-    state_median(rig, trial, record);
+    state_median(state, current, record);
     record->time.all = moments_spread(&merged[0]);
     record->rate.all = moments_spread(&merged[1]);
-    if (rig->series->variant.value[SETTING_TAIL]) {
-        trial->tail = distribution_tail(&trial->sampler.slowest, trial->tail_points);
-        record->tail = &trial->tail;
+    if (state->series->variant.value[SETTING_TAIL]) {
+        current->tail = distribution_tail(&current->sampler.slowest, current->tail_points);
+        record->tail = &current->tail;
     }
-    if (trial->compute_units) {
-        trial->overlap = hidden_share(trial, record->time.median, clock_an_operation(rig, trial));
-        record->overlap = &trial->overlap;
+    if (current->compute_units) {
+        current->overlap =
+            hidden_share(current, record->time.median, clock_an_operation(state, current));
+        record->overlap = &current->overlap;
     }
 }
 
 /* Rows come in the order of the job's ranks, without those that only lent their memory. */
-static void gather_raw(const struct rig *rig, struct trial *trial, struct case_record *record)
+static void gather_raw(const struct series_state *state, struct case_state *current,
+                       struct case_record *record)
 {
-    const struct team *team = rig->team;
+    const struct team *team = state->team;
     const size_t samples = record->samples, size = team->rank == 0 ? (size_t)team->size : 0;
     double *gathered = allocate(size * samples, sizeof *gathered);
-    MPI_Gather(trial->own_samples, (int)samples, MPI_DOUBLE, gathered, (int)samples, MPI_DOUBLE, 0,
-               team->comm);
+    MPI_Gather(current->own_samples, (int)samples, MPI_DOUBLE, gathered, (int)samples, MPI_DOUBLE,
+               0, team->comm);
     if (team->rank == 0) {
-        const double **rows = allocate((size_t)rig->job->ranks, sizeof *rows);
+        const double **rows = allocate((size_t)state->job->ranks, sizeof *rows);
         for (size_t member = 0; member < size; member++)
             rows[team->members[member]] = gathered + member * samples;
-        trial->raw_times = allocate(size * samples, sizeof *trial->raw_times);
-        trial->raw_ranks = allocate(size, sizeof *trial->raw_ranks);
-        trial->raw = (struct raw_record){trial->raw_times, trial->raw_ranks, 0};
-        for (int rank = 0; rank < rig->job->ranks; rank++)
+        current->raw_times = allocate(size * samples, sizeof *current->raw_times);
+        current->raw_ranks = allocate(size, sizeof *current->raw_ranks);
+        current->raw = (struct raw_record){current->raw_times, current->raw_ranks, 0};
+        for (int rank = 0; rank < state->job->ranks; rank++)
             if (rows[rank] && !isnan(*rows[rank])) {
-                memcpy(trial->raw_times + trial->raw.rank_count * samples, rows[rank],
+                memcpy(current->raw_times + current->raw.rank_count * samples, rows[rank],
                        samples * sizeof *gathered);
-                trial->raw_ranks[trial->raw.rank_count++] = rank;
+                current->raw_ranks[current->raw.rank_count++] = rank;
             }
-        record->raw = &trial->raw;
+        record->raw = &current->raw;
         free(rows);
     }
     free(gathered);
 }
 
-void conclude(struct rig *rig)
+void reduce_to_records(struct series_state *state)
 {
-    struct measurement *measurement = rig->measurement;
+    struct measurement *measurement = state->measurement;
     struct moments *merged = allocate(2 * measurement->count, sizeof *merged);
     for (size_t i = 0; i < measurement->count; i++) {
-        merged[2 * i] = measurement->trials[i].time;
-        merged[2 * i + 1] = measurement->trials[i].rate;
+        merged[2 * i] = measurement->cases[i].time;
+        merged[2 * i + 1] = measurement->cases[i].rate;
     }
-    allreduce_moments(merged, 2 * measurement->count, rig->team->comm);
+    allreduce_moments(merged, 2 * measurement->count, state->team->comm);
 
     for (size_t i = 0; i < measurement->count; i++) {
-        struct trial *trial = &measurement->trials[i];
+        struct case_state *current = &measurement->cases[i];
         struct case_record *record = &measurement->records[i];
-        *record = trial_record(rig, trial);
-        if (trial->status != CASE_OK)
+        *record = case_identity(state, current);
+        if (current->status != CASE_OK)
             continue;
-        describe_method(rig, trial, record);
-        state_figures(rig, trial, &merged[2 * i], record);
-        if (rig->method.raw)
-            gather_raw(rig, trial, record);
-        if (rig->method.counters)
-            record->counters = trial->counters = pvars_reduce(
-                trial->counter_totals, rig->team->comm, rig->job->rank, &record->counter_count);
+        describe_method(state, current, record);
+        state_figures(state, current, &merged[2 * i], record);
+        if (state->method.raw)
+            gather_raw(state, current, record);
+        if (state->method.counters)
+            record->counters = current->counters =
+                pvars_reduce(current->counter_totals, state->team->comm, state->job->rank,
+                             &record->counter_count);
     }
     free(merged);
 }

@@ -7,121 +7,125 @@
 #include <math.h>
 #include <string.h>
 
-void announce(struct rig *rig, const struct trial *trial)
+void announce(struct series_state *state, const struct case_state *current)
 {
-    const struct job *job = rig->job;
-    const struct team *team = rig->team;
+    const struct job *job = state->job;
+    const struct team *team = state->team;
     char activity[96];
-    const bool sized = !(rig->kernel->traits & NO_PAYLOAD);
-    snprintf(activity, sizeof activity, "%s%s%s", rig->kernel->name, sized ? " at " : "",
-             sized ? format_size(trial->bytes).text : "");
+    const bool sized = !(state->kernel->traits & NO_PAYLOAD);
+    snprintf(activity, sizeof activity, "%s%s%s", state->kernel->name, sized ? " at " : "",
+             sized ? format_size(current->bytes).text : "");
     if (team->size == 2 && team->placement == PLACEMENT_INTER_NODE)
         watchdog_watch(job->options->timeout, EXIT_NO, "%s between %s and %s", activity,
                        host_name_of(&job->hosts, team->members[0]),
                        host_name_of(&job->hosts, team->members[1]));
     else
         watchdog_watch(job->options->timeout, EXIT_NO, "%s", activity);
-    draft_size_in_hand(rig, trial);
-    if (rig->method.on_visit)
-        rig->method.on_visit(rig->method.context, rig->now, activity);
+    draft_size_in_hand(state, current);
+    if (state->method.on_visit)
+        state->method.on_visit(state->method.context, state->now, activity);
 }
 
-double operations_an_iteration(const struct rig *rig, const struct trial *trial)
+double operations_an_iteration(const struct series_state *state, const struct case_state *current)
 {
-    return (double)trial->window * (rig->kernel->traits & ROUND_TRIP ? 2 : 1);
+    return (double)current->window * (state->kernel->traits & ROUND_TRIP ? 2 : 1);
 }
 
-static double run_kernel(struct rig *rig, uint64_t iterations)
+static double run_kernel(struct series_state *state, uint64_t iterations)
 {
     watchdog_in_kernel(true);
-    const double seconds = rig->kernel->time(&rig->work, iterations);
+    const double seconds = state->kernel->time(&state->work, iterations);
     watchdog_in_kernel(false);
     return seconds;
 }
 
 /* The mean time of one iteration. Sets `*late` if this rank missed an agreed instant. */
-static double take_sample(struct rig *rig, uint64_t iterations, bool *late)
+static double take_sample(struct series_state *state, uint64_t iterations, bool *late)
 {
     double seconds = 0;
-    if (rig->sync == SYNC_NONE) {
+    if (state->sync == SYNC_NONE) {
         /* Pairs that drifted apart would each have the link to themselves, and sum to more than it
          * carries. */
-        if (rig->streams_meet)
-            MPI_Barrier(rig->team->comm);
-        seconds = run_kernel(rig, iterations);
+        if (state->streams_meet)
+            MPI_Barrier(state->team->comm);
+        seconds = run_kernel(state, iterations);
         /* The peer is already timing, so this goes by the sample and not by another clock read. */
         watchdog_feed(isnan(seconds) ? 0 : seconds);
         return seconds / (double)iterations;
     }
     for (uint64_t i = 0; i < iterations; i++) {
         const double before = MPI_Wtime();
-        *late |= start_together(rig);
-        seconds += run_kernel(rig, 1);
+        *late |= start_together(state);
+        seconds += run_kernel(state, 1);
         watchdog_feed(MPI_Wtime() - before);
     }
     return seconds / (double)iterations;
 }
 
-static void sample_overlap(struct rig *rig, const struct trial *trial, size_t count)
+static void sample_overlap(struct series_state *state, const struct case_state *current,
+                           size_t count)
 {
     bool late = false;
-    const uint64_t batch = rig->sync == SYNC_NONE ? trial->iterations : 1;
-    rig->work.compute_units = trial->compute_units;
+    const uint64_t batch = state->sync == SYNC_NONE ? current->iterations : 1;
+    state->work.compute_units = current->compute_units;
     for (size_t i = 0; i < count; i++)
-        rig->slowest[ROW_OVERALL][i] = take_sample(rig, trial->iterations, &late);
+        state->slowest[ROW_OVERALL][i] = take_sample(state, current->iterations, &late);
     for (size_t i = 0; i < count; i++) {
-        rig->slowest[ROW_COMPUTE][i] = time_computation(&rig->work, batch) / (double)batch;
-        watchdog_feed(rig->slowest[ROW_COMPUTE][i] * (double)batch);
+        state->slowest[ROW_COMPUTE][i] = time_computation(&state->work, batch) / (double)batch;
+        watchdog_feed(state->slowest[ROW_COMPUTE][i] * (double)batch);
     }
-    rig->work.compute_units = 0;
+    state->work.compute_units = 0;
 }
 
-static void take_samples(struct rig *rig, struct trial *trial, size_t count, bool kept)
+static void take_samples(struct series_state *state, struct case_state *current, size_t count,
+                         bool kept)
 {
     bool late = false;
-    struct pvar_set *counters = kept ? rig->counters : NULL;
-    const double operations = operations_an_iteration(rig, trial);
-    take_sample(rig, kept ? trial->lead_in : 1, &late);
+    struct pvar_set *counters = kept ? state->counters : NULL;
+    const double operations = operations_an_iteration(state, current);
+    take_sample(state, kept ? current->lead_in : 1, &late);
     if (counters)
         pvars_begin(counters);
     for (size_t i = 0; i < count; i++) {
         late = false;
-        rig->own[i] = take_sample(rig, trial->iterations, &late) / operations;
-        rig->slowest[ROW_LATE][i] = late;
+        state->own[i] = take_sample(state, current->iterations, &late) / operations;
+        state->slowest[ROW_LATE][i] = late;
     }
     if (counters)
-        pvars_end(counters, trial->counter_totals);
+        pvars_end(counters, current->counter_totals);
     /* A follower's round trip straddles two of its leader's, so a stall would count twice. */
-    const bool straddles = rig->kernel->traits & ROUND_TRIP && rig->team->size > 1 &&
-                           rig->series->variant.value[SETTING_TAIL] && !rig->work.shape.leads;
+    const bool straddles = state->kernel->traits & ROUND_TRIP && state->team->size > 1 &&
+                           state->series->variant.value[SETTING_TAIL] && !state->work.shape.leads;
     for (size_t i = 0; i < count; i++) {
         if (straddles)
-            rig->own[i] = NAN;
-        rig->slowest[ROW_TIME][i] = isnan(rig->own[i]) ? 0 : rig->own[i];
+            state->own[i] = NAN;
+        state->slowest[ROW_TIME][i] = isnan(state->own[i]) ? 0 : state->own[i];
     }
-    if (trial->compute_units)
-        sample_overlap(rig, trial, count);
+    if (current->compute_units)
+        sample_overlap(state, current, count);
 }
 
-void visit(struct rig *rig, struct trial *trial, size_t count, bool kept)
+void sample_case(struct series_state *state, struct case_state *current, size_t count, bool kept)
 {
-    const struct kernel *kernel = rig->kernel;
-    const size_t rows = trial->compute_units ? ROWS : rig->sync == SYNC_CLOCK ? ROW_LATE + 1 : 1;
+    const struct kernel *kernel = state->kernel;
+    const size_t rows = current->compute_units      ? ROWS
+                        : state->sync == SYNC_CLOCK ? ROW_LATE + 1
+                                                    : 1;
     for (size_t row = 0; row < ROWS; row++)
-        rig->slowest[row] = rig->reduced + 1 + row * count;
-    announce(rig, trial);
-    buffers_arrange(rig, trial, false);
-    start_prepare(rig);
+        state->slowest[row] = state->reduced + 1 + row * count;
+    announce(state, current);
+    buffers_arrange(state, current, false);
+    start_prepare(state);
     if (kernel->open)
-        kernel->open(&rig->work);
-    take_samples(rig, trial, count, kept);
+        kernel->open(&state->work);
+    take_samples(state, current, count, kept);
     if (kernel->close)
-        kernel->close(&rig->work);
-    trial->cold_offset = rig->work.cold_offset;
+        kernel->close(&state->work);
+    current->cold_offset = state->work.cold_offset;
 
-    rig->reduced[0] = MPI_Wtime() - rig->job->started;
-    MPI_Allreduce(MPI_IN_PLACE, rig->reduced, (int)(1 + rows * count), MPI_DOUBLE, MPI_MAX,
-                  rig->team->comm);
-    rig->visit_seconds = rig->reduced[0] - rig->now;
-    rig->now = rig->reduced[0];
+    state->reduced[0] = MPI_Wtime() - state->job->started;
+    MPI_Allreduce(MPI_IN_PLACE, state->reduced, (int)(1 + rows * count), MPI_DOUBLE, MPI_MAX,
+                  state->team->comm);
+    state->visit_seconds = state->reduced[0] - state->now;
+    state->now = state->reduced[0];
 }

@@ -19,7 +19,7 @@ struct variant default_variant(const struct kernel *kernel)
     return variant;
 }
 
-void series_skip(struct series *series, const char *format, ...)
+void series_skip(struct series_plan *series, const char *format, ...)
 {
     if (series->skipped)
         return;
@@ -30,7 +30,7 @@ void series_skip(struct series *series, const char *format, ...)
     va_end(arguments);
 }
 
-static void choose_element(struct series *series)
+static void choose_element(struct series_plan *series)
 {
     const uint64_t *value = series->variant.value;
     const uint64_t size = datatype_bytes(series->type), stride = value[SETTING_STRIDE];
@@ -57,7 +57,7 @@ static void default_sizes(const struct kernel *kernel, struct size_list *sizes)
         size_list_add(sizes, first);
 }
 
-static void choose_sizes(struct series *series, const struct size_list *asked)
+static void choose_sizes(struct series_plan *series, const struct size_list *asked)
 {
     const unsigned traits = series->kernel->traits;
     series->sizes.count = 0;
@@ -77,7 +77,7 @@ static void choose_sizes(struct series *series, const struct size_list *asked)
     }
 }
 
-void series_define(struct series *series, const struct kernel *kernel,
+void series_define(struct series_plan *series, const struct kernel *kernel,
                    const struct variant *variant, const struct size_list *sizes)
 {
     const uint64_t *value = variant->value;

@@ -6,7 +6,7 @@
 #include "bench/kernel.h"
 #include "plan/payload.h"
 
-struct series {
+struct series_plan {
     const struct kernel *kernel;
     struct variant variant;
     enum datatype type;
@@ -23,9 +23,9 @@ struct variant default_variant(const struct kernel *kernel);
 
 /* `sizes` may be NULL or empty for the kernel's own. A combination of settings that MPI does not
  * allow gives a skipped series. */
-void series_define(struct series *series, const struct kernel *kernel,
+void series_define(struct series_plan *series, const struct kernel *kernel,
                    const struct variant *variant, const struct size_list *sizes);
 
-void series_skip(struct series *series, const char *format, ...) PRINTF_LIKE(2, 3);
+void series_skip(struct series_plan *series, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

@@ -7,7 +7,7 @@
 #include "run/measure/driver.h"
 
 /* One case while it is measured. */
-struct trial {
+struct case_state {
     uint64_t bytes;
     enum case_status status;
     char *reason;
@@ -48,12 +48,12 @@ struct agreed_start {
 };
 
 /* What one visit yields for each sample. */
-enum row { ROW_TIME, ROW_LATE, ROW_OVERALL, ROW_COMPUTE, ROWS };
+enum sample_row { ROW_TIME, ROW_LATE, ROW_OVERALL, ROW_COMPUTE, ROWS };
 
-struct rig {
+struct series_state {
     const struct job *job;
     const struct team *team;
-    const struct series *series;
+    const struct series_plan *series;
     const struct kernel *kernel;
     struct method method;
     struct measurement *measurement;
@@ -73,61 +73,63 @@ struct rig {
     uint64_t named; /* one more than the size in the draft's last line; 0 if it has none */
 
     /* The last visit. Times are of one operation. */
-    double own[ROUND_MOST_SAMPLES];
+    double own[ROUND_MAX_SAMPLES];
     double *slowest[ROWS];
     double visit_seconds;
-    double reduced[1 + ROWS * ROUND_MOST_SAMPLES];
+    double reduced[1 + ROWS * ROUND_MAX_SAMPLES];
 };
 
 /* All of these are collective over the team, except where they say otherwise. */
 
-/* Not collective. Takes a trial out of the measurement. */
-void trial_drop(struct trial *trial, enum case_status status, const char *reason);
+/* Not collective. Takes a case out of the measurement. */
+void drop_case(struct case_state *current, enum case_status status, const char *reason);
 
-/* Not collective. A trial's identity, as a record with no figures. */
-struct case_record trial_record(const struct rig *rig, const struct trial *trial);
+/* Not collective. A case's identity, as a record with no figures. */
+struct case_record case_identity(const struct series_state *state,
+                                 const struct case_state *current);
 
-/* buffers.c: allocates for the largest trial that fits on every rank, and skips those above it. */
-void buffers_acquire(struct rig *rig);
-void buffers_release(struct rig *rig);
+/* buffers.c: allocates for the largest case that fits on every rank, and skips those above it. */
+void buffers_acquire(struct series_state *state);
+void buffers_release(struct series_state *state);
 
-/* Not collective. Points the work at a trial's buffers, laid out for timing or for validation. */
-struct layout buffers_arrange(struct rig *rig, const struct trial *trial, bool validating);
+/* Not collective. Points the work at a case's buffers, laid out for timing or for validation. */
+struct layout buffers_arrange(struct series_state *state, const struct case_state *current,
+                              bool validating);
 
 /* Not collective. Puts timing data back where validation has left its own. */
-void buffers_refill(const struct rig *rig, const struct layout *layout);
+void buffers_refill(const struct series_state *state, const struct layout *layout);
 
 /* Not collective. "reuse", "distinct" or "cold". */
-const char *buffers_policy(const struct rig *rig);
+const char *buffers_policy(const struct series_state *state);
 
-/* validate.c: fails the trial if any rank received a wrong byte. */
-void validate(struct rig *rig, struct trial *trial);
+/* validate.c: fails the case if any rank received a wrong byte. */
+void validate(struct series_state *state, struct case_state *current);
 
-/* visit.c: takes `count` samples after a lead-in, leaving them in `own` and `slowest`. Only a
+/* sample.c: takes `count` samples after a lead-in, leaving them in `own` and `slowest`. Only a
  * visit that is `kept` feeds the counters. */
-void visit(struct rig *rig, struct trial *trial, size_t count, bool kept);
+void sample_case(struct series_state *state, struct case_state *current, size_t count, bool kept);
 
-/* Not collective. Tells the watchdog, the draft and the progress line which trial is in hand. */
-void announce(struct rig *rig, const struct trial *trial);
+/* Not collective. Tells the watchdog, the draft and the progress line which case is in hand. */
+void announce(struct series_state *state, const struct case_state *current);
 
-/* Not collective. Operations in one iteration of the trial. */
-double operations_an_iteration(const struct rig *rig, const struct trial *trial);
+/* Not collective. Operations in one iteration of the case. */
+double operations_an_iteration(const struct series_state *state, const struct case_state *current);
 
-/* calibrate.c: sets the trial's window, iterations, lead-in and computation, and starts its
+/* calibrate.c: sets the case's window, iterations, lead-in and computation, and starts its
  * sampler. `expected` is the seconds that an operation may take, or NAN. */
-void calibrate(struct rig *rig, struct trial *trial, double expected);
+void calibrate(struct series_state *state, struct case_state *current, double expected);
 
 /* draft.c, none of it collective: keeps the method's `on_draft` up to date. The first is for a
- * trial that is about to run, the second for one that has its first figure or never will, and the
+ * case that is about to run, the second for one that has its first figure or never will, and the
  * third for the end of a round. */
-void draft_size_in_hand(struct rig *rig, const struct trial *trial);
-void draft_first_figure(struct rig *rig, struct trial *trial);
-void draft_all_sizes(struct rig *rig);
+void draft_size_in_hand(struct series_state *state, const struct case_state *current);
+void draft_first_figure(struct series_state *state, struct case_state *current);
+void draft_all_sizes(struct series_state *state);
 
-/* Not collective. What this rank knows of a trial that is still being measured. */
-struct case_record partial_record(const struct rig *rig, struct trial *trial);
+/* Not collective. What this rank knows of a case that is still being measured. */
+struct case_record partial_record(const struct series_state *state, struct case_state *current);
 
-/* conclude.c: reduces the trials across ranks into the measurement's records. */
-void conclude(struct rig *rig);
+/* reduce.c: reduces the cases across ranks into the measurement's records. */
+void reduce_to_records(struct series_state *state);
 
 #endif

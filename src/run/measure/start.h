@@ -5,9 +5,9 @@
 #include "run/measure/series_state.h"
 
 /* Ahead of a visit: under --sync clock, aligns the clocks again when that is due. */
-void start_prepare(struct rig *rig);
+void start_prepare(struct series_state *state);
 
 /* Returns when the ranks are to start. True if this one came too late for an agreed instant. */
-bool start_together(const struct rig *rig);
+bool start_together(const struct series_state *state);
 
 #endif

@@ -4,11 +4,11 @@
 
 #include <inttypes.h>
 
-static bool run_and_check(struct rig *rig, const struct payload *payload, bool first, bool last,
-                          struct error *error)
+static bool run_and_check(struct series_state *state, const struct payload *payload, bool first,
+                          bool last, struct error *error)
 {
-    const struct kernel *kernel = rig->kernel;
-    struct work *w = &rig->work;
+    const struct kernel *kernel = state->kernel;
+    struct work *w = &state->work;
     payload_prepare(payload, w->send, w->receive);
     watchdog_in_kernel(true);
     if (first && kernel->open)
@@ -18,8 +18,8 @@ static bool run_and_check(struct rig *rig, const struct payload *payload, bool f
         kernel->close(w);
     watchdog_in_kernel(false);
 
-    const int rank = rig->job->rank;
-    const char *host = host_name_of(&rig->job->hosts, rank);
+    const int rank = state->job->rank;
+    const char *host = host_name_of(&state->job->hosts, rank);
     struct mismatch wrong;
     if (w->wrong)
         return FAIL(error, "rank %d on %s: %s", rank, host, w->wrong);
@@ -28,30 +28,30 @@ static bool run_and_check(struct rig *rig, const struct payload *payload, bool f
                 rank, host, wrong.offset, wrong.found, wrong.expected);
 }
 
-void validate(struct rig *rig, struct trial *trial)
+void validate(struct series_state *state, struct case_state *current)
 {
-    const unsigned traits = rig->kernel->traits;
-    if (rig->job->options->no_validate || (traits & NO_PAYLOAD && !(traits & SELF_CHECKS)))
+    const unsigned traits = state->kernel->traits;
+    if (state->job->options->no_validate || (traits & NO_PAYLOAD && !(traits & SELF_CHECKS)))
         return;
-    announce(rig, trial);
+    announce(state, current);
     struct shape shape;
-    struct payload payload = {.pattern = rig->kernel->pattern,
+    struct payload payload = {.pattern = state->kernel->pattern,
                               .shape = &shape,
-                              .layout = buffers_arrange(rig, trial, true),
-                              .type = rig->series->type,
-                              .operation = rig->series->operation};
+                              .layout = buffers_arrange(state, current, true),
+                              .type = state->series->type,
+                              .operation = state->series->operation};
     /* A second start of a persistent request, or a second root, with other data. */
-    const int passes = traits & PERSISTENT || rig->work.root_rotates ? 2 : 1;
+    const int passes = traits & PERSISTENT || state->work.root_rotates ? 2 : 1;
     struct error error, later;
     bool fine = true;
     for (int pass = 0; pass < passes; pass++) {
-        shape = rig->work.shape;
-        payload.pass = 2 * trial->bytes + (uint64_t)pass;
-        if (!run_and_check(rig, &payload, pass == 0, pass == passes - 1, fine ? &error : &later))
+        shape = state->work.shape;
+        payload.pass = 2 * current->bytes + (uint64_t)pass;
+        if (!run_and_check(state, &payload, pass == 0, pass == passes - 1, fine ? &error : &later))
             fine = false;
     }
-    buffers_refill(rig, &payload.layout);
-    trial->validated = all_fine(rig->team->comm, fine, &error);
-    if (!trial->validated)
-        trial_drop(trial, CASE_FAILED, error.text);
+    buffers_refill(state, &payload.layout);
+    current->validated = all_fine(state->team->comm, fine, &error);
+    if (!current->validated)
+        drop_case(current, CASE_FAILED, error.text);
 }

@@ -103,7 +103,7 @@ static struct outcome carry_out(struct crew *crew, const struct order *order, co
                                                                  : "bandwidth");
     struct variant variant = default_variant(kernel);
     struct size_list sizes = {1, {latency ? 8 : order->recipe.bytes}};
-    struct series series;
+    struct series_plan series;
     variant.value[SETTING_WINDOW] = latency ? 0 : order->recipe.window;
     series_define(&series, kernel, &variant, &sizes);
 

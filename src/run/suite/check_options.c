@@ -35,7 +35,7 @@ static void warn_if_unused(struct job *job, const struct selection *selection, c
 static void warn_of_rounding(struct job *job, const struct selection *selection)
 {
     struct series_cursor cursor = {0};
-    struct series series;
+    struct series_plan series;
     for (int ranks = 0; selection_next(selection, &cursor, &series, &ranks);)
         if (series.sizes_rounded) {
             job_warn(job,
@@ -107,8 +107,8 @@ static void warn_of_options(struct job *job, const struct selection *selection)
         warn_of_threads(job, selection);
 }
 
-bool review_options(struct job *job, struct run_options *options, const struct selection *selection,
-                    struct error *error)
+bool check_options(struct job *job, struct run_options *options, const struct selection *selection,
+                   struct error *error)
 {
     const uint64_t ranks = (uint64_t)job->ranks;
     if (!job_has_two_ranks(job, selection->kernels[0]->name, error))
@@ -118,9 +118,9 @@ bool review_options(struct job *job, struct run_options *options, const struct s
     if (root != ROOT_ROTATES && root >= ranks)
         return FAIL(error, "--root: there is no rank %" PRIu64 " in this job of %d", root,
                     job->ranks);
-    if (options->raw && options->samples * ranks > MOST_RAW_TIMES)
+    if (options->raw && options->samples * ranks > MAX_RAW_TIMES)
         return FAIL(error, "--raw keeps at most %d times a case, and --samples on %d ranks is more",
-                    MOST_RAW_TIMES, job->ranks);
+                    MAX_RAW_TIMES, job->ranks);
     struct size_list *counts = &options->ranks;
     if (counts->count && counts->bytes[0] > ranks)
         return FAIL(error, "--ranks asks for %" PRIu64 " ranks and this job has %d",

@@ -65,7 +65,7 @@ static void assemble_team(struct suite *suite, const struct kernel *kernel, int 
     free(spread);
 }
 
-static struct method method_for(const struct suite *suite, const struct series *series)
+static struct method method_for(const struct suite *suite, const struct series_plan *series)
 {
     const struct run_options *options = &suite->options;
     struct method method = default_method();
@@ -138,7 +138,7 @@ static void render(struct suite *suite, const struct measurement *measurement, s
 }
 
 /* Only the team's first rank ends up with pages. */
-static void take_part(struct suite *suite, const struct series *series, struct pages *pages)
+static void take_part(struct suite *suite, const struct series_plan *series, struct pages *pages)
 {
     const struct team *team = &suite->team;
     struct method method = method_for(suite, series);
@@ -158,7 +158,7 @@ static void take_part(struct suite *suite, const struct series *series, struct p
     measurement_free(&measurement);
 }
 
-static void run_series(struct suite *suite, struct series *series, int ranks)
+static void run_series(struct suite *suite, struct series_plan *series, int ranks)
 {
     const struct job *job = &suite->job;
     const struct team *team = &suite->team;
@@ -203,7 +203,7 @@ static void set_deadline(struct suite *suite)
 
 static bool run_all_series(struct suite *suite, struct error *error)
 {
-    struct series series;
+    struct series_plan series;
     struct series_cursor cursor = {0};
     int ranks = 0;
     for (; selection_next(&suite->selection, &cursor, &series, &ranks); suite->series_count++)
@@ -245,7 +245,7 @@ static int run_suite(struct suite *suite, const char *typed)
     job_start(job, &options->job, selection_takes(&suite->selection, TAKES(THREADS)));
     set_deadline(suite);
     const bool fine =
-        review_options(job, options, &suite->selection, &error) && find_pairs(suite, &error) &&
+        check_options(job, options, &suite->selection, &error) && find_pairs(suite, &error) &&
         output_open(&suite->output, job, typed, style, true, &error) &&
         run_all_series(suite, &error) && output_close(&suite->output, job, suite->now, &error) &&
         print_foot(suite, &error);

@@ -6,19 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool in_place_off_rank_zero(const struct job *job, const struct series *series)
+static bool in_place_off_rank_zero(const struct job *job, const struct series_plan *series)
 {
     (void)job;
     return series->variant.value[SETTING_IN_PLACE] && series->variant.value[SETTING_ROOT] != 0;
 }
 
-static bool some_rank_is_idle(const struct job *job, const struct series *series)
+static bool some_rank_is_idle(const struct job *job, const struct series_plan *series)
 {
     (void)series;
     return job->ranks > 2;
 }
 
-static bool has_no_free_slot(const struct job *job, const struct series *series)
+static bool has_no_free_slot(const struct job *job, const struct series_plan *series)
 {
     (void)series;
     const int *slots = NULL;
@@ -36,7 +36,7 @@ static bool has_no_free_slot(const struct job *job, const struct series *series)
 /* `library` and `kernels` are shell patterns. `when` is NULL for a defect that always shows. */
 static const struct defect {
     const char *library, *kernels, *effect;
-    bool (*when)(const struct job *job, const struct series *series);
+    bool (*when)(const struct job *job, const struct series_plan *series);
 } defects[] = {
     {MPICH_4_0_AND_INTEL, "gather-persistent", "delivers wrong data"},
     {MPICH_4_0_AND_INTEL, "allgather-persistent", "delivers wrong data from the second start"},
@@ -55,7 +55,7 @@ static const struct defect {
     {"SMPI*", "@(connect*|publish|lookup|spawn*)", "aborts in dynamic-process calls"},
 };
 
-void skip_what_library_cannot(const struct job *job, struct series *series, bool try_defective)
+void skip_what_library_cannot(const struct job *job, struct series_plan *series, bool try_defective)
 {
     const struct kernel *kernel = series->kernel;
     if (!kernel->time)

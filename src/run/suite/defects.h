@@ -7,6 +7,7 @@
 
 /* Skips the series, with the reason, if the library lacks its calls or, unless `try_defective`,
  * would corrupt, abort or hang it. */
-void skip_what_library_cannot(const struct job *job, struct series *series, bool try_defective);
+void skip_what_library_cannot(const struct job *job, struct series_plan *series,
+                              bool try_defective);
 
 #endif

@@ -15,12 +15,12 @@ static double case_seconds(const struct run_estimate *estimate, unsigned traits,
     const double visit = 2 * iteration + latency; /* a lead-in, a sample and a reduction */
     const double preparing = iteration + latency + visit;
     const double rounds = ceil((limits.most_seconds - visit) / visit);
-    return preparing + visit * fmin(fmax(rounds, 1), INTERVAL_LEAST_COUNT);
+    return preparing + visit * fmin(fmax(rounds, 1), INTERVAL_MIN_COUNT);
 }
 
 static double run_seconds(const struct run_estimate *estimate, const struct selection *selection)
 {
-    struct series series;
+    struct series_plan series;
     struct series_cursor cursor = {0};
     double seconds = 0;
     for (int ranks = 0; selection_next(selection, &cursor, &series, &ranks);)

@@ -110,7 +110,7 @@ static bool choose_variant(const struct run_options *options, const struct kerne
 }
 
 bool selection_next(const struct selection *selection, struct series_cursor *cursor,
-                    struct series *series, int *ranks)
+                    struct series_plan *series, int *ranks)
 {
     for (; cursor->kernel < selection->count; cursor->kernel++, cursor->combination = 0) {
         const struct kernel *kernel = selection->kernels[cursor->kernel];
@@ -126,12 +126,12 @@ bool selection_next(const struct selection *selection, struct series_cursor *cur
 static bool check_series(const struct selection *selection, struct error *error)
 {
     struct series_cursor cursor = {0};
-    struct series series;
+    struct series_plan series;
     size_t count = 0, runnable = 0;
     for (int ranks = 0; selection_next(selection, &cursor, &series, &ranks);) {
-        if (++count > MOST_SERIES)
+        if (++count > MAX_SERIES)
             return FAIL(error, "these kernels and settings make more than the limit of %d series",
-                        MOST_SERIES);
+                        MAX_SERIES);
         if (series.skipped)
             error_set(error, "%s: %s", series.kernel->name, series.reason.text);
         runnable += !series.skipped;

@@ -6,16 +6,16 @@
 #include "run/job/run_options.h"
 #include "run/measure/series.h"
 
-enum { MOST_SERIES = 10000 };
+enum { MAX_SERIES = 10000 };
 
 struct selection {
     const struct run_options *options;
     size_t count;
-    const struct kernel *kernels[MOST_KERNELS];
+    const struct kernel *kernels[MAX_KERNELS];
 };
 
 /* The kernels that the words name, each once and in that order; the default suite if there are no
- * words. Refuses a selection of which nothing could run, or with more than MOST_SERIES series. */
+ * words. Refuses a selection of which nothing could run, or with more than MAX_SERIES series. */
 bool selection_make(struct selection *selection, const struct run_options *options,
                     char *const *words, size_t word_count, struct error *error);
 
@@ -33,6 +33,6 @@ struct series_cursor {
 
 /* The next series, or false at the end. `ranks` is its value of --ranks, or 0. */
 bool selection_next(const struct selection *selection, struct series_cursor *cursor,
-                    struct series *series, int *ranks);
+                    struct series_plan *series, int *ranks);
 
 #endif

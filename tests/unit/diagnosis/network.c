@@ -116,8 +116,8 @@ static bool load(void *context, const struct flow *flows, size_t count, double *
 static void take_round(struct network *net, const struct schedule *schedule, int round,
                        struct link_table *table)
 {
-    static struct flow flows[MOST_HOSTS];
-    static double values[MOST_HOSTS];
+    static struct flow flows[MAX_HOSTS];
+    static double values[MAX_HOSTS];
     const size_t count = schedule_round(schedule, 0, round, flows);
     for (int metric = 0; metric < LINK_METRICS; metric++) {
         for (size_t i = 0; metric == METRIC_RECEIVE && i < count; i++)

@@ -4,7 +4,7 @@
 
 #include "diagnosis/diagnosis.h"
 
-enum { MOST_HOSTS = 10000 };
+enum { MAX_HOSTS = 10000 };
 
 /* A healthy host's link has a rate of 1 and a latency of 0.5. Zero leaves a field healthy. */
 struct network {
@@ -17,10 +17,10 @@ struct network {
     double backbone;     /* shared by every path */
     struct {
         double send, receive, latency;
-    } host[MOST_HOSTS];
+    } host[MAX_HOSTS];
     struct {
         double up, down;
-    } leaves[MOST_HOSTS], pods[MOST_HOSTS];
+    } leaves[MAX_HOSTS], pods[MAX_HOSTS];
     struct link bad_link;  /* its figures cap the rates and add to the latency */
     double jitter, stalls; /* the spread of every figure, and the share that are halved */
     uint64_t seed, partners;

@@ -92,7 +92,7 @@ Test(plan, grids_are_even_and_neighbours_are_mutual)
     const int known[][5] = {{2, 2, 2, 1, 1},  {7, 3, 7, 1, 1},  {12, 2, 4, 3, 1},
                             {12, 3, 3, 2, 2}, {64, 3, 4, 4, 4}, {100000, 3, 50, 50, 40}};
     for (size_t i = 0; i < LENGTH(known); i++) {
-        int extents[MOST_DIMS];
+        int extents[MAX_DIMS];
         grid_extents(known[i][0], known[i][1], extents);
         cr_assert(!memcmp(extents, &known[i][2], sizeof extents), "%d ranks", known[i][0]);
     }

@@ -29,9 +29,9 @@ static struct sampler run(struct script script, struct sampler_limits limits)
     struct sampler sampler = sampler_start(&limits, script.median);
     script.state = random_normal(&script.seed);
     for (size_t count = 0; (count = sampler_next(&sampler)) > 0;) {
-        double times[ROUND_MOST_SAMPLES];
+        double times[ROUND_MAX_SAMPLES];
         const double before = script.now;
-        cr_assert(count <= ROUND_MOST_SAMPLES);
+        cr_assert(count <= ROUND_MAX_SAMPLES);
         for (size_t i = 0; i < count; i++)
             times[i] = next_time(&script);
         cr_assert(sampler_add_round(&sampler, times, count, script.now - before));

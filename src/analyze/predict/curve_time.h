@@ -1,10 +1,10 @@
 /* What one operation costs on a system, read off its measured curves. */
-#ifndef NETBENCH_ANALYZE_PREDICT_QUOTE_H
-#define NETBENCH_ANALYZE_PREDICT_QUOTE_H
+#ifndef NETBENCH_ANALYZE_PREDICT_CURVE_TIME_H
+#define NETBENCH_ANALYZE_PREDICT_CURVE_TIME_H
 
 #include "analyze/model/results.h"
 
-/* How a quote goes beyond what was measured. */
+/* How a time goes beyond what was measured. */
 enum guess {
     GUESS_SIZE = 1,          /* outside the curve's sizes */
     GUESS_RANKS = 2,         /* from other rank counts */
@@ -13,7 +13,7 @@ enum guess {
     GUESS_STREAM = 16        /* messages in a stream, from a curve of lone ones */
 };
 
-struct quote {
+struct curve_time {
     double seconds; /* NAN if the system has no such curve */
     double startup; /* the part of that which the curve's smallest size takes too */
     unsigned guesses;
@@ -22,7 +22,7 @@ struct quote {
 
 /* `kernels` is a list with spaces, the best first: the first that needs no guess is taken, or else
  * the first that needs the least. `ranks` is 0 where the rank count makes no difference. */
-struct quote quote_for(const struct system *system, const char *kernels, uint64_t ranks,
-                       double size);
+struct curve_time curve_time_for(const struct system *system, const char *kernels, uint64_t ranks,
+                                 double size);
 
 #endif

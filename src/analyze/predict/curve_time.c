@@ -1,9 +1,9 @@
-#include "analyze/predict/quote.h"
+#include "analyze/predict/curve_time.h"
 
 #include <math.h>
 #include <string.h>
 
-static const struct quote no_quote = {NAN, NAN, 0, NULL};
+static const struct curve_time no_time = {NAN, NAN, 0, NULL};
 
 struct knot {
     double size, seconds;
@@ -49,68 +49,68 @@ static double beyond(const struct series *series, struct knot last, double size)
     return last.seconds + (size - last.size) * (slope > 0 ? slope : last.seconds / last.size);
 }
 
-static struct quote read_curve(const struct series *series, double size)
+static struct curve_time read_curve(const struct series *series, double size)
 {
     const size_t count = points_up_to(series, size);
     const struct knot below = knot_from(series, count - 1, -1), above = knot_from(series, count, 1);
-    struct quote quote = {below.seconds, knot_from(series, 0, 1).seconds, 0, series->first};
+    struct curve_time found = {below.seconds, knot_from(series, 0, 1).seconds, 0, series->first};
     if (below.size < size && isfinite(above.size)) {
-        quote.seconds += (size - below.size) * slope_between(below, above);
+        found.seconds += (size - below.size) * slope_between(below, above);
     } else if (!(below.size >= size)) {
-        quote.seconds = isfinite(above.size) ? above.seconds : beyond(series, below, size);
-        quote.guesses = GUESS_SIZE;
+        found.seconds = isfinite(above.size) ? above.seconds : beyond(series, below, size);
+        found.guesses = GUESS_SIZE;
     }
-    quote.startup = fmin(quote.startup, quote.seconds);
-    return isfinite(quote.seconds) ? quote : no_quote;
+    found.startup = fmin(found.startup, found.seconds);
+    return isfinite(found.seconds) ? found : no_time;
 }
 
 /* Less is better: across the network, as a program would call it, and with no guess at the size. */
-static size_t demerit(const struct quote *quote)
+static size_t curve_rank(const struct curve_time *found)
 {
-    const struct case_record *curve = quote->curve;
+    const struct case_record *curve = found->curve;
     const size_t place =
         curve->placement == PLACEMENT_INTRA_NODE ? 2 : curve->placement == PLACEMENT_UNKNOWN;
     return (place / 2) << 20 | (size_t)(parameter_of(curve, "device") != NULL) << 19 |
-           (size_t)(quote->guesses != 0) << 18 | min_u64(curve->parameter_count, 255) << 2 | place;
+           (size_t)(found->guesses != 0) << 18 | min_u64(curve->parameter_count, 255) << 2 | place;
 }
 
-static uint64_t distance(const struct quote *quote, uint64_t ranks)
+static uint64_t distance(const struct curve_time *found, uint64_t ranks)
 {
-    return max_u64(quote->curve->ranks, ranks) - min_u64(quote->curve->ranks, ranks);
+    return max_u64(found->curve->ranks, ranks) - min_u64(found->curve->ranks, ranks);
 }
 
-static void offer(struct quote *best, struct quote quote, uint64_t ranks)
+static void offer(struct curve_time *best, struct curve_time found, uint64_t ranks)
 {
-    if (!best->curve || distance(&quote, ranks) < distance(best, ranks) ||
-        (distance(&quote, ranks) == distance(best, ranks) && demerit(&quote) < demerit(best)))
-        *best = quote;
+    if (!best->curve || distance(&found, ranks) < distance(best, ranks) ||
+        (distance(&found, ranks) == distance(best, ranks) && curve_rank(&found) < curve_rank(best)))
+        *best = found;
 }
 
 /* Start-up grows with the depth of a tree, and the rest with the bytes that a rank handles. */
-static struct quote rescale(struct quote quote, uint64_t ranks)
+static struct curve_time rescale(struct curve_time found, uint64_t ranks)
 {
-    const char *kernel = quote.curve->kernel;
-    const double from = (double)quote.curve->ranks, to = (double)ranks;
+    const char *kernel = found.curve->kernel;
+    const double from = (double)found.curve->ranks, to = (double)ranks;
     const bool in_blocks =
         strstr(kernel, "gather") || strstr(kernel, "scatter") || strstr(kernel, "alltoall");
     const double depth = ceil(log2(to)) / ceil(log2(from));
     const double volume = (to - 1) / (from - 1) * (in_blocks ? 1 : from / to);
     if (!strstr(kernel, "neighbor")) {
-        quote.seconds = quote.startup * depth + (quote.seconds - quote.startup) * volume;
-        quote.startup *= depth;
+        found.seconds = found.startup * depth + (found.seconds - found.startup) * volume;
+        found.startup *= depth;
     }
-    quote.guesses |= GUESS_RANKS;
-    return quote;
+    found.guesses |= GUESS_RANKS;
+    return found;
 }
 
 /* A power of the rank count, through both. */
-static struct quote between(struct quote fewer, struct quote more, uint64_t ranks)
+static struct curve_time between(struct curve_time fewer, struct curve_time more, uint64_t ranks)
 {
     const double share = log((double)ranks / (double)fewer.curve->ranks) /
                          log((double)more.curve->ranks / (double)fewer.curve->ranks);
-    return (struct quote){fewer.seconds * pow(more.seconds / fewer.seconds, share),
-                          fewer.startup * pow(more.startup / fewer.startup, share),
-                          fewer.guesses | more.guesses | GUESS_RANKS, more.curve};
+    return (struct curve_time){fewer.seconds * pow(more.seconds / fewer.seconds, share),
+                               fewer.startup * pow(more.startup / fewer.startup, share),
+                               fewer.guesses | more.guesses | GUESS_RANKS, more.curve};
 }
 
 static bool is_usable(const struct series *series, const char *kernel, size_t length)
@@ -121,23 +121,23 @@ static bool is_usable(const struct series *series, const char *kernel, size_t le
            !parameter_of(curve, "size");
 }
 
-static struct quote quote_kernel(const struct system *system, const char *kernel, size_t length,
-                                 uint64_t ranks, double size)
+static struct curve_time kernel_time(const struct system *system, const char *kernel, size_t length,
+                                     uint64_t ranks, double size)
 {
     const struct series *const end = system->series + system->series_count;
     bool crosses = false;
     for (const struct series *series = system->series; series < end; series++)
         crosses = crosses || (is_usable(series, kernel, length) &&
                               series->first->placement == PLACEMENT_INTER_NODE);
-    struct quote fewer = no_quote, more = no_quote, unknown = no_quote;
+    struct curve_time fewer = no_time, more = no_time, unknown = no_time;
     for (const struct series *series = system->series; series < end; series++) {
         if (!is_usable(series, kernel, length) ||
             (crosses && series->first->placement == PLACEMENT_INTRA_NODE))
             continue;
-        const struct quote quote = read_curve(series, size);
+        const struct curve_time found = read_curve(series, size);
         const uint64_t own = series->first->ranks;
-        if (quote.curve)
-            offer(!own ? &unknown : own <= ranks ? &fewer : &more, quote, ranks);
+        if (found.curve)
+            offer(!own ? &unknown : own <= ranks ? &fewer : &more, found, ranks);
     }
     if (!ranks)
         return more.curve ? more : unknown;
@@ -151,15 +151,15 @@ static struct quote quote_kernel(const struct system *system, const char *kernel
     return unknown;
 }
 
-struct quote quote_for(const struct system *system, const char *kernels, uint64_t ranks,
-                       double size)
+struct curve_time curve_time_for(const struct system *system, const char *kernels, uint64_t ranks,
+                                 double size)
 {
-    struct quote best = no_quote;
+    struct curve_time best = no_time;
     while (*kernels && system->series_count) {
         const size_t length = strcspn(kernels, " ");
-        const struct quote quote = quote_kernel(system, kernels, length, ranks, size);
-        if (quote.curve && (!best.curve || quote.guesses < best.guesses))
-            best = quote;
+        const struct curve_time found = kernel_time(system, kernels, length, ranks, size);
+        if (found.curve && (!best.curve || found.guesses < best.guesses))
+            best = found;
         kernels += length + (kernels[length] == ' ');
     }
     return best;
