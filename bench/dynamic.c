@@ -51,31 +51,36 @@ static double time_across(struct work *w, uint64_t iterations, bool leads)
 
 /* Ports. The leader opens one and accepts; the follower connects. */
 
+static struct {
+    char port[MPI_MAX_PORT_NAME], service[64];
+} meeting;
+
 static int open_port(struct work *w)
 {
-    int code = w->shape.leads ? MPI_Open_port(MPI_INFO_NULL, w->port) : MPI_SUCCESS;
+    *meeting.port = 0;
+    int code = w->shape.leads ? MPI_Open_port(MPI_INFO_NULL, meeting.port) : MPI_SUCCESS;
     code = either_failure(w, code);
     if (code != MPI_SUCCESS)
-        *w->port = 0;
-    MPI_Bcast(w->port, sizeof w->port, MPI_CHAR, 0, w->comm);
-    snprintf(w->service, sizeof w->service, "netbench-%016" PRIx64,
-             hash_text(w->port) + (uint64_t)getpid());
-    MPI_Bcast(w->service, sizeof w->service, MPI_CHAR, 0, w->comm);
+        *meeting.port = 0;
+    MPI_Bcast(meeting.port, sizeof meeting.port, MPI_CHAR, 0, w->comm);
+    snprintf(meeting.service, sizeof meeting.service, "netbench-%016" PRIx64,
+             hash_text(meeting.port) + (uint64_t)getpid());
+    MPI_Bcast(meeting.service, sizeof meeting.service, MPI_CHAR, 0, w->comm);
     return code;
 }
 
 static void close_port(struct work *w)
 {
     disconnect(w);
-    if (w->shape.leads && *w->port)
-        MPI_Close_port(w->port);
+    if (w->shape.leads && *meeting.port)
+        MPI_Close_port(meeting.port);
 }
 
 static int meet(struct work *w)
 {
     if (w->shape.leads)
-        return MPI_Comm_accept(w->port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &w->made_comm);
-    return MPI_Comm_connect(w->port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &w->made_comm);
+        return MPI_Comm_accept(meeting.port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &w->made_comm);
+    return MPI_Comm_connect(meeting.port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &w->made_comm);
 }
 
 static int begin_connected(struct work *w)
@@ -118,16 +123,16 @@ static struct naming publish_and_look_up(struct work *w)
     for (int turn = 0; turn < 2 && result.code == MPI_SUCCESS; turn++) {
         if (turn == w->shape.rank) {
             const double start = MPI_Wtime();
-            result.code = turn == 0 ? MPI_Publish_name(w->service, MPI_INFO_NULL, w->port)
-                                    : MPI_Lookup_name(w->service, MPI_INFO_NULL, found);
+            result.code = turn == 0 ? MPI_Publish_name(meeting.service, MPI_INFO_NULL, meeting.port)
+                                    : MPI_Lookup_name(meeting.service, MPI_INFO_NULL, found);
             result.seconds = MPI_Wtime() - start;
             published = turn == 0 && result.code == MPI_SUCCESS;
         }
         result.code = either_failure(w, result.code);
     }
     if (published)
-        MPI_Unpublish_name(w->service, MPI_INFO_NULL, w->port);
-    if (!w->shape.leads && strcmp(found, w->port) != 0)
+        MPI_Unpublish_name(meeting.service, MPI_INFO_NULL, meeting.port);
+    if (!w->shape.leads && strcmp(found, meeting.port) != 0)
         w->wrong = "the port looked up is not the one published";
     return result;
 }
@@ -176,8 +181,9 @@ int serve_parent(int argc, char **argv)
         return EXIT_BAD_INPUT;
     }
     int length = 0;
-    MPI_Get_processor_name(w.child_host, &length);
-    MPI_Send(w.child_host, length + 1, MPI_CHAR, 0, TAG_ORDERS, w.comm);
+    char host[MPI_MAX_PROCESSOR_NAME] = "";
+    MPI_Get_processor_name(host, &length);
+    MPI_Send(host, length + 1, MPI_CHAR, 0, TAG_ORDERS, w.comm);
     for (uint64_t order[2];;) {
         MPI_Recv(order, 2, MPI_UINT64_T, 0, TAG_ORDERS, w.comm, MPI_STATUS_IGNORE);
         if (order[0] == 0)
@@ -220,8 +226,13 @@ static int spawn(struct work *w, double *seconds)
         return code;
     }
     check_one_remote_rank(w);
-    return MPI_Recv(w->child_host, sizeof w->child_host, MPI_CHAR, 0, TAG_ORDERS, w->made_comm,
-                    MPI_STATUS_IGNORE);
+    char host[MPI_MAX_PROCESSOR_NAME] = "", child_host[MPI_MAX_PROCESSOR_NAME] = "";
+    MPI_Get_processor_name(host, &(int){0});
+    const int received = MPI_Recv(child_host, sizeof child_host, MPI_CHAR, 0, TAG_ORDERS,
+                                  w->made_comm, MPI_STATUS_IGNORE);
+    w->child_placement =
+        strcmp(host, child_host) != 0 ? PLACEMENT_INTER_NODE : PLACEMENT_INTRA_NODE;
+    return received;
 }
 
 static int begin_with_child(struct work *w)

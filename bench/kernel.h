@@ -6,6 +6,7 @@
 #include "comm/library.h"
 #include "plan/plan.h"
 #include "plan/settings.h"
+#include "records/record.h"
 
 /* A block's count, and each block's count and offset, in the widths of MPI 3's and MPI 4's calls.
  * The arrays exist only for kernels that address their blocks by offsets. */
@@ -45,14 +46,11 @@ struct work {
     double init_seconds;    /* what MPI_Init took */
     const char *program;    /* this executable, for kernels that spawn */
 
-    /* Made by a kernel's `begin` or `open`, and released by its `end` or `close`. */
+    /* What a kernel's `begin` makes, the driver must know of. A family keeps the rest of its state
+     * in its own file: a rank runs one series at a time. */
     MPI_Comm made_comm;
     MPI_Win win;
-    MPI_Group peer_group;
-    MPI_Aint peer_arena;
-    long long compare;
-    char port[MPI_MAX_PORT_NAME], service[64];
-    char child_host[MPI_MAX_PROCESSOR_NAME];
+    enum placement child_placement; /* of a spawned process */
 };
 
 enum team_kind { TEAM_ALL, TEAM_PAIR, TEAM_PAIRS, TEAM_ONE };

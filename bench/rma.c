@@ -8,6 +8,12 @@
 
 enum access { PUT, GET, ACCUMULATE, GET_ACCUMULATE, FETCH_AND_OP, COMPARE_AND_SWAP };
 
+static struct {
+    MPI_Group peer_group;
+    MPI_Aint peer_arena;
+    long long compare;
+} rma;
+
 static enum rma_sync sync_of(const struct work *w)
 {
     return (enum rma_sync)w->variant->value[SETTING_RMA_SYNC];
@@ -17,14 +23,14 @@ static int begin(struct work *w)
 {
     MPI_Group team = MPI_GROUP_NULL;
     MPI_Comm_group(w->comm, &team);
-    MPI_Group_incl(team, 1, &w->shape.peer, &w->peer_group);
+    MPI_Group_incl(team, 1, &w->shape.peer, &rma.peer_group);
     MPI_Group_free(&team);
     const int code = window_make(w, &w->arena, w->arena_bytes);
     /* A dynamic window is addressed absolutely, the others from their start. */
     MPI_Aint base = 0;
     if (w->variant->value[SETTING_RMA_WINDOW] == WINDOW_DYNAMIC)
         MPI_Get_address(w->arena, &base);
-    MPI_Sendrecv(&base, 1, MPI_AINT, w->shape.peer, 0, &w->peer_arena, 1, MPI_AINT, w->shape.peer,
+    MPI_Sendrecv(&base, 1, MPI_AINT, w->shape.peer, 0, &rma.peer_arena, 1, MPI_AINT, w->shape.peer,
                  0, w->comm, MPI_STATUS_IGNORE);
     return code;
 }
@@ -32,7 +38,7 @@ static int begin(struct work *w)
 static void end(struct work *w)
 {
     window_free(w, w->arena);
-    MPI_Group_free(&w->peer_group);
+    MPI_Group_free(&rma.peer_group);
 }
 
 static void open_epoch(struct work *w)
@@ -59,8 +65,8 @@ static void close_epoch(struct work *w)
 /* So that the first swap finds the value that it compares with. */
 static void open_swaps(struct work *w)
 {
-    memcpy(&w->compare, w->receive, sizeof w->compare);
-    MPI_Bcast(&w->compare, 1, MPI_LONG_LONG, 1, w->comm);
+    memcpy(&rma.compare, w->receive, sizeof rma.compare);
+    MPI_Bcast(&rma.compare, 1, MPI_LONG_LONG, 1, w->comm);
     open_epoch(w);
 }
 
@@ -69,7 +75,7 @@ static inline void issue(struct work *w, enum access access, size_t lane)
     const int peer = w->shape.peer;
     char *const send = w->send + lane, *const receive = w->receive + lane;
     char *const result = receive + w->block_extent;
-    const MPI_Aint target = w->peer_arena + ((access == GET ? send : receive) - w->arena);
+    const MPI_Aint target = rma.peer_arena + ((access == GET ? send : receive) - w->arena);
     switch (access) {
     case PUT:
         SIZED(w, MPI_Put, send, n->count, w->type, peer, target, n->count, w->type, w->win);
@@ -89,7 +95,7 @@ static inline void issue(struct work *w, enum access access, size_t lane)
         MPI_Fetch_and_op(send, result, w->type, peer, target, w->op, w->win);
         break;
     case COMPARE_AND_SWAP:
-        MPI_Compare_and_swap(send, &w->compare, result, w->type, peer, target, w->win);
+        MPI_Compare_and_swap(send, &rma.compare, result, w->type, peer, target, w->win);
         break;
     }
 }
@@ -98,9 +104,9 @@ static inline void epoch(struct work *w, enum access access, bool origin, bool t
 {
     const enum rma_sync sync = sync_of(w);
     if (sync == RMA_PSCW && target)
-        MPI_Win_post(w->peer_group, 0, w->win);
+        MPI_Win_post(rma.peer_group, 0, w->win);
     if (sync == RMA_PSCW && origin)
-        MPI_Win_start(w->peer_group, 0, w->win);
+        MPI_Win_start(rma.peer_group, 0, w->win);
     if (sync == RMA_LOCK)
         MPI_Win_lock(MPI_LOCK_SHARED, w->shape.peer, 0, w->win);
 

@@ -1,5 +1,7 @@
 #include "base/distribution.h"
 
+#include "base/statistics.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

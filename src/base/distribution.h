@@ -3,7 +3,7 @@
 #ifndef NETBENCH_BASE_DISTRIBUTION_H
 #define NETBENCH_BASE_DISTRIBUTION_H
 
-#include "records/record.h"
+#include "base/base.h"
 
 enum { DISTRIBUTION_EXACT_LIMIT = 16384 };
 
@@ -26,6 +26,17 @@ double distribution_median(struct distribution *distribution);
 /* The smallest time that at least `fraction` of them do not pass. NAN if there are too few for
  * even one to lie beyond it. */
 double distribution_percentile(struct distribution *distribution, double fraction);
+
+struct tail_point {
+    double fraction, seconds; /* this share of the operations took at most this long */
+};
+
+/* Of single operations on the slowest rank. A percentile with too few samples is unknown. */
+struct tail_record {
+    double p50, p90, p99, p999;
+    const struct tail_point *curve;
+    size_t point_count;
+};
 
 enum { TAIL_POINTS = 20 };
 

@@ -1,6 +1,6 @@
 #include "base/table.h"
 
-#include "records/write_text.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>

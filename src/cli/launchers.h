@@ -3,7 +3,7 @@
 #ifndef NETBENCH_CLI_LAUNCHERS_H
 #define NETBENCH_CLI_LAUNCHERS_H
 
-#include "records/write_text.h"
+#include "base/text.h"
 
 enum launcher_option {
     LAUNCH_RANKS,        /* this many in all */

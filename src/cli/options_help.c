@@ -29,8 +29,9 @@ static struct option_text describe(const struct option_spec *option)
     const char letter[] = {'-', option->letter, ',', ' ', 0};
     snprintf(text.usage, sizeof text.usage, "%s--%s%s%s", option->letter ? letter : "",
              option->name, option->argument ? " " : "", option->argument ? option->argument : "");
-    if (option->initial)
-        snprintf(text.initial, sizeof text.initial, "(default: %s)", option->initial);
+    const char *initial = option->initial ? option->initial : option->implied;
+    if (initial)
+        snprintf(text.initial, sizeof text.initial, "(default: %s)", initial);
     return text;
 }
 

@@ -1,27 +1,52 @@
-/* What the OSU micro-benchmarks and the Intel MPI Benchmarks call our kernels. */
+/* What is known of each kernel without MPI: the kind of figure that it gives, what it moves, and
+ * what other tools call it. A kernel needs a row only if it has one of these facts, and a windowed
+ * one needs none for its rate, which its cases record. */
 #ifndef NETBENCH_PLAN_KERNEL_FACTS_H
 #define NETBENCH_PLAN_KERNEL_FACTS_H
 
 #include "base/base.h"
 
-struct peer_name {
-    const char *name; /* "osu_bw", "PingPong" */
-    const char *kernel;
-    /* An OSU program's title, between "OSU " and " Test", where it names this kernel alone. */
-    const char *title;
+enum kernel_fact {
+    GIVES_RATE = 1 << 0,      /* its figure is a rate, and not a time */
+    COUNTS_MESSAGES = 1 << 1, /* that rate is spoken of in messages */
+    IS_PINGPONG = 1 << 2,     /* its time is spoken of as latency */
+    IN_ALL_PAIRS = 1 << 3,
+    IS_COLLECTIVE = 1 << 4,
+    REDUCES = 1 << 5,
+    IN_BLOCKS = 1 << 6,       /* its size is one block, of which a rank handles one for each rank */
+    AMONG_NEIGHBORS = 1 << 7, /* so its cost does not grow with the job */
+    HAS_NO_SIZE = 1 << 8,
+    IS_ONE_SIDED = 1 << 9,
+    SHOWS_LATENCY = 1 << 10, /* these three give a run's headline figures */
+    SHOWS_PEAK_RATE = 1 << 11,
+    SHOWS_MESSAGE_RATE = 1 << 12
 };
 
-extern const struct peer_name peer_names[];
-extern const size_t peer_name_count;
+/* How many messages of the case's size one operation moves. */
+enum message_rule { MOVES_ONE, MOVES_TWO, MOVES_FOUR, ONE_A_PAIR, TWO_A_PAIR, ONE_A_PEER };
 
-/* Ignores case. NULL if there is no such name, or no kernel like it. */
-const char *kernel_for_peer_name(const char *name);
+enum { MAX_ALIASES = 5 };
 
-/* NULL if OSU has none. */
-const char *osu_title_of(const char *kernel);
+struct kernel_facts {
+    const char *name;
+    unsigned facts; /* of enum kernel_fact */
+    enum message_rule messages;
+    const char *osu_title;            /* between "OSU " and " Test"; NULL if OSU has none */
+    const char *aliases[MAX_ALIASES]; /* OSU's and IMB's names */
+};
 
-/* What can be told from a kernel's name alone, for programs that hold no registry. */
-bool kernel_is_collective(const char *kernel); /* in any form */
-bool kernel_is_about_rate(const char *kernel); /* its figure is a rate rather than a time */
+/* It ends in a row with no name, which has no facts. */
+extern const struct kernel_facts kernel_table[];
+
+/* The last row if the kernel has none. */
+const struct kernel_facts *facts_of(const char *kernel);
+
+/* Whether it has all of these. */
+bool kernel_has(const char *kernel, unsigned facts);
+
+uint64_t kernel_messages(const char *kernel, uint64_t ranks);
+
+/* Ignores case. NULL if there is no such name. */
+const char *kernel_for_alias(const char *name);
 
 #endif

@@ -4,6 +4,7 @@
 #define NETBENCH_PLAN_SAMPLER_H
 
 #include "base/distribution.h"
+#include "base/statistics.h"
 
 enum { ROUND_MAX_SAMPLES = 1024 };
 

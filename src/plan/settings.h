@@ -3,7 +3,9 @@
 #ifndef NETBENCH_PLAN_SETTINGS_H
 #define NETBENCH_PLAN_SETTINGS_H
 
-#include "base/base.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/options.h"
 
 enum setting {
     SETTING_TAIL,
@@ -31,16 +33,10 @@ enum setting {
 /* For sets of settings: TAKES(ROOT) | TAKES(OP). */
 #define TAKES(name) (1U << SETTING_##name)
 
-#define SYNC_CHOICES "barrier|clock|none"
+/* The choices, in the order of their rows' words. */
 enum sync { SYNC_BARRIER, SYNC_CLOCK, SYNC_NONE };
-
-#define BUFFERS_CHOICES "reuse|distinct"
 enum { BUFFERS_REUSE, BUFFERS_DISTINCT };
-
-#define RMA_SYNC_CHOICES "flush|lock|fence|pscw"
 enum rma_sync { RMA_FLUSH, RMA_LOCK, RMA_FENCE, RMA_PSCW };
-
-#define RMA_WINDOW_CHOICES "allocate|create|dynamic"
 enum { WINDOW_ALLOCATE, WINDOW_CREATE, WINDOW_DYNAMIC };
 
 #define ROOT_ROTATES UINT64_MAX
@@ -50,5 +46,24 @@ struct variant {
     uint64_t value[SETTING_COUNT];
     unsigned recorded; /* the set that the case's parameters name: those away from their default */
 };
+
+/* A row gives a setting's parsing, help, default, and its text in records and in limits. */
+extern const struct option_spec setting_table[SETTING_COUNT];
+
+/* What runs if the setting is not given: nearly always one value. */
+void setting_defaults(enum setting setting, struct size_list *values);
+
+/* As a record would spell it. NULL if there is no such setting, or it has no default. */
+const char *setting_default_text(const char *name);
+
+/* It points into itself, so it stays put. */
+struct named_settings {
+    size_t count;
+    struct named_text items[SETTING_COUNT];
+    struct short_text values[SETTING_COUNT];
+};
+
+/* Those of `set` that have a value, sorted by name. */
+void name_settings(const struct variant *variant, unsigned set, struct named_settings *named);
 
 #endif

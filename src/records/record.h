@@ -6,16 +6,11 @@
 #ifndef NETBENCH_RECORDS_RECORD_H
 #define NETBENCH_RECORDS_RECORD_H
 
-#include "base/base.h"
+#include "base/distribution.h"
 #include "base/statistics.h"
+#include "base/text.h"
 
 enum { RECORD_FORMAT = 1 };
-
-struct named_text {
-    const char *name, *value;
-};
-
-void sort_named_texts(struct named_text *texts, size_t count); /* by name */
 
 struct port_record {
     const char *name;  /* "eth0", "mlx5_0:1" */
@@ -52,6 +47,7 @@ struct run_record {
 };
 
 enum case_status { CASE_OK, CASE_SKIPPED, CASE_FAILED };
+enum figure_kind { FIGURE_UNKNOWN, FIGURE_TIME, FIGURE_RATE };
 enum placement { PLACEMENT_UNKNOWN, PLACEMENT_INTRA_NODE, PLACEMENT_INTER_NODE };
 
 /* `median` and its 95% interval are of the slowest rank's time in each sample; `all` is over every
@@ -59,17 +55,6 @@ enum placement { PLACEMENT_UNKNOWN, PLACEMENT_INTRA_NODE, PLACEMENT_INTER_NODE }
 struct figures {
     double median, low, high;
     struct spread all;
-};
-
-struct tail_point {
-    double fraction, seconds; /* this share of the operations took at most this long */
-};
-
-/* Of single operations on the slowest rank. A percentile with too few samples is unknown. */
-struct tail_record {
-    double p50, p90, p99, p999;
-    const struct tail_point *curve;
-    size_t point_count;
 };
 
 /* A nonblocking operation, whose pure time is the case's time, run beside a computation. */
@@ -111,6 +96,9 @@ struct case_record {
     bool partial;       /* its job died before the series ended, and this is what it had */
 
     /* How it was measured. */
+    enum figure_kind figure;
+    const struct named_text *settings; /* all that apply, as they were used, sorted by name */
+    size_t setting_count;
     uint64_t moved_bytes;
     uint64_t samples, iterations, rounds, window;
     const char *buffers;       /* "reuse", "distinct" or "cold" */
@@ -138,7 +126,24 @@ struct run_record run_record_blank(void);
 struct case_record case_record_blank(void);
 struct figures figures_unknown(void);
 
+/* As the case records it, or else as its kernel's facts have it. */
+bool figure_is_rate(const struct case_record *record);
+
 const char *case_status_name(enum case_status status);
 const char *placement_name(enum placement placement); /* NULL if unknown */
+
+/* "datatype=int op=max", or "". */
+struct long_text describe_parameters(const struct case_record *record);
+
+/* "4 ranks, inter-node, op=max": what tells a series from others of its kernel. May be "". */
+struct long_text describe_series(const struct case_record *record);
+
+/* The figures that stand for a case: its median, or its mean where another tool gave only that. */
+double headline_time(const struct case_record *record);
+double headline_rate(const struct case_record *record);
+
+/* Never NULL: a case that has none gives one whose figures are all unknown. */
+const struct tail_record *tail_of(const struct case_record *record);
+const struct overlap_record *overlap_of(const struct case_record *record);
 
 #endif

@@ -1,7 +1,6 @@
 #include "records/write_csv.h"
 
 #include "base/emit.h"
-#include "records/write_text.h"
 
 #include <ctype.h>
 #include <inttypes.h>

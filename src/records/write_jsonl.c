@@ -107,6 +107,9 @@ void emit_counter_members(struct emitter *json, const struct counter_record *cou
 
 static void emit_method(struct emitter *json, const struct case_record *record)
 {
+    emit_text(json, "figure", figure_is_rate(record) ? "rate" : "time");
+    if (record->setting_count)
+        emit_named_texts(json, "settings", record->settings, record->setting_count);
     emit_known_count(json, "samples", record->samples);
     emit_known_count(json, "iterations", record->iterations);
     emit_known_count(json, "rounds", record->rounds);

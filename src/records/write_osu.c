@@ -1,11 +1,9 @@
 #include "records/write_osu.h"
 
 #include "plan/kernel_facts.h"
-#include "records/write_text.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 enum osu_layout { LAYOUT_LATENCY, LAYOUT_COLLECTIVE, LAYOUT_OVERLAP, LAYOUT_RATE, LAYOUT_MESSAGES };
 
@@ -19,15 +17,15 @@ struct osu_table {
 static struct osu_table table_for(const struct case_record *cases, size_t count)
 {
     const char *kernel = cases->kernel;
-    struct osu_table table = {.sized = !strstr(kernel, "barrier"), .blocks = 1};
-    table.title = osu_title_of(kernel);
-    if (strstr(kernel, "reduce-scatter") && cases->ranks)
+    struct osu_table table = {.sized = !kernel_has(kernel, HAS_NO_SIZE), .blocks = 1};
+    table.title = facts_of(kernel)->osu_title;
+    if (kernel_has(kernel, REDUCES | IN_BLOCKS) && cases->ranks)
         table.blocks = cases->ranks;
-    if (!strcmp(kernel, "msgrate"))
+    if (kernel_has(kernel, COUNTS_MESSAGES | IN_ALL_PAIRS))
         table.layout = LAYOUT_MESSAGES;
-    else if (kernel_is_about_rate(kernel))
+    else if (figure_is_rate(cases))
         table.layout = LAYOUT_RATE;
-    else if (kernel_is_collective(kernel))
+    else if (kernel_has(kernel, IS_COLLECTIVE))
         table.layout = LAYOUT_COLLECTIVE;
     for (size_t i = 0; i < count; i++) {
         table.validated = table.validated || cases[i].validated || cases[i].status == CASE_FAILED;

@@ -1,7 +1,6 @@
 #include "records/write_table.h"
 
 #include "base/units.h"
-#include "records/write_text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -331,10 +330,9 @@ void write_table_head(FILE *out, const struct run_record *run, bool first)
     enum { HOSTS_NAMED = 4 };
     struct long_text text = {""};
     if (run->ranks)
-        long_text_add(&text, "", "%" PRIu64 " rank%s", run->ranks, run->ranks == 1 ? "" : "s");
+        long_text_add(&text, "", "%" PRIu64 " rank%s", run->ranks, plural(run->ranks));
     if (run->host_count)
-        long_text_add(&text, " on ", "%zu host%s (", run->host_count,
-                      run->host_count == 1 ? "" : "s");
+        long_text_add(&text, " on ", "%zu host%s (", run->host_count, plural(run->host_count));
     for (size_t i = 0; i < min_u64(run->host_count, HOSTS_NAMED); i++)
         long_text_add(&text, i ? ", " : "", "%s", run->hosts[i]);
     if (run->host_count)

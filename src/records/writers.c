@@ -1,13 +1,12 @@
 #include "records/writers.h"
 
+#include "plan/kernel_facts.h"
 #include "records/write_csv.h"
 #include "records/write_jsonl.h"
 #include "records/write_osu.h"
 #include "records/write_table.h"
-#include "records/write_text.h"
 
 #include <math.h>
-#include <string.h>
 
 void write_head(FILE *out, struct output_style style, const struct run_record *run, bool first)
 {
@@ -59,14 +58,14 @@ void summary_add(struct summary *summary, const struct case_record *cases, size_
         if (record->status != CASE_OK || record->partial)
             continue;
         summary->measured++;
-        if (!strcmp(record->kernel, "pingpong"))
+        if (kernel_has(record->kernel, SHOWS_LATENCY))
             offer(&summary->latency, record, headline_time(record),
                   distance_from_8_bytes(record->bytes) <
                       distance_from_8_bytes(summary->latency.bytes));
-        if (!strcmp(record->kernel, "bandwidth"))
+        if (kernel_has(record->kernel, SHOWS_PEAK_RATE))
             offer(&summary->peak_rate, record, headline_rate(record),
                   headline_rate(record) > summary->peak_rate.value);
-        if (!strcmp(record->kernel, "msgrate"))
+        if (kernel_has(record->kernel, SHOWS_MESSAGE_RATE))
             offer(&summary->message_rate, record, record->message_rate,
                   record->message_rate > summary->message_rate.value);
     }

@@ -1,7 +1,6 @@
 #include "analyze/cases/compare.h"
 
 #include "analyze/stats/rank_test.h"
-#include "records/write_text.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,6 @@
 
 #include "base/units.h"
 #include "plan/kernel_facts.h"
-#include "records/write_text.h"
 
 #include <math.h>
 #include <string.h>
@@ -60,7 +59,7 @@ static void write_pair(FILE *out, enum markup markup, const struct comparison *c
                                       : "\n",
           out);
     write_row(out, markup, heads, widths, true);
-    const bool as_rate = kernel_is_about_rate(series->kernel);
+    const bool as_rate = figure_is_rate(series);
     for (const struct compared *one = pair->cases; one < pair->cases + pair->count; one++) {
         struct short_text texts[COLUMNS - 1] = {format_size(one->bytes),
                                                 figure_of(&one->base, as_rate),
@@ -144,7 +143,7 @@ static void add_crossings(struct long_text *text, const struct series_pair *pair
 /* People speak of its bandwidth, and not its latency. */
 static bool is_large_pingpong(const char *kernel, const struct compared *one)
 {
-    return one->bytes >= 4 * KIB && strstr(kernel, "pingpong");
+    return one->bytes >= 4 * KIB && kernel_has(kernel, IS_PINGPONG);
 }
 
 static struct long_text describe_pair(const struct series_pair *pair)
@@ -153,10 +152,10 @@ static struct long_text describe_pair(const struct series_pair *pair)
     const struct compared *last = &pair->cases[pair->count - 1], *small = pair->cases,
                           *worst = small;
     /* With more pairs on one side, the ratio of times is not that of the rates. */
-    const bool as_rate =
-        kernel_is_about_rate(kernel) && fabs(last->base.moved_bytes - last->other.moved_bytes) < 1;
-    const char *rate_noun = strstr(kernel, "msgrate") ? "message rate" : "bandwidth";
-    const char *noun = as_rate ? rate_noun : strstr(kernel, "pingpong") ? "latency" : "time";
+    const bool as_rate = figure_is_rate(pair->other->first) &&
+                         fabs(last->base.moved_bytes - last->other.moved_bytes) < 1;
+    const char *rate_noun = kernel_has(kernel, COUNTS_MESSAGES) ? "message rate" : "bandwidth";
+    const char *noun = as_rate ? rate_noun : kernel_has(kernel, IS_PINGPONG) ? "latency" : "time";
     for (const struct compared *one = pair->cases; one <= last; one++) {
         small = one->bytes <= 8 ? one : small;
         if (one->verdict == VERDICT_SLOWER &&

@@ -1,7 +1,6 @@
 #include "analyze/cases/differences.h"
 
 #include "base/units.h"
-#include "records/write_text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -54,14 +53,6 @@ size_t settings_of(struct results *results, const struct system *system,
     return count;
 }
 
-static const char *value_of(const struct named_text *settings, size_t count, const char *name)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!strcmp(settings[i].name, name))
-            return settings[i].value;
-    return NULL;
-}
-
 struct setup {
     const char *name;
     const struct run *run;
@@ -76,8 +67,8 @@ struct difference {
 static bool is_variable(const struct setup *setup, const char *name)
 {
     const struct run_record *run = &setup->run->record;
-    return value_of(run->environment, run->environment_count, name) ||
-           value_of(run->controls, run->control_count, name);
+    return value_named(run->environment, run->environment_count, name) ||
+           value_named(run->controls, run->control_count, name);
 }
 
 static bool is_dead_port(const char *name, const char *value)
@@ -139,8 +130,9 @@ static void warn_of_settings(struct results *results, const struct comparison *c
     for (size_t side = 0; side < 2; side++)
         for (size_t i = 0; i < sides[side].count; i++) {
             const char *name = sides[side].settings[i].name;
-            const struct difference one = {name, value_of(sides[0].settings, sides[0].count, name),
-                                           value_of(sides[1].settings, sides[1].count, name)};
+            const struct difference one = {name,
+                                           value_named(sides[0].settings, sides[0].count, name),
+                                           value_named(sides[1].settings, sides[1].count, name)};
             if ((side == 0 || !one.base) && is_worth_saying(sides, one))
                 note_difference(results, sides, one, &variables);
         }

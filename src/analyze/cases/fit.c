@@ -144,7 +144,7 @@ bool fit_curve(const struct fit_point *points, size_t count, struct fit *fit)
 
 bool fit_series(const struct series *series, struct fit *fit)
 {
-    if (kernel_is_collective(series->first->kernel))
+    if (kernel_has(series->first->kernel, IS_COLLECTIVE))
         return false;
     struct fit_point points[POINT_LIMIT];
     size_t count = 0;

@@ -3,7 +3,6 @@
 #define NETBENCH_ANALYZE_CASES_FIT_H
 
 #include "analyze/model/results.h"
-#include "records/write_text.h"
 
 enum { FIT_PIECE_LIMIT = 5, FIT_MIN_POINTS = 4 };
 

@@ -3,7 +3,6 @@
 #include "analyze/cases/compare.h"
 #include "base/units.h"
 #include "plan/kernel_facts.h"
-#include "records/write_text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -273,7 +272,8 @@ static double nominal_rate(const struct builder *builder)
             if (is_live_fabric_port(&run->ports[i]))
                 fastest = fmax(fastest, run->ports[i].rate);
         if (result->record.placement != PLACEMENT_INTER_NODE || run->simulated ||
-            strcmp(result->record.kernel, "bandwidth") != 0 || (m && fabs(fastest - agreed) > 0))
+            !kernel_has(result->record.kernel, SHOWS_PEAK_RATE) ||
+            (m && fabs(fastest - agreed) > 0))
             return 0;
         agreed = fastest;
     }
@@ -306,15 +306,15 @@ static size_t list_kernels(const struct results *results, const char **kernels)
 }
 
 static bool is_wanted(const struct results *results, const struct panel_request *request,
-                      const char *kernel, enum panel_kind kind)
+                      const struct case_record *series, enum panel_kind kind)
 {
     struct member bandwidth;
     if (!request->natural || kind > PANEL_RATE || !request->kinds[kind])
         return request->kinds[kind];
     /* NetPIPE and IMB users know a link's bandwidth by its ping-pong. */
-    if (kind == PANEL_RATE && !strcmp(kernel, "pingpong") && !request->kernel_count)
+    if (kind == PANEL_RATE && kernel_has(series->kernel, SHOWS_LATENCY) && !request->kernel_count)
         return !find_members(results, "bandwidth", &bandwidth, 1);
-    return kernel_is_about_rate(kernel) == (kind == PANEL_RATE);
+    return figure_is_rate(series) == (kind == PANEL_RATE);
 }
 
 static void build_panel(struct builder *builder, const struct panel_request *request,
@@ -359,7 +359,8 @@ size_t choose_panels(struct results *results, const struct panel_request *reques
             builder.member_count = find_members(results, kernels[k], members, MEMBER_LIMIT);
             for (enum panel_kind kind = group == PANEL_RATE ? PANEL_TIME : group; kind <= group;
                  kind++) {
-                if (!builder.member_count || !is_wanted(results, request, kernels[k], kind))
+                if (!builder.member_count ||
+                    !is_wanted(results, request, members->series->first, kind))
                     continue;
                 if (count == PANEL_LIMIT) {
                     results_warn(results, "only the first %d panels are drawn", PANEL_LIMIT);

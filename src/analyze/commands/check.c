@@ -6,7 +6,6 @@
 #include "base/emit.h"
 #include "base/table.h"
 #include "base/units.h"
-#include "records/write_text.h"
 
 #include <errno.h>
 #include <math.h>
@@ -218,12 +217,11 @@ static bool check_size(struct checker *checker, const struct limit *limit,
     const size_t before = checker->count;
     for (size_t s = 0; s < system->series_count; s++) {
         const struct series *series = &system->series[s];
-        if (!limit_selects(limit, series->first))
-            continue;
         const struct point *point = bytes ? point_at(series, *bytes) : series->points;
         for (size_t i = 0; point && i < (bytes ? 1 : series->count); i++) {
             const char *reason = point[i].repeats[0]->record.reason;
-            if (!judge(checker, limit, system, &point[i]))
+            if (limit_selects(limit, &point[i].repeats[0]->record) &&
+                !judge(checker, limit, system, &point[i]))
                 why = point[i].measured ? "the case has no such statistic"
                       : reason          ? reason
                                         : "it was skipped";

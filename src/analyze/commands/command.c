@@ -1,7 +1,6 @@
 #include "analyze/commands/command.h"
 
 #include "analyze/read/read.h"
-#include "records/write_text.h"
 #include "system/output_guard.h"
 
 #include <errno.h>

@@ -7,7 +7,6 @@
 #include "base/units.h"
 #include "records/write_csv.h"
 #include "records/write_jsonl.h"
-#include "records/write_text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -216,7 +215,7 @@ static bool scan_passes_gate(FILE *out, const struct compare_options *chosen,
         " %s: %zu figures of hosts and links slower by more than %g%% (%" PRIu64
         " allowed), %zu link%s with errors%s\n",
         passes ? "passes" : "FAILS", misses, 100 * fmax(chosen->gate.share, comparison->threshold),
-        chosen->misses, failed, failed == 1 ? "" : "s",
+        chosen->misses, failed, plural(failed),
         cut_short ? "; it lacks links of the baseline, and its run did not finish (no end record)"
                   : "");
     return passes;

@@ -54,7 +54,7 @@ static bool prepare(void *values, struct results *results, struct error *error)
 
 static const char *find_kernel(const struct results *results, const char *name, struct error *error)
 {
-    const char *peer = kernel_for_peer_name(name), *found = NULL;
+    const char *peer = kernel_for_alias(name), *found = NULL;
     for (size_t i = 0; i < results->case_count; i++) {
         const char *kernel = results->cases[i]->record.kernel;
         if (!strcmp(kernel, name))

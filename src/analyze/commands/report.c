@@ -49,6 +49,7 @@ static struct case_record typical_case(const struct point *point)
     const double rate = estimate.moved_bytes / estimate.time;
     struct case_record typical = case_record_blank();
     typical.kernel = record.kernel;
+    typical.figure = record.figure;
     typical.bytes = record.bytes;
     typical.ranks = record.ranks;
     typical.placement = record.placement;
@@ -84,7 +85,7 @@ static void write_card(FILE *out, const struct results *results, const struct sy
     const struct scan_results *scan = scan_of_system(results, system);
     if (scan && (scan->coverage.pairs || scan->findings.count))
         fprintf(out, "<p><b>%zu finding%s</b> in a scan of %zu links", scan->findings.count,
-                scan->findings.count == 1 ? "" : "s", scan->links.count);
+                plural(scan->findings.count), scan->links.count);
     if (system->series_count)
         fprintf(out, "<p class=\"note\">%zu cases measured, %zu skipped, %zu failed",
                 (size_t)summary.measured, (size_t)summary.skipped, (size_t)summary.failed);

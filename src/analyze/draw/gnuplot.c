@@ -2,7 +2,6 @@
 
 #include "analyze/draw/embedded.h"
 #include "records/write_csv.h"
-#include "records/write_text.h"
 
 #include <errno.h>
 #include <fcntl.h>

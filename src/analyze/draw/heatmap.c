@@ -1,7 +1,6 @@
 #include "analyze/draw/heatmap.h"
 
 #include "base/units.h"
-#include "records/write_text.h"
 
 #include <math.h>
 

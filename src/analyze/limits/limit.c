@@ -2,7 +2,6 @@
 
 #include "base/units.h"
 #include "cli/options.h"
-#include "records/write_text.h"
 
 #include <math.h>
 #include <string.h>

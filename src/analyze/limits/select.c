@@ -3,56 +3,39 @@
 #include "base/spelling.h"
 #include "base/units.h"
 #include "plan/kernel_facts.h"
+#include "plan/payload.h"
+#include "plan/settings.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-static const struct named_text defaults[] = {{"op", "sum"},
-                                             {"buffers", "reuse"},
-                                             {"sync", "barrier"},
-                                             {"window", "64"},
-                                             {"root", "0"},
-                                             {"misalign", "0"},
-                                             {"cold", "no"},
-                                             {"tail", "no"},
-                                             {"in-place", "no"},
-                                             {"test-calls", "0"},
-                                             {"dims", "2"},
-                                             {"rma-sync", "flush"},
-                                             {"rma-window", "allocate"},
-                                             {"partitions", "4"},
-                                             {"depth", "0"},
-                                             {"threads", "2"}};
-
-static const char *datatype_of(const struct case_record *series)
+/* Empty if the case has no such setting. Older files and other tools' logs record only some. */
+static struct long_text setting_of(const struct case_record *record, const char *name)
 {
-    if (series->datatype)
-        return series->datatype;
-    return strstr(series->kernel, "reduce") || strstr(series->kernel, "scan") ? "float" : "byte";
-}
-
-/* Empty if the series has no such setting. */
-static struct long_text setting_of(const struct case_record *series, const char *name)
-{
-    const struct named_text own[] = {
-        {name, parameter_of(series, name)}, {"placement", placement_name(series->placement)},
-        {"datatype", datatype_of(series)},  {"op", series->op},
-        {"buffers", series->buffers},       {"sync", series->sync}};
-    struct long_text text = {""};
-    if (!strcmp(name, "ranks"))
-        long_text_add(&text, "", "%" PRIu64, series->ranks);
-    for (size_t i = 0; i < LENGTH(own) + LENGTH(defaults) && !*text.text; i++) {
-        const struct named_text *known = i < LENGTH(own) ? &own[i] : &defaults[i - LENGTH(own)];
-        if (known->value && !strcmp(known->name, name))
-            long_text_add(&text, "", "%s", known->value);
-    }
-    return text;
+    const struct long_text ranks = text_of("%" PRIu64, record->ranks),
+                           window = text_of("%" PRIu64, record->window);
+    const struct named_text known[] = {
+        {"ranks", ranks.text},
+        {"placement", placement_name(record->placement)},
+        {name, parameter_of(record, name)},
+        {name, value_named(record->settings, record->setting_count, name)},
+        {"window", record->window ? window.text : NULL},
+        {"datatype", record->datatype},
+        {"datatype", kernel_has(record->kernel, REDUCES) ? datatype_name(TYPE_FLOAT) : NULL},
+        {"op", record->op},
+        {"buffers", record->buffers},
+        {"sync", record->sync},
+        {name, setting_default_text(name)}};
+    for (size_t i = 0; i < LENGTH(known); i++)
+        if (known[i].value && !strcmp(known[i].name, name))
+            return text_of("%s", known[i].value);
+    return (struct long_text){""};
 }
 
 /* By the kernel and the first `filters` settings. */
 static bool selects(const struct limit *limit, size_t filters, const struct case_record *series)
 {
-    const char *peer = kernel_for_peer_name(limit->kernel);
+    const char *peer = kernel_for_alias(limit->kernel);
     bool fits = !strcmp(series->kernel, peer ? peer : limit->kernel);
     for (size_t i = 0; fits && i < filters; i++) {
         const struct long_text value = setting_of(series, limit->filters[i].name);
@@ -69,8 +52,9 @@ bool limit_selects(const struct limit *limit, const struct case_record *series)
 static bool selects_any(const struct system *system, const struct limit *limit, size_t filters)
 {
     for (size_t i = 0; i < system->series_count; i++)
-        if (selects(limit, filters, system->series[i].first))
-            return true;
+        for (size_t p = 0; p < system->series[i].count; p++)
+            if (selects(limit, filters, &system->series[i].points[p].repeats[0]->record))
+                return true;
     return false;
 }
 
@@ -114,8 +98,8 @@ static struct long_text describe_missing_setting(const struct system *system,
         for (size_t p = 0; p < series->parameter_count; p++)
             list_once(&names, series->parameters[p].name);
     }
-    for (size_t i = 0; i < LENGTH(defaults); i++)
-        list_once(&names, defaults[i].name);
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        list_once(&names, setting_table[i].name);
     if (*values.text)
         long_text_add(&text, "", "no %.60s with %.60s=%.60s, only with %s", limit->kernel,
                       wanted->name, wanted->value, values.text);
@@ -131,8 +115,10 @@ static struct long_text describe_missing_size(const struct system *system,
     const struct point *below = NULL, *above = NULL;
     for (size_t s = 0; s < system->series_count; s++) {
         const struct series *series = &system->series[s];
-        const size_t count = limit_selects(limit, series->first) ? series->count : 0;
-        for (const struct point *one = series->points; one < series->points + count; one++) {
+        for (const struct point *one = series->points; one < series->points + series->count;
+             one++) {
+            if (!limit_selects(limit, &one->repeats[0]->record))
+                continue;
             if (one->bytes < bytes && (!below || one->bytes > below->bytes))
                 below = one;
             if (one->bytes > bytes && (!above || one->bytes < above->bytes))
@@ -140,8 +126,8 @@ static struct long_text describe_missing_size(const struct system *system,
         }
     }
     struct long_text text = {""};
-    long_text_add(&text, "", "no %.60s of that size; the nearest %s", limit->kernel,
-                  below && above ? "are" : "is");
+    long_text_add(&text, "", "no %.60s of that size%s; the nearest %s", limit->kernel,
+                  limit->filter_count ? " with those settings" : "", below && above ? "are" : "is");
     if (below)
         long_text_add(&text, " ", "%s", format_size(below->bytes).text);
     if (above)

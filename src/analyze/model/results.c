@@ -80,10 +80,7 @@ bool has_unfinished_run(const struct results *results, const struct system *syst
 
 const char *parameter_of(const struct case_record *record, const char *name)
 {
-    for (size_t i = 0; i < record->parameter_count; i++)
-        if (!strcmp(record->parameters[i].name, name))
-            return record->parameters[i].value;
-    return NULL;
+    return value_named(record->parameters, record->parameter_count, name);
 }
 
 static int by_size(const void *bytes, const void *point)

@@ -5,7 +5,6 @@
 
 #include "analyze/model/memory.h"
 #include "records/profile/record.h"
-#include "records/write_text.h"
 
 #include <sys/stat.h>
 

@@ -1,5 +1,7 @@
 #include "analyze/predict/curve_time.h"
 
+#include "plan/kernel_facts.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -91,11 +93,10 @@ static struct curve_time rescale(struct curve_time found, uint64_t ranks)
 {
     const char *kernel = found.curve->kernel;
     const double from = (double)found.curve->ranks, to = (double)ranks;
-    const bool in_blocks =
-        strstr(kernel, "gather") || strstr(kernel, "scatter") || strstr(kernel, "alltoall");
+    const bool in_blocks = kernel_has(kernel, IN_BLOCKS);
     const double depth = ceil(log2(to)) / ceil(log2(from));
     const double volume = (to - 1) / (from - 1) * (in_blocks ? 1 : from / to);
-    if (!strstr(kernel, "neighbor")) {
+    if (!kernel_has(kernel, AMONG_NEIGHBORS)) {
         found.seconds = found.startup * depth + (found.seconds - found.startup) * volume;
         found.startup *= depth;
     }

@@ -1,7 +1,8 @@
 #include "analyze/predict/missing.h"
 
+#include "plan/kernel_facts.h"
+
 #include "cli/launchers.h"
-#include "records/write_text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -100,7 +101,7 @@ size_t missing_measurements(struct arena *arena, const struct workload *work,
         fprintf(out, "%s netbench", launcher_command(launcher, LAUNCH_RANKS, gap->ranks).text);
         for (; next < end && !command_order(gap, next); next++)
             fprintf(out, " %s", next->kernel);
-        if (gap->to || next - gap > 1 || strcmp(gap->kernel, "barrier") != 0)
+        if (gap->to || next - gap > 1 || !kernel_has(gap->kernel, HAS_NO_SIZE))
             write_size(out, " --sizes ", gap->from);
         if (gap->to > gap->from)
             write_size(out, ":", gap->to);

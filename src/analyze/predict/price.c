@@ -1,7 +1,5 @@
 #include "analyze/predict/price.h"
 
-#include "records/write_text.h"
-
 #include <math.h>
 #include <string.h>
 

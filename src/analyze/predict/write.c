@@ -1,7 +1,6 @@
 #include "analyze/predict/write.h"
 
 #include "base/emit.h"
-#include "records/write_text.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -24,7 +24,7 @@ void write_profile_cards(FILE *out, struct programs programs)
         if (isfinite(share))
             fprintf(out, "<p><b>%.1f%%</b> of the profiled time in MPI", 100 * share);
         fprintf(out, "<p class=\"note\">A profile of %" PRIu64 " rank%s", run->record.ranks,
-                run->record.ranks == 1 ? "" : "s");
+                plural(run->record.ranks));
         if (programs.list[i].count > 1)
             fprintf(out, ": the middle one of %zu runs", programs.list[i].count);
         fputs("</div>\n", out);

@@ -1,6 +1,7 @@
 #include "analyze/profile/programs.h"
 
 #include "analyze/profile/mpi_calls.h"
+#include "plan/kernel_facts.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -140,8 +141,10 @@ static int by_call_and_size(const void *left, const void *right)
 /* How many times its size an operation counts in bytes, as docs/profiling.md has it. */
 static double blocks_in(const struct call_traits *traits, uint64_t ranks)
 {
-    const bool all = !strncmp(traits->base.text, "alltoall", 8) ||
-                     !strncmp(traits->base.text, "reduce-scatter", 14);
+    const bool all =
+        kernel_has(traits->base.text, IN_BLOCKS) &&
+        !kernel_has(traits->base.text, AMONG_NEIGHBORS) &&
+        (traits->category == CATEGORY_ALL_TO_ALL || traits->category == CATEGORY_REDUCE);
     return traits->role == ROLE_SENDRECV ? 2 : all ? (double)max_u64(1, ranks) : 1;
 }
 

@@ -3,7 +3,6 @@
 #include "analyze/profile/programs.h"
 #include "records/profile/write.h"
 #include "records/write_csv.h"
-#include "records/write_text.h"
 
 #include <inttypes.h>
 #include <math.h>

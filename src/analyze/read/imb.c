@@ -110,12 +110,12 @@ static void choose_kernel(struct reader *reader, const struct banner *banner,
                           struct imb_table *table)
 {
     struct case_record *model = &table->model;
-    const char *kernel = kernel_for_peer_name(table->name);
+    const char *kernel = kernel_for_alias(table->name);
     model->ranks = table->processes ? table->processes : reader->results->log_ranks;
     table->messages = 1;
     if (!kernel)
         return;
-    const double pairs = (double)max_u64(1, model->ranks / 2);
+    table->messages = (double)kernel_messages(kernel, model->ranks);
     if (!strcmp(kernel, "pingpong") && (table->groups > 1 || model->ranks > 2)) {
         kernel = "multi-pingpong";
         model->ranks *= max_u64(1, table->groups);
@@ -123,19 +123,12 @@ static void choose_kernel(struct reader *reader, const struct banner *banner,
         reader_set_parameter(reader, model, "groups",
                              arena_format(&reader->results->arena, "%.0f", (double)table->groups));
     }
-    if (!strcmp(kernel, "msgrate")) {
-        kernel = model->ranks == 2 ? "bandwidth" : kernel;
-        table->messages = pairs;
-    } else if (strstr(kernel, "bibandwidth")) {
-        table->messages = 2 * pairs;
-    } else if (!strcmp(kernel, "sendrecv") || strstr(kernel, "exchange")) {
-        table->messages = *kernel == 's' ? 2 : 4;
-    } else if (strstr(kernel, "-fan-") || strstr(kernel, "t-alltoall")) {
-        table->messages = (double)(max_u64(2, model->ranks) - 1);
-    }
+    if (!strcmp(kernel, "msgrate") && model->ranks == 2)
+        kernel = "bandwidth";
     if (table->aggregate && (!strcmp(kernel, "put") || !strcmp(kernel, "get")))
         kernel = *kernel == 'p' ? "put-bandwidth" : "get-bandwidth";
-    else if (table->aggregate != (strstr(kernel, "-bibandwidth") != NULL))
+    else if (table->aggregate !=
+             (kernel_has(kernel, IS_ONE_SIDED) && facts_of(kernel)->messages == TWO_A_PAIR))
         reader_set_parameter(reader, model, "mode", table->aggregate ? "aggregate" : "single");
     model->kernel = kernel;
     if (banner->is_ext && strcmp(kernel, "win-create") != 0)
@@ -165,13 +158,13 @@ static void take_header(struct reader *reader, struct imb *imb, const struct log
                     "IMB's table of %s is left out: netbench has no kernel like it", table->name);
         return;
     }
-    const bool reduces = strstr(kernel, "reduce");
+    const bool reduces = kernel_has(kernel, REDUCES);
     const char *type = reduces ? banner->reduction_type : banner->datatype;
     if (type && strcmp(type, reduces ? "float" : "byte") != 0)
         reader_set_parameter(reader, &table->model, "datatype", type);
     if (reduces && banner->op && strcmp(banner->op, "sum") != 0)
         reader_set_parameter(reader, &table->model, "op", banner->op);
-    if (banner->release <= 0 && strstr(kernel, "reduce-scatter"))
+    if (banner->release <= 0 && kernel_has(kernel, REDUCES | IN_BLOCKS))
         reader_warn(
             reader, table->title_line,
             "with no banner to give IMB's version, sizes are taken to be blocks, as from 2019");
@@ -184,8 +177,8 @@ static void set_figures(struct reader *reader, const struct imb *imb, struct cas
     const double megabyte = release > 0 && release < 2017 ? (double)MIB : 1e6;
     /* Elsewhere the printed rate counts other bytes than ours does, or in an unknown unit. */
     const bool same_rate = release > 0 && !imb->banner.is_p2p &&
-                           !strstr(record->kernel, "-bibandwidth") &&
-                           !strstr(record->kernel, "-fan-");
+                           !(kernel_has(record->kernel, IS_ONE_SIDED | GIVES_RATE) &&
+                             facts_of(record->kernel)->messages != MOVES_ONE);
     const bool timed = isfinite(values[TIME]);
     const double seconds = timed                  ? values[TIME] / 1e6
                            : values[MESSAGES] > 0 ? messages / values[MESSAGES]
@@ -261,7 +254,7 @@ static bool take_row(struct reader *reader, struct imb *imb, const struct log_li
     if (!is_size(values[BYTES]))
         return false;
     record.bytes = (uint64_t)values[BYTES];
-    if (strstr(record.kernel, "reduce-scatter") && !strstr(record.kernel, "block") &&
+    if (kernel_has(record.kernel, REDUCES | IN_BLOCKS) && !strstr(record.kernel, "block") &&
         imb->banner.release > 0 && imb->banner.release < 2019)
         reader_split_size(reader, &record);
     record.moved_bytes = saturating_multiply(record.bytes, (uint64_t)table->messages);

@@ -1,5 +1,6 @@
 /* nccl-tests. A table need not name its collective, so it is held to its end and judged whole. */
 #include "analyze/read/reader.h"
+#include "plan/kernel_facts.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -83,10 +84,9 @@ static void add_case(struct reader *reader, const struct nccl *nccl, struct case
                      const struct nccl_row *row, size_t side)
 {
     const char *kernel = record.kernel;
-    const bool blocked =
-        strstr(kernel, "gather") || strstr(kernel, "scatter") || !strcmp(kernel, "alltoall");
+    const bool blocked = kernel_has(kernel, IN_BLOCKS);
     record.bytes = (uint64_t)row->size / (blocked ? max_u64(1, record.ranks) : 1);
-    record.moved_bytes = record.bytes * (strcmp(kernel, "sendrecv") != 0 ? 1 : 2);
+    record.moved_bytes = record.bytes * kernel_messages(kernel, record.ranks);
     if (side == IN_PLACE)
         reader_set_parameter(reader, &record, "in-place", "yes");
     if (strcmp(row->type, "float") != 0)

@@ -64,20 +64,14 @@ static const char *kernel_of_title(const char *title)
     squeeze(title, key, sizeof key);
     if (!strcmp(key, "multiprocess"))
         return "pingpong";
-    for (size_t i = 0; i < peer_name_count; i++) {
-        if (!peer_names[i].title)
+    for (const struct kernel_facts *row = kernel_table; row->name; row++) {
+        if (!row->osu_title)
             continue;
-        squeeze(peer_names[i].title, known, sizeof known);
+        squeeze(row->osu_title, known, sizeof known);
         if (!strcmp(key, known))
-            return peer_names[i].kernel;
+            return row->name;
     }
     return NULL;
-}
-
-static bool is_two_rank(const char *kernel)
-{
-    return !kernel_is_collective(kernel) && strcmp(kernel, "msgrate") != 0 &&
-           strcmp(kernel, "multi-pingpong") != 0;
 }
 
 static void close_table(struct reader *reader, void *state)
@@ -101,7 +95,9 @@ static void take_title(struct reader *reader, struct osu *osu, const char *title
     osu->version = version ? arena_text(&reader->results->arena, version + 2) : NULL;
     osu->model.kernel = kernel;
     if (kernel)
-        osu->model.ranks = is_two_rank(kernel) ? 2 : reader->results->log_ranks;
+        osu->model.ranks = facts_of(kernel)->facts & (IS_COLLECTIVE | IN_ALL_PAIRS)
+                               ? reader->results->log_ranks
+                               : 2;
     static const char *const devices[] = {"-cuda", "-rocm", "-openacc", "-sycl"};
     for (size_t i = 0; i < LENGTH(devices); i++)
         if (strcasestr(title, devices[i]))
@@ -256,18 +252,14 @@ static void set_size(struct reader *reader, const struct osu *osu, struct case_r
 {
     const char *kernel = record->kernel;
     record->bytes = isfinite(size) ? (uint64_t)size : 0;
-    if (strstr(kernel, "reduce-scatter"))
+    if (kernel_has(kernel, REDUCES | IN_BLOCKS))
         reader_split_size(reader, record);
-    const uint64_t pairs = pairs_of(osu);
-    const bool both_ways = strstr(kernel, "bibandwidth") || !strcmp(kernel, "sendrecv");
-    record->moved_bytes = saturating_multiply(record->bytes, !strcmp(kernel, "msgrate")    ? pairs
-                                                             : !strcmp(kernel, "exchange") ? 4
-                                                             : both_ways                   ? 2
-                                                                                           : 1);
+    const uint64_t ranks = osu->pairs ? 2 * osu->pairs : osu->model.ranks;
+    record->moved_bytes = saturating_multiply(record->bytes, kernel_messages(kernel, ranks));
     const char *type = osu->datatype;
     const bool usual =
-        !type || (strstr(kernel, "reduce") ? !strcmp(type, "float")
-                                           : !strcmp(type, "char") || !strcmp(type, "byte"));
+        !type || (kernel_has(kernel, REDUCES) ? !strcmp(type, "float")
+                                              : !strcmp(type, "char") || !strcmp(type, "byte"));
     if (!usual)
         reader_set_parameter(reader, record, "datatype", type);
 }

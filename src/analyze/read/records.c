@@ -124,6 +124,10 @@ static void read_counters(struct fields *fields, json_t *array, struct case_reco
 
 static void read_method(struct fields *fields, json_t *json, struct case_record *record)
 {
+    const char *figure = json_string_value(field(json, "figure"));
+    if (figure)
+        record->figure = strcmp(figure, "rate") != 0 ? FIGURE_TIME : FIGURE_RATE;
+    record->settings = named_texts(fields, field(json, "settings"), &record->setting_count);
     record->moved_bytes =
         field(json, "moved_bytes") ? field_count(fields, json, "moved_bytes") : record->bytes;
     record->samples = field_count(fields, json, "samples");

@@ -41,7 +41,7 @@ void write_scan_comparison(FILE *out, enum markup markup, const struct scan_comp
     struct long_text line = {""};
     long_text_add(&line, "", "Scan of %.200s against %.200s, on %zu link%s in common: %s %g%%%s",
                   comparison->other->name, comparison->base->name, comparison->common,
-                  comparison->common == 1 ? "" : "s",
+                  plural(comparison->common),
                   comparison->count ? "these got worse by more than"
                                     : "no host or link got worse by more than",
                   100 * comparison->threshold, comparison->count ? "" : ".");

@@ -170,7 +170,7 @@ bool check_links(struct arena *arena, const struct scan_results *scan, const str
     FILE *out = open_text(&text, &length);
     fprintf(out, "%s on the worst of %zu link%s%s",
             format_figure(timed ? METRIC_LATENCY : METRIC_SEND, outcome->worst).text, table->count,
-            table->count == 1 ? "" : "s", outcome->corrupt ? "; wrong data arrived on a link" : "");
+            plural(table->count), outcome->corrupt ? "; wrong data arrived on a link" : "");
     if (count)
         describe_misses(arena, &scan->scan, misses, count, out, outcome);
     fclose(out);

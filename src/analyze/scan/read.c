@@ -36,7 +36,7 @@ static uint64_t count_of(struct reading *reading, const json_t *json, const char
     return value < 0x1p63 ? (uint64_t)value : 0;
 }
 
-static const char *text_of(struct reading *reading, const json_t *json, const char *key)
+static const char *required_text(struct reading *reading, const json_t *json, const char *key)
 {
     const char *text = json_string_value(json_object_get(json, key));
     if (!text && !reading->wrong)
@@ -69,9 +69,9 @@ static void read_link(struct reading *reading, const json_t *json)
         require_room(links_absorb(&reading->network->scan.links, &reading->pass));
     reading->pass_number = pass;
     const int a =
-        end_of(reading, text_of(reading, json, "host_a"), json_object_get(json, "rank_a"));
+        end_of(reading, required_text(reading, json, "host_a"), json_object_get(json, "rank_a"));
     const int b =
-        end_of(reading, text_of(reading, json, "host_b"), json_object_get(json, "rank_b"));
+        end_of(reading, required_text(reading, json, "host_b"), json_object_get(json, "rank_b"));
     if (a == b) {
         reading->wrong = reading->wrong ? reading->wrong : "host_b";
         return;
@@ -84,7 +84,8 @@ static void read_link(struct reading *reading, const json_t *json)
 
 static void read_finding(struct reading *reading, const json_t *json)
 {
-    const char *kind = text_of(reading, json, "kind"), *metric = text_of(reading, json, "metric");
+    const char *kind = required_text(reading, json, "kind"),
+               *metric = required_text(reading, json, "metric");
     const json_t *hosts = json_object_get(json, "hosts"), *ranks = json_object_get(json, "ranks");
     struct finding finding = {.metric = METRIC_BANDWIDTH,
                               .end_count = json_array_size(hosts),
@@ -162,8 +163,8 @@ static void read_congestion(struct reading *reading, const json_t *json)
 {
     struct arena *arena = &reading->results->arena;
     const struct congestion_record record = {
-        arena_text(arena, text_of(reading, json, "metric")),
-        arena_text(arena, text_of(reading, json, "load")),
+        arena_text(arena, required_text(reading, json, "metric")),
+        arena_text(arena, required_text(reading, json, "load")),
         count_of(reading, json, "bytes"),
         count_of(reading, json, "measuring_hosts"),
         count_of(reading, json, "loading_hosts"),

@@ -2,8 +2,6 @@
  * are too many to draw, each column of a row is filled by the share of time in each kind. */
 #include "analyze/trace/timeline.h"
 
-#include "records/write_text.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

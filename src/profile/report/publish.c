@@ -7,7 +7,6 @@
 #include "profile/state/output.h"
 #include "records/profile/write.h"
 #include "records/write_jsonl.h"
-#include "records/write_text.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -3,7 +3,6 @@
 #include "base/emit.h"
 #include "base/units.h"
 #include "records/write_csv.h"
-#include "records/write_text.h"
 
 #include <inttypes.h>
 #include <math.h>

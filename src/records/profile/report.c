@@ -1,7 +1,6 @@
 /* The report. Text of unknown width, which users' names are, stands last in a row. */
 #include "base/units.h"
 #include "records/profile/write.h"
-#include "records/write_text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -283,9 +282,9 @@ static void print_head(FILE *out, const struct run_record *run,
 {
     fputs(summary->complete ? "MPI profile of " : "Interim MPI profile of ", out);
     write_printable(out, run->label ? run->label : summary->program);
-    fprintf(out, ": %" PRIu64 " rank%s", run->ranks, run->ranks == 1 ? "" : "s");
+    fprintf(out, ": %" PRIu64 " rank%s", run->ranks, plural(run->ranks));
     if (run->host_count)
-        fprintf(out, " on %zu host%s", run->host_count, run->host_count == 1 ? "" : "s");
+        fprintf(out, " on %zu host%s", run->host_count, plural(run->host_count));
     if (isfinite(summary->seconds))
         fprintf(out, ", %s", format_time(summary->seconds).text);
     if (summary->profiled.max < 0.99 * summary->seconds)

@@ -11,11 +11,6 @@
 
 enum { MAX_LINKS_LISTED = 15, MAX_FINDINGS_LISTED = 40, MAX_NAMES_LISTED = 32 };
 
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static const char *noun_of(const struct scan_record *scan)
 {
     return scan->ranks ? "rank" : "host";

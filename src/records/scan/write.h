@@ -5,7 +5,6 @@
 
 #include "base/units.h"
 #include "records/scan/record.h"
-#include "records/write_text.h"
 
 /* When and how a link was measured. */
 struct link_note {

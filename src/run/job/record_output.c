@@ -1,7 +1,6 @@
 #include "run/job/record_output.h"
 
 #include "records/write_jsonl.h"
-#include "records/write_text.h"
 
 bool scan_output_open(struct output *output, struct job *job, const char *typed, int format,
                       struct error *error)

@@ -1,28 +1,12 @@
 #include "run/job/run_options.h"
 
-#include "plan/payload.h"
 #include "records/writers.h"
 
-#include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 
-static bool parse_root(const char *text, void *field, struct error *error)
-{
-    struct size_list *roots = field;
-    if (!strcmp(text, "rotate")) {
-        roots->count = 0;
-        return size_list_add(roots, ROOT_ROTATES);
-    }
-    return parse_size_list(text, roots, error) ||
-           FAIL(error, "'%.60s' is neither a rank nor 'rotate'", text);
-}
-
 #define AT(field) offsetof(struct run_options, field)
-#define LIST(name) offsetof(struct run_options, settings[SETTING_##name])
-#define SWITCH(name) offsetof(struct run_options, switches[SETTING_##name])
 
-/* The settings come last, in the order of enum setting. */
 static const struct option_spec options[] = {
     {"sizes", OPTION_SIZES, AT(sizes), "LIST",
      .help = "message sizes: 8, 0,8,1K, 1:4M (doubling), 1:4M:x4 or 1K:8K:+1K; at most 1024",
@@ -72,50 +56,7 @@ static const struct option_spec options[] = {
     {"wide", OPTION_FLAG, AT(wide), .help = "show every statistic in the table"},
     {"raw", OPTION_FLAG, AT(raw), .help = "keep every rank's samples in the results file"},
     {"version", OPTION_FLAG, AT(version), .help = "print the version and stop"},
-
-    {"tail", OPTION_FLAG, SWITCH(TAIL),
-     .help = "time each operation alone, and report p50, p90, p99 and p99.9",
-     .heading = "Settings (those with a value take a list, and each combination runs)"},
-    {"sync", OPTION_CHOICES, LIST(SYNC), SYNC_CHOICES,
-     .help = "how ranks start a collective together (default: barrier)"},
-    {"window", OPTION_SIZES, LIST(WINDOW), "N",
-     .help = "messages in flight (default: 64, fewer where they would take long)", .least = 1,
-     .most = 65536},
-    {"buffers", OPTION_CHOICES, LIST(BUFFERS), BUFFERS_CHOICES,
-     .help =
-         "whether a window's messages share one buffer (default: reuse; distinct if one-sided)"},
-    {"cold", OPTION_FLAG, SWITCH(COLD),
-     .help = "rotate the buffers through more memory than the last-level cache"},
-    {"misalign", OPTION_SIZES, LIST(MISALIGN), "BYTES",
-     .help = "start the buffers this far past a page boundary", .most = 4095},
-    {"datatype", OPTION_CHOICES, LIST(DATATYPE), DATATYPE_CHOICES,
-     .help = "what is sent (default: byte; float for reductions, long for atomics)"},
-    {"op", OPTION_CHOICES, LIST(OP), OPERATION_CHOICES, .help = "the reduction (default: sum)"},
-    {"stride", OPTION_SIZES, LIST(STRIDE), "BYTES",
-     .help = "send a strided datatype, with blocks this far apart", .least = 2, .most = 1 << 30},
-    {"block", OPTION_SIZES, LIST(BLOCK), "BYTES",
-     .help = "the data in each stride (default: half of it)", .least = 1, .most = 1 << 30},
-    {"in-place", OPTION_FLAG, SWITCH(IN_PLACE), .help = "call collectives with MPI_IN_PLACE"},
-    {"root", OPTION_CUSTOM, LIST(ROOT), "RANK|rotate",
-     .help = "the root of a collective (default: 0)", .parse = parse_root},
-    {"test-calls", OPTION_SIZES, LIST(TEST_CALLS), "N",
-     .help = "MPI_Test calls in the computation beside a nonblocking collective", .most = 10000},
-    {"dims", OPTION_SIZES, LIST(DIMS), "N",
-     .help = "dimensions of a neighbourhood collective's grid (default: 2)", .least = 1,
-     .most = MAX_DIMS},
-    {"rma-sync", OPTION_CHOICES, LIST(RMA_SYNC), RMA_SYNC_CHOICES,
-     .help = "how one-sided operations complete (default: flush)"},
-    {"rma-window", OPTION_CHOICES, LIST(RMA_WINDOW), RMA_WINDOW_CHOICES,
-     .help = "how their window is made (default: allocate)"},
-    {"partitions", OPTION_SIZES, LIST(PARTITIONS), "N",
-     .help = "parts of a partitioned send (default: 4)", .least = 1, .most = 65536},
-    {"depth", OPTION_SIZES, LIST(DEPTH), "N",
-     .help = "receives that match-depth posts ahead (default: 0,16,256,4096)", .most = 32000},
-    {"threads", OPTION_SIZES, LIST(THREADS), "N",
-     .help = "threads a rank in the thread- kernels (default: 2)", .least = 1, .most = 256},
 };
-
-static const struct option_spec *const setting_options = options + LENGTH(options) - SETTING_COUNT;
 
 /* The commonest of OSU's and IMB's, whose names for kernels are accepted, and scan's own. */
 static const char *const borrowed[][2] = {
@@ -135,7 +76,7 @@ static const char *const borrowed[][2] = {
     {"--per-rank", "the command 'netbench scan', which takes --size and no --sizes,"},
     {NULL}};
 
-const struct command_spec run_command_spec = {
+static const struct command_spec without_settings = {
     .name = "",
     .operands = "[KERNEL...]",
     .about =
@@ -146,10 +87,25 @@ const struct command_spec run_command_spec = {
     .examples = "mpirun -np 2 netbench\n"
                 "mpirun netbench allreduce alltoall --sizes 8:1M --label infiniband -o ib.jsonl\n"
                 "mpirun netbench allreduce --sizes 8 --ranks 2:64 --tail",
-    .options = options,
-    .option_count = LENGTH(options),
     .borrowed = borrowed,
 };
+
+struct command_spec run_command_spec(void)
+{
+    static struct option_spec all[LENGTH(options) + SETTING_COUNT];
+    struct option_spec *settings = mempcpy(all, options, sizeof options);
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        settings[i] = setting_table[i];
+        settings[i].offset = settings[i].kind == OPTION_FLAG
+                                 ? AT(switches) + i * sizeof(bool)
+                                 : AT(settings) + i * sizeof(struct size_list);
+    }
+    settings->heading = "Settings (those with a value take a list, and each combination runs)";
+    struct command_spec spec = without_settings;
+    spec.options = all;
+    spec.option_count = LENGTH(all);
+    return spec;
+}
 
 bool output_name_check(const char *name, struct error *error)
 {
@@ -190,43 +146,11 @@ static bool check_combination(const struct run_options *run, struct error *error
 bool run_options_parse(int argc, char **argv, struct run_options *run, struct command_line *line,
                        struct error *error)
 {
-    if (!options_parse(&run_command_spec, argc, argv, run, line, error))
+    const struct command_spec spec = run_command_spec();
+    if (!options_parse(&spec, argc, argv, run, line, error))
         return false;
     for (int setting = 0; setting < SETTING_COUNT; setting++)
         if (run->switches[setting])
             size_list_add(&run->settings[setting], 1);
     return line->help || check_combination(run, error);
-}
-
-const char *setting_name(enum setting setting)
-{
-    return setting_options[setting].name;
-}
-
-static struct short_text setting_text(const struct option_spec *option, uint64_t value)
-{
-    struct short_text result;
-    int length = 0;
-    if (option->kind == OPTION_CHOICES) {
-        const char *word = choice_word(option->argument, value, &length);
-        snprintf(result.text, sizeof result.text, "%.*s", length, word);
-    } else if (option->kind == OPTION_FLAG || value == ROOT_ROTATES) {
-        snprintf(result.text, sizeof result.text, option->kind == OPTION_FLAG ? "yes" : "rotate");
-    } else {
-        snprintf(result.text, sizeof result.text, "%" PRIu64, value);
-    }
-    return result;
-}
-
-void variant_parameters(const struct variant *variant, struct parameters *parameters)
-{
-    parameters->count = 0;
-    for (int setting = 0; setting < SETTING_COUNT; setting++)
-        if (variant->recorded & 1U << setting) {
-            const struct option_spec *option = &setting_options[setting];
-            parameters->values[setting] = setting_text(option, variant->value[setting]);
-            parameters->items[parameters->count++] =
-                (struct named_text){option->name, parameters->values[setting].text};
-        }
-    sort_named_texts(parameters->items, parameters->count);
 }

@@ -29,24 +29,13 @@ struct run_options {
     bool switches[SETTING_COUNT];             /* how flags reach `settings` */
 };
 
-extern const struct command_spec run_command_spec;
+struct command_spec run_command_spec(void);
 
 /* Also refuses options that contradict each other. `options` must start as all zeros. */
 bool run_options_parse(int argc, char **argv, struct run_options *options,
                        struct command_line *line, struct error *error);
 
 bool job_options_check(const struct job_options *options, struct error *error);
-
-const char *setting_name(enum setting setting);
-
-/* A variant's recorded settings as a case's parameters. It points into itself, so stays put. */
-struct parameters {
-    size_t count;
-    struct named_text items[SETTING_COUNT];
-    struct short_text values[SETTING_COUNT];
-};
-
-void variant_parameters(const struct variant *variant, struct parameters *parameters);
 
 /* Refuses a name that promises something other than a JSON Lines file. NULL is fine. */
 bool output_name_check(const char *name, struct error *error);

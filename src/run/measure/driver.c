@@ -248,7 +248,7 @@ void measure_series(const struct job *job, const struct team *team,
     *measurement = (struct measurement){.count = count,
                                         .records = allocate(count, sizeof(struct case_record)),
                                         .cases = allocate(count, sizeof(struct case_state))};
-    variant_parameters(&series->variant, &measurement->parameters);
+    name_settings(&series->variant, series->variant.recorded, &measurement->parameters);
     for (size_t i = 0; i < count; i++)
         measurement->cases[i].bytes = series->sizes.bytes[i];
     struct series_state *state = series_state_make(job, team, series, method);

@@ -36,7 +36,7 @@ struct method default_method(void);
 struct measurement {
     size_t count;
     struct case_record *records;
-    struct parameters parameters;
+    struct named_settings parameters;
     char grid[48];
     struct case_state *cases;
 };

@@ -16,11 +16,7 @@ static enum placement placement_of(const struct series_state *state)
         return PLACEMENT_INTRA_NODE;
     if (state->kernel->team != TEAM_ONE)
         return team->placement;
-    if (!*state->work.child_host)
-        return PLACEMENT_UNKNOWN;
-    return strcmp(state->work.child_host, host_name_of(&state->job->hosts, state->job->rank)) == 0
-               ? PLACEMENT_INTRA_NODE
-               : PLACEMENT_INTER_NODE;
+    return state->work.child_placement;
 }
 
 struct case_record case_identity(const struct series_state *state, const struct case_state *current)
@@ -37,11 +33,19 @@ struct case_record case_identity(const struct series_state *state, const struct 
     return record;
 }
 
-static void describe_method(const struct series_state *state, const struct case_state *current,
+static void describe_method(const struct series_state *state, struct case_state *current,
                             struct case_record *record)
 {
     static const char *const syncs[] = {"barrier", "clock", "none"};
-    const unsigned traits = state->kernel->traits;
+    const struct kernel *kernel = state->kernel;
+    const unsigned traits = kernel->traits;
+    struct variant used = state->series->variant;
+    used.value[SETTING_WINDOW] = current->window;
+    used.value[SETTING_BUFFERS] |= used.value[SETTING_COLD] ? BUFFERS_DISTINCT : 0;
+    name_settings(&used, kernel->settings | (kernel->dims ? TAKES(DIMS) : 0), &current->settings);
+    record->settings = current->settings.items;
+    record->setting_count = current->settings.count;
+    record->figure = traits & WINDOWED || figure_is_rate(record) ? FIGURE_RATE : FIGURE_TIME;
     record->samples = current->sampler.slowest.count;
     record->iterations = current->iterations;
     record->rounds = current->sampler.rounds;

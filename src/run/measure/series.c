@@ -7,15 +7,23 @@
 struct variant default_variant(const struct kernel *kernel)
 {
     struct variant variant = {0};
-    variant.value[SETTING_DATATYPE] = kernel->traits & ONE_ELEMENT   ? TYPE_LONG
-                                      : kernel->settings & TAKES(OP) ? TYPE_FLOAT
-                                                                     : TYPE_BYTE;
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        struct size_list values;
+        setting_defaults(setting, &values);
+        variant.value[setting] = values.bytes[0];
+    }
+    variant.value[SETTING_WINDOW] = 0; /* calibration chooses, up to the default */
+    if (kernel->traits & ONE_ELEMENT || kernel->settings & TAKES(OP))
+        variant.value[SETTING_DATATYPE] = kernel->traits & ONE_ELEMENT ? TYPE_LONG : TYPE_FLOAT;
     /* MPI leaves overlapping one-sided accesses in one epoch undefined. */
     if (kernel->traits & WINDOWED && kernel->settings & TAKES(RMA_SYNC))
         variant.value[SETTING_BUFFERS] = BUFFERS_DISTINCT;
-    variant.value[SETTING_DIMS] = kernel->dims ? (uint64_t)kernel->dims : 2;
-    variant.value[SETTING_PARTITIONS] = kernel->settings & TAKES(PARTITIONS) ? 4 : 1;
-    variant.value[SETTING_THREADS] = kernel->settings & TAKES(THREADS) ? 2 : 1;
+    if (kernel->dims)
+        variant.value[SETTING_DIMS] = (uint64_t)kernel->dims;
+    if (!(kernel->settings & TAKES(PARTITIONS)))
+        variant.value[SETTING_PARTITIONS] = 1;
+    if (!(kernel->settings & TAKES(THREADS)))
+        variant.value[SETTING_THREADS] = 1;
     return variant;
 }
 

@@ -27,6 +27,7 @@ struct case_state {
     struct pvar_totals *counter_totals;
 
     /* What the case's record points to. */
+    struct named_settings settings;
     struct tail_record tail;
     struct tail_point tail_points[TAIL_POINTS];
     struct overlap_record overlap;

@@ -92,8 +92,7 @@ static void warn_of_options(struct job *job, const struct selection *selection)
     const struct run_options *options = selection->options;
     for (int setting = 0; setting < SETTING_COUNT; setting++)
         if (options->settings[setting].count)
-            warn_if_unused(job, selection, setting_name((enum setting)setting), NULL,
-                           1U << setting);
+            warn_if_unused(job, selection, setting_table[setting].name, NULL, 1U << setting);
     if (options->pair)
         warn_if_unused(job, selection, "pair", is_paired, 0);
     if (options->intra_node)

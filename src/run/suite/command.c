@@ -265,7 +265,7 @@ int run_command(int argc, char **argv, const char *typed)
         return usage_failure(&error);
     if (line.help || suite.options.version) {
         if (launcher_is_first_rank() && line.help)
-            options_help(stdout, &run_command_spec, line.help);
+            options_help(stdout, (struct command_spec[]){run_command_spec()}, line.help);
         else if (launcher_is_first_rank())
             puts("netbench " NETBENCH_VERSION);
         if (launcher_is_first_rank() && line.help == HELP_TERMINAL)

@@ -33,8 +33,9 @@ static bool refuse_word(const char *word, struct error *error)
     }
     for (size_t i = 0; i < command_count; i++)
         spelling_consider(&spelling, commands[i].name);
-    for (size_t i = 0; i < peer_name_count; i++)
-        spelling_consider(&spelling, peer_names[i].name);
+    for (const struct kernel_facts *row = kernel_table; row->name; row++)
+        for (size_t i = 0; i < MAX_ALIASES && row->aliases[i]; i++)
+            spelling_consider(&spelling, row->aliases[i]);
     if (spelling.nearest)
         return FAIL(error, "unknown kernel or command '%.60s': did you mean %s?", word,
                     spelling.nearest);
@@ -52,7 +53,7 @@ static bool add_word(struct selection *selection, const char *word, struct error
             add(selection, kernel);
             found = true;
         }
-    const char *ours = found ? NULL : kernel_for_peer_name(word);
+    const char *ours = found ? NULL : kernel_for_alias(word);
     if (ours && (kernel = kernel_named(ours))) {
         add(selection, kernel);
         found = true;
@@ -85,19 +86,20 @@ static uint64_t pick(const struct size_list *list, uint64_t *combination)
 static bool choose_variant(const struct run_options *options, const struct kernel *kernel,
                            uint64_t combination, struct variant *variant, int *ranks)
 {
-    static const struct size_list depths = {4, {0, 16, 256, 4096}};
     *ranks = options->ranks.count && kernel_scales(kernel)
                  ? (int)pick(&options->ranks, &combination)
                  : 0;
     *variant = default_variant(kernel);
-    for (int setting = 0; setting < SETTING_COUNT; setting++) {
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        struct size_list defaults;
+        setting_defaults(setting, &defaults);
+        /* Among several defaults, none goes without saying. */
+        const bool sweeps = defaults.count > 1;
         const struct size_list *list = &options->settings[setting];
-        if (setting == SETTING_DEPTH && !list->count)
-            list = &depths;
-        if (!(kernel->settings & 1U << setting) || !list->count)
+        if (!(kernel->settings & 1U << setting) || (!list->count && !sweeps))
             continue;
-        const uint64_t value = pick(list, &combination);
-        if (value != variant->value[setting] || setting == SETTING_DEPTH)
+        const uint64_t value = pick(list->count ? list : &defaults, &combination);
+        if (value != variant->value[setting] || sweeps)
             variant->recorded |= 1U << setting;
         variant->value[setting] = value;
     }

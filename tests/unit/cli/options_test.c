@@ -1,3 +1,4 @@
+#include "plan/sampler.h"
 #include "records/write_jsonl.h"
 #include "run/job/run_options.h"
 
@@ -105,33 +106,27 @@ Test(options, mistakes_are_explained)
         cr_assert(!parse(known[i][0]) && strstr(error.text, known[i][1]), "%s", error.text);
 }
 
-Test(options, each_setting_is_filled_by_the_option_of_its_name)
+Test(options, each_setting_has_a_row_with_a_default_that_parses)
 {
-    for (int setting = 0; setting < SETTING_COUNT; setting++) {
-        const struct option_spec *option =
-            &run_command_spec
-                 .options[run_command_spec.option_count - SETTING_COUNT + (size_t)setting];
-        cr_assert_str_eq(option->name, setting_name((enum setting)setting));
-        const void *field = (char *)&options + option->offset;
-        cr_assert(field == &options.settings[setting] || field == &options.switches[setting]);
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        const struct option_spec *row = &setting_table[setting];
+        struct size_list values = {0};
+        cr_assert(row->name && row->help, "setting %d has no row", setting);
+        cr_assert(!row->implied || option_assign(row, row->implied, &values, &error), "%s",
+                  row->name);
     }
+    cr_assert_eq(strtol(setting_default_text("window"), NULL, 10), FULL_WINDOW);
 }
 
-Test(emit, jansson_reads_back_any_label)
+Test(options, each_setting_is_filled_by_the_option_of_its_name)
 {
-    char *text = NULL;
-    size_t length = 0;
-    FILE *out = open_memstream(&text, &length);
-    struct run_record run = run_record_blank();
-    run.label = "=\"q\" `b` $(c) a_b,\\\n\x01 \u00e9\U0001F600 \xff\xc0\x80\xed\xa0\x80\xe2\x82";
-    write_run_jsonl(out, &run);
-    fclose(out);
-    json_t *record = json_loads(text, 0, NULL);
-    cr_assert(record && strchr(text, '\n') == text + length - 1);
-    cr_assert_str_eq(json_string_value(json_object_get(record, "label")),
-                     "=\"q\" `b` $(c) a_b,\\\n\x01 \u00e9\U0001F600 "
-                     "\ufffd\ufffd\ufffd\ufffd\ufffd\ufffd\ufffd\ufffd");
-    cr_assert(json_is_null(json_object_get(json_object_get(record, "clock"), "cost")));
-    json_decref(record);
-    free(text);
+    cr_assert(parse("--cold --threads 3 --sync none"));
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        const uint64_t wanted = setting == SETTING_COLD      ? 1
+                                : setting == SETTING_THREADS ? 3
+                                : setting == SETTING_SYNC    ? SYNC_NONE
+                                                             : 0;
+        cr_assert_eq(options.settings[setting].count, wanted > 0);
+        cr_assert_eq(options.settings[setting].bytes[0], wanted);
+    }
 }

@@ -2,7 +2,6 @@
 
 #include "base/random.h"
 #include "diagnosis/schedule.h"
-#include "records/write_text.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

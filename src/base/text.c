@@ -1,10 +1,9 @@
-#include "records/write_text.h"
+#include "base/text.h"
 
 #include "base/emit.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* 0 for a control character or a stray byte. */
@@ -50,45 +49,31 @@ void long_text_add(struct long_text *text, const char *separator, const char *fo
     va_end(arguments);
 }
 
-struct long_text describe_parameters(const struct case_record *record)
+struct long_text text_of(const char *format, ...)
 {
-    struct long_text text = {""};
-    for (size_t i = 0; i < record->parameter_count; i++)
-        long_text_add(&text, " ", "%s=%s", record->parameters[i].name, record->parameters[i].value);
+    struct long_text text;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text.text, sizeof text.text, format, arguments);
+    va_end(arguments);
     return text;
 }
 
-struct long_text describe_series(const struct case_record *record)
+static int by_name(const void *left, const void *right)
 {
-    struct long_text text = {""};
-    if (record->ranks)
-        long_text_add(&text, ", ", "%" PRIu64 " rank%s", record->ranks,
-                      record->ranks == 1 ? "" : "s");
-    if (record->placement != PLACEMENT_UNKNOWN)
-        long_text_add(&text, ", ", "%s", placement_name(record->placement));
-    if (record->parameter_count)
-        long_text_add(&text, ", ", "%s", describe_parameters(record).text);
-    return text;
+    const struct named_text *a = left, *b = right;
+    return strcmp(a->name, b->name);
 }
 
-double headline_time(const struct case_record *record)
+void sort_named_texts(struct named_text *texts, size_t count)
 {
-    return isfinite(record->time.median) ? record->time.median : record->time.all.avg;
+    qsort(texts, count, sizeof *texts, by_name);
 }
 
-double headline_rate(const struct case_record *record)
+const char *value_named(const struct named_text *texts, size_t count, const char *name)
 {
-    return isfinite(record->rate.median) ? record->rate.median : record->rate.all.avg;
-}
-
-const struct tail_record *tail_of(const struct case_record *record)
-{
-    static const struct tail_record unknown = {NAN, NAN, NAN, NAN, NULL, 0};
-    return record->tail ? record->tail : &unknown;
-}
-
-const struct overlap_record *overlap_of(const struct case_record *record)
-{
-    static const struct overlap_record unknown = {NAN, NAN, NAN};
-    return record->overlap ? record->overlap : &unknown;
+    for (size_t i = 0; i < count; i++)
+        if (!strcmp(texts[i].name, name))
+            return texts[i].value;
+    return NULL;
 }
