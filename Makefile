@@ -44,7 +44,7 @@ SIMULATED := $(findstring smpicc,$(MPICC))
 
 # $(call sources,FOLDER...) is the C files in and under those folders of src/.
 sources = $(sort $(wildcard $(foreach folder,$(1),src/$(folder)/*.c src/$(folder)/*/*.c)))
-CORE_SOURCES := $(filter-out src/base/table.c,$(call sources,base cli plan records diagnosis))
+CORE_SOURCES := $(call sources,base cli plan records diagnosis)
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

@@ -1,6 +1,6 @@
 # netbench-analyze. It needs no MPI, and where there is none it is netbench as well.
 
-ANALYZE_SOURCES := $(call sources,analyze) src/base/table.c
+ANALYZE_SOURCES := $(call sources,analyze)
 ANALYZE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/analyze/%.o,$(ANALYZE_SOURCES) $(CORE_SOURCES) \
 	src/system/output_guard.c)
 UNIT_SUBJECTS += $(filter-out src/analyze/main.c,$(ANALYZE_SOURCES))

@@ -1,5 +1,6 @@
 #include "base/distribution.h"
 
+#include "base/array.h"
 #include "base/statistics.h"
 
 #include <math.h>
@@ -21,17 +22,10 @@ static void count_in_buckets(uint32_t *buckets, const double *times, uint64_t co
 static bool make_room(struct distribution *distribution, uint64_t needed)
 {
     const uint64_t limit = max_u64(distribution->exact_limit, DISTRIBUTION_EXACT_LIMIT);
-    if (distribution->buckets || needed <= distribution->capacity)
+    if (distribution->buckets)
         return true;
-    if (needed <= limit) {
-        const uint64_t capacity = min_u64(limit, 2 * needed);
-        double *values = realloc(distribution->values, capacity * sizeof *values);
-        if (!values)
-            return false;
-        distribution->values = values;
-        distribution->capacity = capacity;
-        return true;
-    }
+    if (needed <= limit)
+        return RESERVE(distribution->values, distribution->count, needed - distribution->count);
     distribution->buckets = calloc(BUCKETS, sizeof *distribution->buckets);
     if (!distribution->buckets)
         return false;

@@ -10,7 +10,7 @@ enum { DISTRIBUTION_EXACT_LIMIT = 16384 };
 /* Start from all zeros, or with a higher `exact_limit`. */
 struct distribution {
     uint64_t exact_limit;
-    uint64_t count, capacity;
+    uint64_t count;
     double *values;
     bool sorted;
     uint32_t *buckets;

@@ -1,35 +1,50 @@
-/* Tables and paragraphs for terminals, Markdown and HTML, with users' words kept as text. */
+/* The one writer of tables and lines for people: in a terminal, in Markdown or in HTML. Users'
+ * words stay text in each. Write errors are left on the stream. */
 #ifndef NETBENCH_BASE_TABLE_H
 #define NETBENCH_BASE_TABLE_H
 
-#include "analyze/model/memory.h"
+#include "base/text.h"
 
 enum markup { MARKUP_NONE, MARKUP_MARKDOWN, MARKUP_HTML };
 
 /* Text for HTML or XML, in content or in a quoted attribute. */
 void write_markup(FILE *out, const char *text);
 
-/* The same in a <pre> element, with its newlines kept. It cuts `text` up. */
-void write_preformatted(FILE *out, char *text);
-
 void write_words(FILE *out, enum markup markup, const char *text);
 
-/* Folded to fit a terminal. */
-void write_paragraph(FILE *out, enum markup markup, const char *text);
+/* In a terminal, a title follows an empty line, an item is indented, and a paragraph is folded. */
+enum line_style { LINE_TEXT, LINE_TITLE, LINE_ITEM, LINE_BULLET, LINE_PARAGRAPH };
 
-/* Start from zeros but for `alignment`: an 'l' or an 'r' for each column. */
+/* For a line of any length, which is then written in pieces and ended with a newline. */
+void begin_line(FILE *out, enum markup markup, enum line_style style);
+void write_line(FILE *out, enum markup markup, enum line_style style, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+
+/* An empty line, in a terminal. */
+void write_gap(FILE *out, enum markup markup);
+
 struct table {
+    /* A letter for each column: l, r, d to align decimal points, or v for a verdict, which HTML
+     * colours. A capital starts a group of columns that stay side by side where they can. */
     const char *alignment;
-    const char **cells;
+    bool has_units; /* the second row belongs to the heading, as the first always does */
+    bool is_sparse; /* columns with only empty cells are left out, and other empty cells show "-" */
+    int max_width;  /* in a terminal, further columns go into a block below; 0 for no limit */
+
+    char **cells; /* start these from zeros */
     size_t count;
-    struct arena arena;
+    bool lacks_memory;
 };
 
-/* Copies one text for each column. The first row is the heading. */
-void table_add(struct table *table, const char *const *cells);
-#define TABLE_ROW(table, ...) table_add(table, (const char *const[]){__VA_ARGS__})
+void table_cell(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Also frees it. A table of nothing but a heading is not written. */
-void table_write(FILE *out, enum markup markup, struct table *table);
+/* Adds these cells, and ends the row. In a row that is short, the last cell spans the rest. */
+void table_row(struct table *table, const char *const *cells, size_t count);
+#define TABLE_ROW(table, ...)                                                                      \
+    table_row(table, (const char *const[]){__VA_ARGS__},                                           \
+              sizeof((const char *const[]){__VA_ARGS__}) / sizeof(char *))
+
+/* Also empties it. A table of nothing but a heading is not written, and then this is false. */
+bool table_write(FILE *out, enum markup markup, struct table *table);
 
 #endif

@@ -207,3 +207,12 @@ struct short_text format_rate(double bytes_a_second)
     static const char *const units[] = {"B/s", "kB/s", "MB/s", "GB/s", "TB/s"};
     return format_scaled(bytes_a_second, units, LENGTH(units));
 }
+
+struct short_text format_energy(double joules)
+{
+    struct short_text energy = {"-"};
+    if (isfinite(joules))
+        snprintf(energy.text, sizeof energy.text, joules < 1e4 ? "%.4g J" : "%.4g kJ",
+                 joules < 1e4 ? joules : joules / 1e3);
+    return energy;
+}

@@ -45,5 +45,6 @@ struct short_text format_size(uint64_t bytes);        /* exact: "4 MiB", "1025 B
 struct short_text format_rough_size(uint64_t bytes);  /* three digits: "1.5 GiB" */
 struct short_text format_time(double seconds);        /* "1.02 us"; "-" for NAN */
 struct short_text format_rate(double bytes_a_second); /* "11.9 GB/s"; "-" for NAN */
+struct short_text format_energy(double joules);
 
 #endif

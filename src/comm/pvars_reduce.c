@@ -1,6 +1,7 @@
 /* Ranks may have different variables. In each round, the lowest rank that has any left names a
  * batch of them, and all ranks reduce that batch. Only the results are allocated, so a rank that is
  * out of memory still takes part in every step. */
+#include "base/array.h"
 #include "comm/mpit.h"
 #include "comm/reduce.h"
 
@@ -66,12 +67,10 @@ static void reduce_batch(struct reduction *reduction, const struct key_batch *ba
     allreduce_moments(values, batch->count, comm);
     LIBRARY(MPI_Allreduce)(MPI_IN_PLACE, sums, 2 * BATCH, MPI_DOUBLE, MPI_SUM, comm);
 
-    struct reduced *grown = realloc(reduction->results, (reduction->count + BATCH) * sizeof *grown);
-    if (!grown)
+    if (!RESERVE(reduction->results, reduction->count, batch->count))
         return;
-    reduction->results = grown;
     for (size_t i = 0; i < batch->count; i++)
-        grown[reduction->count++] =
+        reduction->results[reduction->count++] =
             (struct reduced){batch->keys[i], moments_spread(&values[i]), sums[i][0], sums[i][1]};
 }
 

@@ -1,5 +1,7 @@
 #include "plan/sampler.h"
 
+#include "base/array.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -89,12 +91,10 @@ static enum stop_reason decide(struct sampler *sampler)
 
 bool sampler_add_round(struct sampler *sampler, double *times, size_t count, double seconds)
 {
-    double *medians = realloc(sampler->round_medians, (sampler->rounds + 1) * sizeof *medians);
-    if (!medians)
+    if (!RESERVE(sampler->round_medians, sampler->rounds, 1) ||
+        !distribution_add(&sampler->slowest, times, count))
         return false;
-    sampler->round_medians = medians;
-    if (!distribution_add(&sampler->slowest, times, count))
-        return false;
+    double *medians = sampler->round_medians;
     sort_values(times, count);
     const double median = sorted_median(times, count);
     uint64_t at = sampler->rounds++;

@@ -6,48 +6,40 @@
 #include <math.h>
 #include <string.h>
 
-enum { TABLE_WIDTH = 100, GAP = 2, CELL_LIMIT = 40 };
+enum { TABLE_WIDTH = 100, CELL_LIMIT = 40 };
 
-struct cell {
-    const char *name, *unit;
-    bool starts_group;       /* the columns of a group stay side by side where they can */
-    struct short_text value; /* empty if unknown */
-    int tail;                /* characters from the decimal point on */
-};
-
-struct row {
+/* Every case gives the same cells in the same order. An unknown value is empty. */
+struct case_cells {
     size_t count;
-    struct cell cells[CELL_LIMIT];
+    char alignment[CELL_LIMIT + 1];
+    const char *names[CELL_LIMIT], *units[CELL_LIMIT];
+    struct short_text values[CELL_LIMIT];
 };
 
-static struct cell *add_text(struct row *row, const char *name, const char *unit, const char *text)
+static char *add_text(struct case_cells *row, const char *name, const char *unit, const char *text)
 {
-    struct cell *cell = &row->cells[row->count++];
-    *cell = (struct cell){.name = name, .unit = unit};
-    snprintf(cell->value.text, sizeof cell->value.text, "%s", text ? text : "");
-    return cell;
+    const size_t i = row->count++;
+    row->alignment[i] = 'r';
+    row->names[i] = name;
+    row->units[i] = unit;
+    snprintf(row->values[i].text, sizeof row->values->text, "%s", text ? text : "");
+    return &row->alignment[i];
 }
 
 /* Four significant digits or so, to be aligned on the point. */
-static struct cell *add_real(struct row *row, const char *name, const char *unit, double value)
+static char *add_real(struct case_cells *row, const char *name, const char *unit, double value)
 {
-    struct cell *cell = add_text(row, name, unit, NULL);
-    if (!isfinite(value))
-        return cell;
     const int decimals = value < 9.9995 ? 3 : value < 999.995 ? 2 : value < 9999.95 ? 1 : 0;
-    snprintf(cell->value.text, sizeof cell->value.text, fabs(value) < 1e15 ? "%.*f" : "%.*e",
-             decimals, value);
-    cell->tail = decimals ? decimals + 1 : 0;
-    return cell;
+    const struct long_text text = text_of(fabs(value) < 1e15 ? "%.*f" : "%.*e", decimals, value);
+    char *alignment = add_text(row, name, unit, isfinite(value) ? text.text : NULL);
+    *alignment = 'd';
+    return alignment;
 }
 
-static struct cell *add_whole(struct row *row, const char *name, const char *unit, double value,
-                              double least)
+static char *add_whole(struct case_cells *row, const char *name, const char *unit, double value,
+                       double least)
 {
-    struct cell *cell = add_text(row, name, unit, NULL);
-    if (value >= least)
-        snprintf(cell->value.text, sizeof cell->value.text, "%.15g", round(value));
-    return cell;
+    return add_text(row, name, unit, value >= least ? text_of("%.15g", round(value)).text : NULL);
 }
 
 static bool stopped_short(const struct case_record *record)
@@ -56,22 +48,20 @@ static bool stopped_short(const struct case_record *record)
            (!strcmp(record->stopped, "time") || !strcmp(record->stopped, "budget"));
 }
 
-static void add_interval(struct row *row, const struct case_record *record)
+static struct long_text interval_of(const struct case_record *record)
 {
     const struct figures *time = &record->time;
     const double below = 100 * (1 - time->low / time->median);
     const double above = 100 * (time->high / time->median - 1);
-    const char mark = stopped_short(record) ? '*' : ' ';
-    struct cell *cell =
-        add_text(row, "95% interval", "% of median", stopped_short(record) ? "- *" : "");
     if (record->partial)
-        snprintf(cell->value.text, sizeof cell->value.text, "partial  ");
-    else if (isfinite(below) && isfinite(above))
-        snprintf(cell->value.text, sizeof cell->value.text, "%+.*f %+5.*f %c", below < 9.95,
-                 -fabs(below), above < 9.95, fabs(above), mark);
+        return text_of("partial  ");
+    if (!isfinite(below) || !isfinite(above))
+        return text_of("%s", stopped_short(record) ? "- *" : "");
+    return text_of("%+.*f %+5.*f %c", below < 9.95, -fabs(below), above < 9.95, fabs(above),
+                   stopped_short(record) ? '*' : ' ');
 }
 
-static void add_details(struct row *row, const struct case_record *record, double rate_scale)
+static void add_details(struct case_cells *row, const struct case_record *record, double rate_scale)
 {
     add_real(row, "low", "us", record->time.low * 1e6);
     add_real(row, "high", "us", record->time.high * 1e6);
@@ -87,16 +77,15 @@ static void add_details(struct row *row, const struct case_record *record, doubl
     add_text(row, "stopped", "", record->stopped);
 }
 
-/* Every case gives the same cells in the same order. */
-static struct row row_of(const struct case_record *record, bool wide)
+static struct case_cells row_of(const struct case_record *record, bool wide)
 {
     const struct tail_record *tail = tail_of(record);
     const struct overlap_record *overlap = overlap_of(record);
     const double rate_scale = record->bytes || record->moved_bytes ? 1e-6 : (double)NAN;
-    struct row row = {0};
+    struct case_cells row = {0};
     add_text(&row, "size", "", format_size(record->bytes).text);
     add_real(&row, "median", "us", record->time.median * 1e6);
-    add_interval(&row, record);
+    add_text(&row, "95% interval", "% of median", interval_of(record).text);
     add_real(&row, "min", "us", record->time.all.min * 1e6);
     add_real(&row, "avg", "us", record->time.all.avg * 1e6);
     add_real(&row, "max", "us", record->time.all.max * 1e6);
@@ -106,119 +95,43 @@ static struct row row_of(const struct case_record *record, bool wide)
     add_whole(&row, "messages", "a second", record->message_rate, 0);
     if (wide)
         add_details(&row, record, rate_scale);
-    add_whole(&row, "overlap", "%", overlap->fraction * 100, 0)->starts_group = true;
+    *add_whole(&row, "overlap", "%", overlap->fraction * 100, 0) = 'R';
     add_real(&row, "compute", "us", overlap->compute * 1e6);
     add_real(&row, "overall", "us", overlap->overall * 1e6);
-    add_real(&row, "p50", "us", tail->p50 * 1e6)->starts_group = true;
+    *add_real(&row, "p50", "us", tail->p50 * 1e6) = 'D';
     add_real(&row, "p90", "us", tail->p90 * 1e6);
     add_real(&row, "p99", "us", tail->p99 * 1e6);
     add_real(&row, "p99.9", "us", tail->p999 * 1e6);
-    add_whole(&row, "late", "samples", record->late_samples, 0)->starts_group = true;
+    *add_whole(&row, "late", "samples", record->late_samples, 0) = 'R';
     return row;
 }
 
-struct layout {
-    struct row heads;
-    int width[CELL_LIMIT]; /* 0 for a column that no case has */
-    int tail[CELL_LIMIT];
-    bool wide;
-};
-
-static int longer(int a, int b)
+static struct long_text reason_of(const struct case_record *record)
 {
-    return a > b ? a : b;
+    return text_of("%s%s%s", record->status == CASE_FAILED ? "FAILED" : "skipped",
+                   record->reason ? ": " : "", record->reason ? record->reason : "");
 }
 
-static struct layout lay_out(const struct case_record *cases, size_t count, bool wide)
+static void write_figures(FILE *out, enum markup markup, const struct case_record *cases,
+                          size_t count, bool wide)
 {
-    struct layout layout = {.heads = row_of(cases, wide), .wide = wide};
-    for (size_t i = 0; i < count; i++) {
-        const struct row row = row_of(&cases[i], wide);
-        for (size_t c = 0; c < (cases[i].status == CASE_OK ? row.count : 1); c++) {
-            const struct cell *cell = &row.cells[c];
-            layout.width[c] = longer(layout.width[c], (int)strlen(cell->value.text) - cell->tail);
-            layout.tail[c] = longer(layout.tail[c], cell->tail);
-        }
+    const struct case_cells heading = row_of(cases, wide);
+    struct table table = {heading.alignment, .has_units = true, .is_sparse = true,
+                          .max_width = wide ? 0 : TABLE_WIDTH};
+    table_row(&table, heading.names, heading.count);
+    table_row(&table, heading.units, heading.count);
+    for (const struct case_record *record = cases; record < cases + count; record++) {
+        const struct case_cells row = row_of(record, wide);
+        for (size_t i = 0; record->status == CASE_OK && i < row.count; i++)
+            table_cell(&table, "%s", row.values[i].text);
+        if (record->status != CASE_OK)
+            TABLE_ROW(&table, row.values->text, reason_of(record).text);
     }
-    for (size_t c = 0; c < layout.heads.count; c++) {
-        const struct cell *head = &layout.heads.cells[c];
-        if (layout.width[c])
-            layout.width[c] = longer(layout.width[c] + layout.tail[c],
-                                     longer((int)strlen(head->name), (int)strlen(head->unit)));
-    }
-    return layout;
+    table_write(out, markup, &table);
 }
 
-/* One past the last column of the block that starts at column `first`. */
-static size_t block_end(const struct layout *layout, size_t first)
-{
-    int used = GAP + layout->width[0];
-    size_t group = first;
-    for (size_t c = first; c < layout->heads.count && !layout->wide; c++) {
-        if (layout->heads.cells[c].starts_group)
-            group = c;
-        used += layout->width[c] ? GAP + layout->width[c] : 0;
-        if (used > TABLE_WIDTH && c > first)
-            return group > first ? group : c;
-    }
-    return layout->heads.count;
-}
-
-enum line_kind { LINE_NAMES, LINE_UNITS, LINE_VALUES };
-
-static void write_line(FILE *out, const struct layout *layout, const struct row *row,
-                       enum line_kind kind, size_t first, size_t end)
-{
-    int spaces = 0; /* held back, so that no line ends in them */
-    for (size_t c = 0; c < end; c = c ? c + 1 : first) {
-        if (!layout->width[c])
-            continue;
-        const struct cell *cell = &row->cells[c];
-        const char *value = *cell->value.text ? cell->value.text : "-";
-        const char *text = kind == LINE_NAMES   ? cell->name
-                           : kind == LINE_UNITS ? cell->unit
-                                                : value;
-        const int after = kind == LINE_VALUES ? layout->tail[c] - cell->tail : 0;
-        spaces += GAP + layout->width[c] - after - (int)strlen(text);
-        if (*text) {
-            fprintf(out, "%*s", spaces, "");
-            write_printable(out, text);
-            spaces = 0;
-        }
-        spaces += after;
-    }
-    fputc('\n', out);
-}
-
-static void write_reason(FILE *out, const struct case_record *record, const char *sizes, int width)
-{
-    fprintf(out, "%*s%*s  %s%s", GAP, "", width, sizes,
-            record->status == CASE_FAILED ? "FAILED" : "skipped", record->reason ? ": " : "");
-    write_printable(out, record->reason);
-    fputc('\n', out);
-}
-
-static void write_block(FILE *out, const struct layout *layout, const struct case_record *cases,
-                        size_t count, size_t first, size_t end)
-{
-    int figures = 0;
-    for (size_t c = first; c < end; c++)
-        figures += layout->width[c];
-    if (figures) {
-        fputs(first > 1 ? "\n" : "", out);
-        write_line(out, layout, &layout->heads, LINE_NAMES, first, end);
-        write_line(out, layout, &layout->heads, LINE_UNITS, first, end);
-    }
-    for (size_t i = 0; i < count; i++) {
-        const struct row row = row_of(&cases[i], layout->wide);
-        if (cases[i].status == CASE_OK)
-            write_line(out, layout, &row, LINE_VALUES, first, end);
-        else if (first == 1)
-            write_reason(out, &cases[i], row.cells[0].value.text, layout->width[0]);
-    }
-}
-
-static void write_heading(FILE *out, const struct case_record *cases, size_t count)
+static void write_heading(FILE *out, enum markup markup, const struct case_record *cases,
+                          size_t count)
 {
     const struct case_record *measured = NULL;
     bool validated = true;
@@ -240,36 +153,34 @@ static void write_heading(FILE *out, const struct case_record *cases, size_t cou
         long_text_add(&text, ", ", "%s grid", measured->grid);
     if (measured && validated)
         long_text_add(&text, ", ", "validated");
-    fputc('\n', out);
-    write_printable(out, cases->kernel);
-    fputs(*text.text ? ": " : "", out);
-    write_printable(out, text.text);
-    fputc('\n', out);
+    write_line(out, markup, LINE_TITLE, "%s%s%s", cases->kernel, *text.text ? ": " : "", text.text);
 }
 
-static void write_counters(FILE *out, const struct case_record *cases, size_t count, int size_width)
+static void write_counters(FILE *out, enum markup markup, const struct case_record *cases,
+                           size_t count)
 {
-    bool headed = false;
+    struct table table = {.alignment = "rrrrrl"};
+    TABLE_ROW(&table, "size", "sum", "min", "avg", "max", "counter, over the ranks");
+    const size_t heading = table.count;
     for (size_t i = 0; i < count; i++)
         for (size_t c = 0; c < cases[i].counter_count; c++) {
             const struct counter_record *counter = &cases[i].counters[c];
-            if (!headed)
-                fprintf(out, "\n%*s %12s %12s %12s %12s  counter, over the ranks\n",
-                        GAP + size_width, "size", "sum", "min", "avg", "max");
-            headed = true;
-            fprintf(out, "%*s", GAP + size_width, c ? "" : format_size(cases[i].bytes).text);
             const double figures[] = {counter->sum, counter->value.min, counter->value.avg,
                                       counter->value.max};
+            table_cell(&table, "%s", c ? "" : format_size(cases[i].bytes).text);
             for (const double *figure = figures; figure < figures + LENGTH(figures); figure++)
-                fprintf(out, " %12.*g", *figure > floor(*figure) || *figure >= 1e12 ? 6 : 12,
-                        *figure);
-            fputs("  ", out);
-            write_printable(out, counter->name);
-            fputs(counter->is_change ? " (change)\n" : " (value)\n", out);
+                table_cell(&table, "%.*g", *figure > floor(*figure) || *figure >= 1e12 ? 6 : 12,
+                           *figure);
+            table_cell(&table, "%s (%s)", counter->name ? counter->name : "",
+                       counter->is_change ? "change" : "value");
         }
+    if (table.count > heading)
+        write_gap(out, markup);
+    table_write(out, markup, &table);
 }
 
-static void write_footnotes(FILE *out, const struct case_record *cases, size_t count)
+static void write_footnotes(FILE *out, enum markup markup, const struct case_record *cases,
+                            size_t count)
 {
     const struct case_record *last_clocked = NULL;
     double clock_share = 0;
@@ -285,16 +196,18 @@ static void write_footnotes(FILE *out, const struct case_record *cases, size_t c
         }
     }
     if (partial)
-        fputs("  The job died before this kernel ended. A partial figure may rest on one sample.\n",
-              out);
+        write_line(
+            out, markup, LINE_ITEM,
+            "The job died before this kernel ended. A partial figure may rest on one sample.");
     if (short_of_precision)
-        fputs("  * ran out of time before reaching the precision\n", out);
+        write_line(out, markup, LINE_ITEM, "* ran out of time before reaching the precision");
     if (last_clocked && count == 1)
-        fprintf(out, "  One clock read is %.0f%% of this time.\n", 100 * clock_share);
+        write_line(out, markup, LINE_ITEM, "One clock read is %.0f%% of this time.",
+                   100 * clock_share);
     else if (last_clocked)
-        fprintf(out,
-                "  One clock read passes 5%% of the time at sizes up to %s (at most %.0f%%).\n",
-                format_size(last_clocked->bytes).text, 100 * clock_share);
+        write_line(out, markup, LINE_ITEM,
+                   "One clock read passes 5%% of the time at sizes up to %s (at most %.0f%%).",
+                   format_size(last_clocked->bytes).text, 100 * clock_share);
 }
 
 static bool all_skipped_alike(const struct case_record *cases, size_t count)
@@ -306,23 +219,18 @@ static bool all_skipped_alike(const struct case_record *cases, size_t count)
     return true;
 }
 
-void write_table_series(FILE *out, const struct case_record *cases, size_t count, bool wide)
+void write_table_series(FILE *out, enum markup markup, const struct case_record *cases,
+                        size_t count, bool wide)
 {
-    write_heading(out, cases, count);
+    write_heading(out, markup, cases, count);
     if (count > 1 && all_skipped_alike(cases, count)) {
-        struct long_text sizes = {""};
-        long_text_add(&sizes, "", "%s to %s", format_size(cases->bytes).text,
-                      format_size(cases[count - 1].bytes).text);
-        write_reason(out, cases, sizes.text, 0);
+        write_line(out, markup, LINE_ITEM, "%s to %s  %s", format_size(cases->bytes).text,
+                   format_size(cases[count - 1].bytes).text, reason_of(cases).text);
         return;
     }
-    const struct layout layout = lay_out(cases, count, wide);
-    for (size_t first = 1, end = 0; first < layout.heads.count; first = end) {
-        end = block_end(&layout, first);
-        write_block(out, &layout, cases, count, first, end);
-    }
-    write_counters(out, cases, count, layout.width[0]);
-    write_footnotes(out, cases, count);
+    write_figures(out, markup, cases, count, wide);
+    write_counters(out, markup, cases, count);
+    write_footnotes(out, markup, cases, count);
 }
 
 void write_table_head(FILE *out, const struct run_record *run, bool first)
@@ -340,10 +248,8 @@ void write_table_head(FILE *out, const struct run_record *run, bool first)
     if (run->simulated)
         long_text_add(&text, ", ", "simulated");
     fputs(first ? "" : "\n", out);
-    write_printable(out, run->label ? run->label : "unlabelled");
-    fputs(*text.text ? ": " : "", out);
-    write_printable(out, text.text);
-    fputc('\n', out);
+    write_line(out, MARKUP_NONE, LINE_TEXT, "%s%s%s", run->label ? run->label : "unlabelled",
+               *text.text ? ": " : "", text.text);
 
     text = (struct long_text){""};
     if (run->mpi_library)
@@ -361,40 +267,35 @@ void write_table_head(FILE *out, const struct run_record *run, bool first)
 }
 
 static void write_headline(FILE *out, const char *name, const struct headline *headline,
-                           struct short_text figure)
+                           const char *figure)
 {
-    if (headline->value <= 0)
-        return;
     const char *placement = placement_name(headline->placement);
-    fprintf(out, "  %-16s%s at %s%s%s\n", name, figure.text, format_size(headline->bytes).text,
-            placement ? ", " : "", placement ? placement : "");
+    if (headline->value > 0)
+        fprintf(out, "  %-16s%s at %s%s%s\n", name, figure, format_size(headline->bytes).text,
+                placement ? ", " : "", placement ? placement : "");
 }
 
 void write_table_foot(FILE *out, const struct summary *summary, double seconds, const char *path)
 {
     const double messages = summary->message_rate.value;
-    struct short_text message_rate;
-    snprintf(message_rate.text, sizeof message_rate.text,
-             messages < 1e6 ? "%.0f a second" : "%.2f million a second",
-             messages < 1e6 ? messages : messages / 1e6);
-    fputs("\nSummary\n", out);
-    write_headline(out, "latency", &summary->latency, format_time(summary->latency.value));
-    write_headline(out, "peak bandwidth", &summary->peak_rate,
-                   format_rate(summary->peak_rate.value));
-    write_headline(out, "message rate", &summary->message_rate, message_rate);
-    fprintf(out, "  %-16s%" PRIu64 " measured", "cases", summary->measured);
+    const struct long_text message_rate = messages < 1e6
+                                              ? text_of("%.0f a second", messages)
+                                              : text_of("%.2f million a second", messages / 1e6);
+    struct long_text cases = text_of("%" PRIu64 " measured", summary->measured);
     if (summary->partial)
-        fprintf(out, ", %" PRIu64 " partial", summary->partial);
+        long_text_add(&cases, ", ", "%" PRIu64 " partial", summary->partial);
     if (summary->skipped)
-        fprintf(out, ", %" PRIu64 " skipped", summary->skipped);
+        long_text_add(&cases, ", ", "%" PRIu64 " skipped", summary->skipped);
     if (summary->failed)
-        fprintf(out, ", %" PRIu64 " FAILED", summary->failed);
+        long_text_add(&cases, ", ", "%" PRIu64 " FAILED", summary->failed);
     if (isfinite(seconds))
-        fprintf(out, ", in %s", format_time(seconds).text);
-    fputc('\n', out);
-    if (path) {
-        fprintf(out, "  %-16s", "results");
-        write_printable(out, path);
-        fputc('\n', out);
-    }
+        long_text_add(&cases, ", ", "in %s", format_time(seconds).text);
+    fputs("\nSummary\n", out);
+    write_headline(out, "latency", &summary->latency, format_time(summary->latency.value).text);
+    write_headline(out, "peak bandwidth", &summary->peak_rate,
+                   format_rate(summary->peak_rate.value).text);
+    write_headline(out, "message rate", &summary->message_rate, message_rate.text);
+    write_line(out, MARKUP_NONE, LINE_ITEM, "%-16s%s", "cases", cases.text);
+    if (path)
+        write_line(out, MARKUP_NONE, LINE_ITEM, "%-16s%s", "results", path);
 }

@@ -22,7 +22,7 @@ void write_series(FILE *out, struct output_style style, const struct run_record 
                   const struct case_record *cases, size_t count)
 {
     if (count && style.format == FORMAT_TABLE)
-        write_table_series(out, cases, count, style.wide);
+        write_table_series(out, style.markup, cases, count, style.wide);
     if (count && style.format == FORMAT_OSU)
         write_osu_series(out, run, cases, count);
     for (size_t i = 0; i < count; i++) {

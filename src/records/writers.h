@@ -3,9 +3,8 @@
 #ifndef NETBENCH_RECORDS_WRITERS_H
 #define NETBENCH_RECORDS_WRITERS_H
 
+#include "base/table.h"
 #include "records/record.h"
-
-#include <stdio.h>
 
 #define FORMAT_CHOICES "table|jsonl|csv|osu"
 enum format { FORMAT_TABLE, FORMAT_JSONL, FORMAT_CSV, FORMAT_OSU };
@@ -13,6 +12,7 @@ enum format { FORMAT_TABLE, FORMAT_JSONL, FORMAT_CSV, FORMAT_OSU };
 struct output_style {
     enum format format;
     bool wide; /* a table with every statistic */
+    enum markup markup;
 };
 
 /* What precedes a run's cases. `first` is false when another run is already on the stream. */

@@ -122,7 +122,9 @@ slowed() {
     { cat killed && echo '{"type":"end"}'; } >short
     run -0 --separate-stderr nb compare "$RUN" short --fail-slower 10%
     contains "$output" "6 of the baseline's 8 not compared"
-    grep -v '"end"' "$RUN" | nb compare "$RUN" - --fail-slower 10%
+    grep -v '"end"' "$RUN" >open
+    run -1 nb compare "$RUN" open --fail-slower 10%
+    cat open "$RUN" | nb compare "$RUN" - --fail-slower 10%
     nb compare killed "$RUN" --fail-slower 10%
     nb compare "$RUN" "$FIXTURES/netpipe.txt" --fail-slower 1000%
     { cat "$RUN" && echo '{"type":"case","kernel":"bcast","bytes":8,"status":"failed","reason":"hung"}'; } >hung
@@ -168,15 +170,6 @@ slowed() {
     done
     run -2 nb plot types --kernel latency
     contains "$output" "did you mean pingpong?"
-}
-
-@test "commands that cannot use congestion results say which can" {
-    { head -1 "$RUN" && echo '{"type":"congestion","metric":"latency","load":"alltoall","bytes":8}' && tail -1 "$RUN"; } >busy
-    for command in "compare busy" plot "check --expect pingpong<1s"; do
-        read -ra words <<<"$command"
-        run -2 nb "${words[@]}" busy
-        contains "$output" "only show and report read congestion results"
-    done
 }
 
 @test "a peak that the largest size does not keep is shown beside that size's rate" {

@@ -92,7 +92,7 @@ changed() {
     nb report odd "$SOLVER" "$FIXTURES/run.jsonl" -o out.html
     [ "$(grep -c '<svg' out.html)" -ge 9 ]
     grep -q '<h2>Prediction' out.html
-    grep -q '<h2>Comparison of the profiles' out.html
+    grep -q 'Profile of solver against' out.html
     run -1 grep -F '%s<b>' out.html
     [ ! -e made ]
 }

@@ -64,7 +64,7 @@ FAULTS='if on("n2") then .rate_ab = 7e9 | .rate_ba = 7e9
     contains "$output" "no host or link got worse"
     echo '{"type":"finding","kind":"failed-link","hosts":["n0","n1"],"metric":"bandwidth"}' >>before.jsonl
     run -1 "$NETBENCH" compare after.jsonl before.jsonl --fail-slower 10%
-    contains "$output" "1 link with errors"
+    contains "$output" "1 with errors"
 }
 
 @test "the gate fails a scan that was killed" {
@@ -106,7 +106,7 @@ FAULTS='if on("n2") then .rate_ab = 7e9 | .rate_ba = 7e9
     for damage in '.rate_ab = "fast"' 'del(.host_a)' '.host_b = .host_a' '.latency = -1'; do
         made_scan a 2 "$damage" >a.jsonl
         run -2 "$NETBENCH" show a.jsonl
-        [[ $output =~ a.jsonl:\ \"(rate_ab|host_a|host_b|latency)\"\ is\ missing\ or\ wrong ]]
+        [[ $output =~ a.jsonl:2:\ \"(rate_ab|host_a|host_b|latency).*\"\ must\ be ]]
     done
 }
 

@@ -113,3 +113,21 @@ HOP='def hop: 1e-6 + (.bytes + 16) / 12.5e9;'
     run -0 simulate --latency 25ms -- pingpong bandwidth bcast allreduce --budget 20s -o out.jsonl
     lacks "$output" "will take"
 }
+
+@test "a case records its figure and the settings that it used, and limits select by them" {
+    simulate --hosts 4 --bandwidth 100MBps -- bandwidth halo3d put-bandwidth --sizes 8,4M --samples 2 -o out.jsonl
+    holds out.jsonl 'cases | every((.figure == "time") == (.kernel == "halo3d")
+        and (.settings.window // "null") == (.window | tostring))'
+    run -0 "$NETBENCH" check out.jsonl --expect 'halo3d dims=3 < 1s' \
+        --expect 'put-bandwidth buffers=distinct rma-sync=flush > 1B/s' --expect 'bandwidth window=64 > 1B/s'
+    contains "$output" "5 of 5 met"
+    run -2 "$NETBENCH" check out.jsonl --expect 'bandwidth@4M window=64 > 1B/s'
+}
+
+@test "the table of kernel facts agrees with what every kernel records" {
+    simulate --hosts 4 -- all --sizes 64 --samples 1 -o out.jsonl >/dev/null
+    # Read back from OSU's layout, a case has only what the table knows of its kernel.
+    "$NETBENCH" show out.jsonl --format osu | "$NETBENCH" show - --format jsonl >back.jsonl
+    facts='select(.status == "ok" and .bytes > 0) | [.kernel, .figure, .moved_bytes / .bytes]'
+    diff <(jq -c "$facts" out.jsonl) <(jq -c "$facts" back.jsonl)
+}

@@ -1,29 +1,10 @@
-#include "analyze/cases/compare_text.h"
-
+/* A comparison of cases, as tables and in words. */
+#include "analyze/cases/cases.h"
 #include "base/units.h"
 #include "plan/kernel_facts.h"
 
 #include <math.h>
 #include <string.h>
-
-enum { COLUMNS = 7 };
-
-static void write_row(FILE *out, enum markup markup, const char *const *cells, const int *widths,
-                      bool head)
-{
-    fputs(markup == MARKUP_HTML ? "<tr>" : markup == MARKUP_MARKDOWN ? "|" : "", out);
-    for (size_t i = 0; i < COLUMNS; i++) {
-        if (markup == MARKUP_HTML)
-            fprintf(out, head ? "<th>" : "<td class=\"%s\">", i + 1 == COLUMNS ? cells[i] : "");
-        else if (markup == MARKUP_NONE)
-            fprintf(out, "%*s", 2 + (int)fmax(0, widths[i] - (int)strlen(cells[i])), "");
-        else
-            fputc(' ', out);
-        write_words(out, markup, cells[i]);
-        fputs(markup == MARKUP_MARKDOWN ? " |" : "", out);
-    }
-    fputs(markup == MARKUP_MARKDOWN && head ? "\n|--:|--:|--:|--:|--:|--:|:--|\n" : "\n", out);
-}
 
 static struct short_text figure_of(const struct estimate *estimate, bool as_rate)
 {
@@ -35,59 +16,38 @@ static struct short_text figure_of(const struct estimate *estimate, bool as_rate
 static void write_pair(FILE *out, enum markup markup, const struct comparison *comparison,
                        const struct series_pair *pair)
 {
-    const struct case_record *series = pair->other->first;
     const char *base = comparison->base->name, *other = comparison->other->name;
     const bool long_names = markup == MARKUP_NONE && strlen(base) + strlen(other) > 36;
-    const char *const heads[] = {"size",
-                                 long_names ? "baseline" : base,
-                                 long_names ? "other" : other,
-                                 "time ratio",
-                                 "interval",
-                                 "repeats",
-                                 "verdict"};
-    const int widths[] = {
-        9, (int)max_u64(10, strlen(heads[1])), (int)max_u64(10, strlen(heads[2])), 10, 14, 7, 7};
-    struct long_text title = series_title(series);
-    long_text_add(&title, ": ", "%s against %s", other, base);
+    const bool as_rate = figure_is_rate(pair->other);
     fputs(markup == MARKUP_HTML       ? "<details><summary>"
           : markup == MARKUP_MARKDOWN ? "### "
                                       : "",
           out);
-    write_words(out, markup, title.text);
-    fputs(markup == MARKUP_HTML       ? "</summary><div class=\"scroll\"><table>\n"
-          : markup == MARKUP_MARKDOWN ? "\n\n"
-                                      : "\n",
-          out);
-    write_row(out, markup, heads, widths, true);
-    const bool as_rate = figure_is_rate(series);
-    for (const struct compared *one = pair->cases; one < pair->cases + pair->count; one++) {
-        struct short_text texts[COLUMNS - 1] = {format_size(one->bytes),
-                                                figure_of(&one->base, as_rate),
-                                                figure_of(&one->other, as_rate),
-                                                {""},
-                                                {"-"},
-                                                {""}};
-        snprintf(texts[3].text, sizeof texts->text, one->ratio < 0.1 ? "%.2g" : "%.2f", one->ratio);
-        if (isfinite(one->low))
-            snprintf(texts[4].text, sizeof texts->text,
-                     one->low < 0.1 ? "%.2g to %.2g" : "%.2f to %.2f", one->low, one->high);
-        snprintf(texts[5].text, sizeof texts->text, "%zu, %zu", one->base.count, one->other.count);
-        const char *const cells[] = {texts[0].text,
-                                     texts[1].text,
-                                     texts[2].text,
-                                     texts[3].text,
-                                     texts[4].text,
-                                     texts[5].text,
-                                     verdict_name(one->verdict)};
-        write_row(out, markup, cells, widths, false);
-    }
-    fputs(markup == MARKUP_HTML ? "</table></div></details>\n" : "\n", out);
+    write_words(out, markup,
+                text_of("%s: %s against %s", series_title(pair->other).text, other, base).text);
+    fputs(markup == MARKUP_HTML ? "</summary>" : "\n", out);
+    struct table table = {.alignment = "rrrrrrv"};
+    TABLE_ROW(&table, "size", long_names ? "baseline" : base, long_names ? "other" : other,
+              "time ratio", "interval", "repeats", "verdict");
+    for (const struct compared *one = pair->cases; one < pair->cases + pair->count; one++)
+        TABLE_ROW(&table, format_size(one->bytes).text, figure_of(&one->base, as_rate).text,
+                  figure_of(&one->other, as_rate).text,
+                  text_of(one->ratio < 0.1 ? "%.2g" : "%.2f", one->ratio).text,
+                  !isfinite(one->low) ? "-"
+                                      : text_of(one->low < 0.1 ? "%.2g to %.2g" : "%.2f to %.2f",
+                                                one->low, one->high)
+                                            .text,
+                  text_of("%zu, %zu", one->base.count, one->other.count).text,
+                  verdict_name(one->verdict));
+    table_write(out, markup, &table);
+    fputs(markup == MARKUP_HTML ? "</details>\n" : "", out);
+    write_gap(out, markup);
 }
 
-void write_comparison_tables(FILE *out, enum markup markup, const struct comparison *comparison)
+void write_case_tables(FILE *out, enum markup markup, const struct comparison *comparison)
 {
-    for (size_t i = 0; i < comparison->pair_count; i++)
-        write_pair(out, markup, comparison, &comparison->pairs[i]);
+    for (struct series_pair pair = {0}; next_pair(comparison, &pair);)
+        write_pair(out, markup, comparison, &pair);
 }
 
 static bool is_clear(const struct compared *one)
@@ -148,12 +108,12 @@ static bool is_large_pingpong(const char *kernel, const struct compared *one)
 
 static struct long_text describe_pair(const struct series_pair *pair)
 {
-    const char *kernel = pair->other->first->kernel;
+    const char *kernel = pair->other->kernel;
     const struct compared *last = &pair->cases[pair->count - 1], *small = pair->cases,
                           *worst = small;
     /* With more pairs on one side, the ratio of times is not that of the rates. */
-    const bool as_rate = figure_is_rate(pair->other->first) &&
-                         fabs(last->base.moved_bytes - last->other.moved_bytes) < 1;
+    const bool as_rate =
+        figure_is_rate(pair->other) && fabs(last->base.moved_bytes - last->other.moved_bytes) < 1;
     const char *rate_noun = kernel_has(kernel, COUNTS_MESSAGES) ? "message rate" : "bandwidth";
     const char *noun = as_rate ? rate_noun : kernel_has(kernel, IS_PINGPONG) ? "latency" : "time";
     for (const struct compared *one = pair->cases; one <= last; one++) {
@@ -184,14 +144,8 @@ static struct long_text describe_pair(const struct series_pair *pair)
     return text;
 }
 
-static void write_item(FILE *out, enum markup markup, const char *text)
-{
-    fputs(markup == MARKUP_HTML ? "<li>" : "- ", out);
-    write_words(out, markup, text);
-    fputc('\n', out);
-}
-
-void write_comparison_summary(FILE *out, enum markup markup, const struct comparison *comparison)
+/* A sentence a kernel, fit to paste into a mail, then how the verdicts were reached. */
+void write_case_summary(FILE *out, enum markup markup, const struct comparison *comparison)
 {
     static const char *const methods[] = {
         [BY_ONE_RUN] =
@@ -201,33 +155,30 @@ void write_comparison_summary(FILE *out, enum markup markup, const struct compar
                       "and whether the ranges overlap.",
         [BY_RANK_TEST] =
             "Verdicts rest on a rank test across launches, allowing for the number of cases."};
-    const size_t *verdicts = comparison->verdicts;
-    fputs(markup == MARKUP_HTML ? "<p>" : markup == MARKUP_MARKDOWN ? "Summary of " : "", out);
-    write_words(out, markup, comparison->other->name);
-    fputs(" against ", out);
-    write_words(out, markup, comparison->base->name);
-    fprintf(out, ": %zu slower, %zu faster, %zu the same, %zu unclear.\n%s",
-            verdicts[VERDICT_SLOWER], verdicts[VERDICT_FASTER], verdicts[VERDICT_SAME],
-            verdicts[VERDICT_UNCLEAR],
-            markup == MARKUP_HTML       ? "</p><ul>"
-            : markup == MARKUP_MARKDOWN ? "\n"
-                                        : "");
-    bool means = false;
-    for (size_t i = 0; i < comparison->pair_count; i++) {
-        const struct series_pair *pair = &comparison->pairs[i];
-        const struct long_text detail = describe_series(pair->other->first);
-        struct long_text line = {""};
-        long_text_add(&line, "", "%s%s%s%s: %.100s has %s.", pair->other->first->kernel,
-                      *detail.text ? " (" : "", detail.text, *detail.text ? ")" : "",
-                      comparison->other->name, describe_pair(pair).text);
-        write_item(out, markup, line.text);
-        means = means || pair->cases->means;
+    size_t verdicts[VERDICTS] = {0};
+    bool used[JUDGEMENTS] = {false}, means = false;
+    for (const struct compared *one = comparison->rows; one < comparison->rows + comparison->count;
+         one++) {
+        verdicts[one->verdict]++;
+        used[one->judgement] = true;
+        means = means || one->means;
+    }
+    write_line(out, markup, LINE_TEXT,
+               "%s%s against %s: %zu slower, %zu faster, %zu the same, %zu unclear.",
+               markup == MARKUP_MARKDOWN ? "Summary of " : "", comparison->other->name,
+               comparison->base->name, verdicts[VERDICT_SLOWER], verdicts[VERDICT_FASTER],
+               verdicts[VERDICT_SAME], verdicts[VERDICT_UNCLEAR]);
+    for (struct series_pair pair = {0}; next_pair(comparison, &pair);) {
+        const struct long_text detail = describe_series(pair.other);
+        write_line(out, markup, LINE_BULLET, "%s%s%s%s: %.100s has %s.", pair.other->kernel,
+                   *detail.text ? " (" : "", detail.text, *detail.text ? ")" : "",
+                   comparison->other->name, describe_pair(&pair).text);
     }
     for (size_t i = 0; i < JUDGEMENTS; i++)
-        if (comparison->judgements[i])
-            write_item(out, markup, methods[i]);
+        if (used[i])
+            write_line(out, markup, LINE_BULLET, "%s", methods[i]);
     if (means)
-        write_item(out, markup,
+        write_line(out, markup, LINE_BULLET,
                    "Where a side comes from another tool, both sides' means are compared.");
-    fputs(markup == MARKUP_HTML ? "</ul>\n" : "\n", out);
+    fputc('\n', out);
 }

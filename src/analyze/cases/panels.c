@@ -1,6 +1,5 @@
-#include "analyze/cases/panels.h"
-
-#include "analyze/cases/compare.h"
+/* What to draw: cases turned into panels of named curves. */
+#include "analyze/cases/cases.h"
 #include "base/units.h"
 #include "plan/kernel_facts.h"
 
@@ -17,6 +16,9 @@ struct member {
 
 struct builder {
     struct results *results;
+    size_t system_count; /* of those with cases */
+    const struct comparison *comparisons;
+    size_t comparison_count;
     const struct member *members;
     size_t member_count;
     struct panel *panel;
@@ -154,7 +156,7 @@ static void draw_tails(struct builder *builder)
                 continue;
             struct long_text detail = {""};
             long_text_add(&detail, "", "%s", format_size(series->points[i].bytes).text);
-            if (builder->member_count > builder->results->system_count)
+            if (builder->member_count > builder->system_count)
                 long_text_add(&detail, ", ", "%s", describe_series(series->first).text);
             add_tail(builder, tail);
             end_curve(builder, builder->members[m].system, detail);
@@ -162,20 +164,19 @@ static void draw_tails(struct builder *builder)
     }
 }
 
-static void draw_ratios(struct builder *builder, const struct comparison *comparisons)
+static void draw_ratios(struct builder *builder)
 {
-    const char *kernel = builder->members->series->first->kernel;
-    for (size_t system = 1; system < builder->results->system_count; system++)
-        for (size_t p = 0; p < comparisons[system - 1].pair_count; p++) {
-            const struct series_pair *pair = &comparisons[system - 1].pairs[p];
-            if (strcmp(pair->other->first->kernel, kernel) != 0)
+    for (size_t c = 0; c < builder->comparison_count; c++)
+        for (struct series_pair pair = {0}; next_pair(&builder->comparisons[c], &pair);) {
+            if (strcmp(pair.other->kernel, builder->members->series->first->kernel) != 0)
                 continue;
-            for (size_t i = 0; i < pair->count; i += 1 + (pair->count - 1) / MARK_LIMIT) {
-                const struct compared *one = &pair->cases[i];
+            for (size_t i = 0; i < pair.count; i += 1 + (pair.count - 1) / MARK_LIMIT) {
+                const struct compared *one = &pair.cases[i];
                 add_mark(builder,
                          (struct mark){(double)one->bytes, one->ratio, one->low, one->high, NAN});
             }
-            end_curve(builder, system, describe_series(pair->other->first));
+            end_curve(builder, (size_t)(builder->comparisons[c].other - builder->results->systems),
+                      describe_series(pair.other));
         }
 }
 
@@ -211,7 +212,7 @@ static void name_curves(struct builder *builder)
             end++;
         const struct long_text own = part_of_detail(builder, i, false);
         struct long_text text = {""};
-        if (results->system_count > 1 || panel->curve_count == 1)
+        if (builder->system_count > 1 || panel->curve_count == 1)
             long_text_add(&text, "", "%s%s", end > name ? "..." : "", end);
         if (*own.text)
             long_text_add(&text, ", ", "%s", own.text);
@@ -220,8 +221,8 @@ static void name_curves(struct builder *builder)
     const struct long_text shared = part_of_detail(builder, 0, true);
     struct long_text heading = {""};
     long_text_add(&heading, "", "%s", builder->members->series->first->kernel);
-    if (panel->kind == PANEL_RATIO)
-        long_text_add(&heading, " ", "against %.40s", results->systems->name);
+    if (panel->kind == PANEL_RATIO && builder->comparison_count)
+        long_text_add(&heading, " ", "against %.40s", builder->comparisons->base->name);
     else if (*shared.text)
         long_text_add(&heading, ", ", "%s", shared.text);
     panel->heading = arena_text(&results->arena, heading.text);
@@ -305,25 +306,24 @@ static size_t list_kernels(const struct results *results, const char **kernels)
     return count;
 }
 
-static bool is_wanted(const struct results *results, const struct panel_request *request,
-                      const struct case_record *series, enum panel_kind kind)
+static bool is_wanted(const struct results *results, const struct chart_list *request,
+                      const struct case_record *series, enum chart_kind kind)
 {
     struct member bandwidth;
-    if (!request->natural || kind > PANEL_RATE || !request->kinds[kind])
-        return request->kinds[kind];
+    if (!request->natural || kind > PANEL_RATE || !request->wanted[kind])
+        return request->wanted[kind];
     /* NetPIPE and IMB users know a link's bandwidth by its ping-pong. */
     if (kind == PANEL_RATE && kernel_has(series->kernel, SHOWS_LATENCY) && !request->kernel_count)
         return !find_members(results, "bandwidth", &bandwidth, 1);
     return figure_is_rate(series) == (kind == PANEL_RATE);
 }
 
-static void build_panel(struct builder *builder, const struct panel_request *request,
-                        const struct comparison *comparisons)
+static void build_panel(struct builder *builder, const struct chart_list *request)
 {
     struct panel *panel = builder->panel;
     builder->curves_left_out = 0;
     if (panel->kind == PANEL_RATIO)
-        draw_ratios(builder, comparisons);
+        draw_ratios(builder);
     else if (panel->kind == PANEL_SCALING)
         draw_scaling(builder);
     else if (panel->kind == PANEL_TAIL)
@@ -338,39 +338,39 @@ static void build_panel(struct builder *builder, const struct panel_request *req
                      panel->heading, CURVE_LIMIT);
 }
 
-size_t choose_panels(struct results *results, const struct panel_request *request,
-                     const struct panel **panels)
+void add_panels(struct results *results, struct chart_list *request)
 {
     enum { MEMBER_LIMIT = 512 };
     const char *found[PANEL_LIMIT + 1];
     const char *const *kernels = request->kernel_count ? request->kernels : found;
     const size_t kernel_count =
         request->kernel_count ? request->kernel_count : list_kernels(results, found);
-    const struct comparison *comparisons =
-        request->kinds[PANEL_RATIO] ? compare_systems(results, DEFAULT_THRESHOLD) : NULL;
     struct member members[MEMBER_LIMIT];
-    struct builder builder = {.results = results, .members = members};
-    struct panel *list = arena_array(&results->arena, PANEL_LIMIT, sizeof *list);
-    size_t count = 0;
-    *panels = list;
+    struct panel panel;
+    struct builder builder = {.results = results, .members = members, .panel = &panel};
+    for (size_t i = 0; i < results->system_count; i++)
+        builder.system_count += results->systems[i].series_count > 0;
+    if (request->wanted[PANEL_RATIO])
+        builder.comparison_count =
+            compare_kind(results, &cases_kind, DEFAULT_THRESHOLD, &builder.comparisons);
     /* Times and rates go together, in the order of their kernels. */
-    for (enum panel_kind group = PANEL_RATE; group < PANEL_KINDS; group++)
+    for (enum chart_kind group = PANEL_RATE; group <= PANEL_TAIL; group++)
         for (size_t k = 0; k < kernel_count; k++) {
             builder.member_count = find_members(results, kernels[k], members, MEMBER_LIMIT);
-            for (enum panel_kind kind = group == PANEL_RATE ? PANEL_TIME : group; kind <= group;
+            for (enum chart_kind kind = group == PANEL_RATE ? PANEL_TIME : group; kind <= group;
                  kind++) {
                 if (!builder.member_count ||
                     !is_wanted(results, request, members->series->first, kind))
                     continue;
-                if (count == PANEL_LIMIT) {
+                if (request->count == PANEL_LIMIT) {
                     results_warn(results, "only the first %d panels are drawn", PANEL_LIMIT);
-                    return count;
+                    return;
                 }
-                list[count] = (struct panel){.kind = kind};
-                builder.panel = &list[count];
-                build_panel(&builder, request, comparisons);
-                count += list[count].curve_count > 0;
+                panel = (struct panel){.kind = kind};
+                build_panel(&builder, request);
+                if (panel.curve_count)
+                    APPEND(request->charts, request->count,
+                           panel_chart(arena_copy(&results->arena, &panel, sizeof panel)));
             }
         }
-    return count;
 }

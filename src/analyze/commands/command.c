@@ -42,7 +42,7 @@ static enum exit_status carry_out(const struct analysis_command *command, int ar
 
 enum exit_status command_main(const struct analysis_command *command, int argc, char **argv)
 {
-    struct results results = {0};
+    struct results results = {record_kinds};
     struct error error = {""};
     enum exit_status status = carry_out(command, argc, argv, &results, &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_BAD_INPUT) {

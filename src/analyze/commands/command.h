@@ -2,8 +2,11 @@
 #ifndef NETBENCH_ANALYZE_COMMANDS_COMMAND_H
 #define NETBENCH_ANALYZE_COMMANDS_COMMAND_H
 
-#include "analyze/model/results.h"
+#include "analyze/model/kind.h"
 #include "cli/options.h"
+
+/* Every kind of record, up to NULL. Where output can hold only one kind, the earlier has it. */
+extern const struct record_kind *const record_kinds[];
 
 /* Every command's option struct begins with this, and its table ends with READING_OPTIONS. */
 struct reading_options {
@@ -37,5 +40,8 @@ enum exit_status command_main(const struct analysis_command *command, int argc, 
 /* Writes a whole file, unless it is one that was read or that holds results. */
 bool save_output(const struct results *results, const char *path, const char *bytes, size_t length,
                  struct error *error);
+
+/* A section of the report for each profile that has a trace. An unreadable one is a warning. */
+void timeline_write_sections(FILE *out, struct results *results);
 
 #endif

@@ -1,11 +1,6 @@
 /* netbench plot: curves in the terminal, or as one picture. */
+#include "analyze/cases/cases.h"
 #include "analyze/commands/command.h"
-#include "analyze/draw/gnuplot.h"
-#include "analyze/limits/limit.h"
-#include "analyze/limits/select.h"
-#include "analyze/profile/charts.h"
-#include "analyze/scan/scans.h"
-#include "base/units.h"
 #include "plan/kernel_facts.h"
 
 #include <stdlib.h>
@@ -27,9 +22,10 @@ static const struct option_spec options[] = {
      "a picture ending in .svg, .png or .pdf; without it, draw in the terminal", .letter = 'o'},
     {"kernel", OPTION_TEXTS, FIELD(kernels), "NAME",
      .help = "draw only this kernel; may be repeated, or be a list with commas"},
-    {"kind", OPTION_CHOICES, FIELD(kinds), PANEL_CHOICES "|" PROFILE_CHART_CHOICES,
+    {"kind", OPTION_CHOICES, FIELD(kinds), CHART_CHOICES,
      .help = "which panels to draw, as a list with commas; without it, each kernel's time or rate, "
-             "its scaling and tail where the results have them, and all six of a profile"},
+             "its scaling and tail where the results have them, all six of a profile, and "
+             "congestion's slowdown"},
     {"ratio", OPTION_FLAG, FIELD(ratio), NULL,
      .help = "draw each system's time over the first one's; the same as --kind ratio"},
     {"nominal", OPTION_CUSTOM, FIELD(nominal), "RATE",
@@ -61,17 +57,16 @@ static const char *find_kernel(const struct results *results, const char *name, 
             return kernel;
         found = peer && !strcmp(kernel, peer) ? kernel : found;
     }
-    error_set(error, "the results have %s%s",
-              describe_missing_kernel(results->systems, results->system_count, name).text,
-              results->case_count ? "" : congestion_hint(results, NULL));
+    error_set(error, "the results have %s",
+              describe_missing_kernel(results->systems, results->system_count, name).text);
     return found;
 }
 
 static bool make_request(const struct plot_options *chosen, struct results *results,
-                         struct panel_request *request, struct error *error)
+                         struct chart_list *request, struct error *error)
 {
     const char **kernels = arena_array(&results->arena, PANEL_LIMIT, sizeof *kernels);
-    *request = (struct panel_request){
+    *request = (struct chart_list){
         .kernels = kernels, .natural = !chosen->kinds.count, .nominal = chosen->nominal};
     for (size_t i = 0; i < chosen->kernels.count; i++) {
         const char *list = chosen->kernels.items[i];
@@ -83,67 +78,44 @@ static bool make_request(const struct plot_options *chosen, struct results *resu
             kernels[request->kernel_count++] = kernel;
         }
     }
-    for (size_t kind = 0; kind < PANEL_KINDS; kind++)
-        request->kinds[kind] = request->natural && kind != PANEL_RATIO;
+    for (size_t kind = 0; kind < CHART_KINDS; kind++)
+        request->wanted[kind] = request->natural && kind != PANEL_RATIO;
     for (size_t i = 0; i < chosen->kinds.count; i++)
-        if (chosen->kinds.bytes[i] < PANEL_KINDS)
-            request->kinds[chosen->kinds.bytes[i]] = true;
-    return !request->kinds[PANEL_RATIO] || results->system_count > 1 ||
+        request->wanted[chosen->kinds.bytes[i]] = true;
+    size_t with_cases = 0;
+    for (size_t i = 0; i < results->system_count; i++)
+        with_cases += results->systems[i].series_count > 0;
+    return !request->wanted[PANEL_RATIO] || with_cases > 1 ||
            FAIL(error, "a ratio needs the cases of two systems: give another file");
-}
-
-static void add_profile_charts(const struct plot_options *chosen, struct results *results,
-                               struct programs programs, struct chart **charts, size_t *count)
-{
-    bool wanted[PROFILE_CHARTS] = {false};
-    for (size_t i = 0; i < chosen->kinds.count; i++)
-        if (chosen->kinds.bytes[i] >= PANEL_KINDS)
-            wanted[chosen->kinds.bytes[i] - PANEL_KINDS] = true;
-    const struct chart *own = NULL;
-    const size_t own_count =
-        profile_charts(results, programs, chosen->kinds.count ? wanted : NULL, &own);
-    for (size_t i = 0; i < own_count; i++)
-        APPEND(*charts, *count, own[i]);
 }
 
 static enum exit_status plot(const void *values, struct results *results, struct error *error)
 {
     const struct plot_options *chosen = values;
-    const struct programs programs = take_programs(results);
-    struct panel_request request;
-    if (!make_request(chosen, results, &request, error))
+    struct chart_list list;
+    if (!make_request(chosen, results, &list, error))
         return EXIT_BAD_INPUT;
-    const struct panel *panels = NULL;
-    const size_t panel_count = choose_panels(results, &request, &panels);
-    struct chart *charts = NULL;
-    size_t count = 0;
-    while (count < panel_count)
-        APPEND(charts, count, panel_chart(&panels[count]));
-    if (!request.kernel_count)
-        add_scan_charts(results, request.kinds[PANEL_TIME], request.kinds[PANEL_RATE], &charts,
-                        &count);
-    if (!request.kernel_count)
-        add_profile_charts(chosen, results, programs, &charts, &count);
+    for (const struct record_kind *const *kind = record_kinds; *kind; kind++)
+        if ((*kind)->add_charts)
+            (*kind)->add_charts(results, &list);
     char *picture = NULL;
     size_t length = 0;
-    bool fine =
-        count ||
-        FAIL(error, "the results have no measured case or other figure for such a picture%s",
-             congestion_hint(results, NULL));
-    fine = fine && draw_charts(charts, count, chosen->device, &picture, &length, error);
+    bool fine = list.count ||
+                FAIL(error, "the results have no measured case or other figure for such a picture");
+    fine = fine && draw_charts(list.charts, list.count, chosen->device, &picture, &length, error);
     if (fine && chosen->output)
         fine = save_output(results, chosen->output, picture, length, error);
     else if (fine)
         fwrite(picture, 1, length, stdout);
     free(picture);
-    free(charts);
+    free(list.charts);
     return fine ? EXIT_FINE : EXIT_BAD_INPUT;
 }
 
 const struct analysis_command plot_command = {
     {"plot", "FILE...",
      "Draws each kernel as a panel, with one curve a system and a band for its interval, "
-     "a scan as heat maps, and a profile as bars and a heat map. A FILE "
+     "a scan as heat maps, congestion as bars, and a profile as bars and a heat map. A FILE "
      "holds results of netbench, OSU, IMB, NetPIPE or nccl-tests; it may be a directory of such "
      "files, or NAME=FILE to name its system.",
      "netbench plot ib.jsonl\n"

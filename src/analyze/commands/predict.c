@@ -43,9 +43,12 @@ static bool find_origin(const struct results *results, const char *name,
     return FAIL(error, "--profiled-on: no system is called '%s': give its results too", name);
 }
 
-static bool check_inputs(struct results *results, struct programs programs, struct error *error)
+static bool check_inputs(struct results *results, struct error *error)
 {
-    if (!programs.count)
+    bool has_profile = false;
+    for (size_t i = 0; i < results->run_count; i++)
+        has_profile = has_profile || run_holds(&results->runs[i], &profile_kind);
+    if (!has_profile)
         return FAIL(error,
                     "%s is not a profile, nor is any other file: take one with "
                     "'mpirun netbench profile -o app.jsonl PROGRAM'",
@@ -54,7 +57,8 @@ static bool check_inputs(struct results *results, struct programs programs, stru
         return FAIL(error, "predict needs a system's benchmark results beside the profile: take "
                            "them with 'mpirun netbench -o system.jsonl'");
     for (size_t i = 0; i < results->system_count; i++)
-        if (!results->systems[i].series_count)
+        if (!results->systems[i].series_count &&
+            !next_run(results, &results->systems[i], &profile_kind, NULL))
             results_warn(results, "%s has no curves, and is left out", results->systems[i].name);
     return true;
 }
@@ -62,20 +66,22 @@ static bool check_inputs(struct results *results, struct programs programs, stru
 static enum exit_status run(const void *values, struct results *results, struct error *error)
 {
     const struct predict_options *chosen = values;
-    const struct programs programs = take_programs(results);
     const struct system *origin = NULL;
-    if (!check_inputs(results, programs, error) ||
+    if (!check_inputs(results, error) ||
         (chosen->origin && !find_origin(results, chosen->origin, &origin, error)))
         return EXIT_BAD_INPUT;
-    for (size_t i = 0; i < programs.count; i++) {
+    for (size_t i = 0, shown = 0; i < results->system_count; i++) {
+        const struct program program = program_of(results, &results->systems[i]);
         struct forecast forecast;
-        if (!predict(results, &programs.list[i], origin, &forecast, error))
+        if (!program.count)
+            continue;
+        if (!predict(results, &program, origin, &forecast, error))
             return EXIT_BAD_INPUT;
         if (chosen->format == AS_JSONL) {
             write_forecast_jsonl(stdout, &forecast);
             continue;
         }
-        fputs(i ? "\n" : "", stdout);
+        fputs(shown++ ? "\n" : "", stdout);
         write_forecast(stdout, chosen->format == AS_TABLE ? MARKUP_NONE : MARKUP_MARKDOWN,
                        &forecast, chosen->wide);
     }

@@ -13,16 +13,11 @@ static void write_row(FILE *out, enum device device, const char *kind, size_t se
     fputc('\n', out);
 }
 
-static struct short_text format_value(enum bars_unit unit, double value)
+static struct long_text format_value(enum quantity unit, double value)
 {
-    struct short_text text = format_time(value);
-    if (unit != BARS_TIME || value <= 0)
-        snprintf(text.text, sizeof text.text,
-                 value <= 0            ? "0"
-                 : unit == BARS_ENERGY ? "%.4g J"
-                                       : "%.3g%%",
-                 unit == BARS_SHARE ? 100 * value : value);
-    return text;
+    return value <= 0               ? text_of("0")
+           : unit == QUANTITY_SHARE ? text_of("%.3g%%", 100 * value)
+                                    : format_quantity(unit, value);
 }
 
 /* A round step that covers `most` in at most five. */

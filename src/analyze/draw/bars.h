@@ -3,8 +3,7 @@
 #define NETBENCH_ANALYZE_DRAW_BARS_H
 
 #include "analyze/draw/gnuplot.h"
-
-enum bars_unit { BARS_TIME, BARS_ENERGY, BARS_SHARE };
+#include "analyze/limits/limit.h"
 
 struct bar {
     double value;     /* NAN for no bar */
@@ -14,7 +13,7 @@ struct bar {
 struct bars {
     const char *heading, *value_title;
     const char *group_title; /* NULL lays the bars on their side, with every group named */
-    enum bars_unit unit;
+    enum quantity unit;
     const char *const *groups, *const *series; /* their names; series are told apart by colour */
     size_t group_count, series_count;          /* at least 1 */
     const struct bar *bars;                    /* of each group, one a series */

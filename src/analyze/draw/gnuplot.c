@@ -1,7 +1,7 @@
 #include "analyze/draw/gnuplot.h"
 
 #include "analyze/draw/embedded.h"
-#include "records/write_csv.h"
+#include "base/csv.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -58,6 +58,12 @@ struct short_text shortened(const char *name)
     return text;
 }
 
+static void write_known(FILE *out, double value)
+{
+    if (isfinite(value))
+        fprintf(out, "%.12g", value);
+}
+
 /* The columns of a run's CSV and of a comparison's that the scripts read, and a few more. */
 static void write_panel(FILE *out, const void *subject, enum device device)
 {
@@ -72,7 +78,7 @@ static void write_panel(FILE *out, const void *subject, enum device device)
                                      mark->low, mark->high, mark->y, mark->low,         mark->high};
             fprintf(out, "%zu,%zu,", c, curve->style + 1);
             for (size_t i = 0; i < LENGTH(values); i++) {
-                write_csv_real(out, values[i]);
+                write_known(out, values[i]);
                 fputc(',', out);
             }
             write_chart_text(out, curve->name, device);
@@ -268,14 +274,13 @@ bool draw_charts(const struct chart *charts, size_t count, enum device device, c
     return fine;
 }
 
-bool draw_panels(const struct panel *panels, size_t count, enum device device, char **bytes,
-                 size_t *length, struct error *error)
+bool write_page_charts(FILE *out, const struct chart *charts, size_t count, struct error *error)
 {
-    struct arena scratch = {0};
-    struct chart *charts = arena_array(&scratch, count, sizeof *charts);
-    for (size_t i = 0; i < count; i++)
-        charts[i] = panel_chart(&panels[i]);
-    const bool fine = draw_charts(charts, count, device, bytes, length, error);
-    arena_free(&scratch);
+    char *pictures = NULL;
+    const bool fine =
+        !count || draw_charts(charts, count, DEVICE_PAGE, &pictures, &(size_t){0}, error);
+    if (fine && count)
+        fprintf(out, "<div class=\"charts\">\n%s</div>\n", pictures);
+    free(pictures);
     return fine;
 }

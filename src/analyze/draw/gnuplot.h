@@ -3,7 +3,8 @@
 #ifndef NETBENCH_ANALYZE_DRAW_GNUPLOT_H
 #define NETBENCH_ANALYZE_DRAW_GNUPLOT_H
 
-#include "analyze/cases/panels.h"
+#include "analyze/model/memory.h"
+#include "base/text.h"
 #include "base/units.h"
 
 enum device { DEVICE_TEXT, DEVICE_SVG, DEVICE_PNG, DEVICE_PDF, DEVICE_PAGE };
@@ -22,6 +23,47 @@ void write_chart_text(FILE *out, const char *text, enum device device);
 /* A name that fits beside an axis. Names differ at either end, so a long one loses its middle. */
 struct short_text shortened(const char *name);
 
+/* Panels of curves come first. */
+#define CHART_CHOICES                                                                              \
+    "time|rate|ratio|scaling|tail|categories|calls|regions|ranks|sizes|traffic|slowdown"
+enum chart_kind {
+    PANEL_TIME,
+    PANEL_RATE,
+    PANEL_RATIO,
+    PANEL_SCALING,
+    PANEL_TAIL,
+    CHART_CATEGORIES,
+    CHART_CALLS,
+    CHART_REGIONS,
+    CHART_RANKS,
+    CHART_SIZES,
+    CHART_TRAFFIC,
+    CHART_SLOWDOWN,
+    CHART_KINDS
+};
+
+enum { PANEL_LIMIT = 400, CURVE_LIMIT = 24, MARK_LIMIT = 512 };
+
+/* `x` is a size, a rank count or a fraction, and `y` a time or a ratio of times. */
+struct mark {
+    double x, y, low, high, moved_bytes;
+};
+
+struct curve {
+    const char *name;
+    size_t style;
+    const struct mark *marks;
+    size_t count;
+};
+
+struct panel {
+    enum chart_kind kind;
+    const char *heading;
+    double nominal; /* the link's rate, or 0 */
+    struct curve curves[CURVE_LIMIT];
+    size_t curve_count;
+};
+
 /* `panel` must last as long as the chart. */
 struct chart panel_chart(const struct panel *panel);
 
@@ -29,7 +71,19 @@ struct chart panel_chart(const struct panel *panel);
  * values on hover. The caller frees `*bytes`. */
 bool draw_charts(const struct chart *charts, size_t count, enum device device, char **bytes,
                  size_t *length, struct error *error);
-bool draw_panels(const struct panel *panels, size_t count, enum device device, char **bytes,
-                 size_t *length, struct error *error);
+
+/* Nothing if there are none. */
+bool write_page_charts(FILE *out, const struct chart *charts, size_t count, struct error *error);
+
+/* What the user asked for, and the charts that answer it. */
+struct chart_list {
+    const char *const *kernels; /* none means all */
+    size_t kernel_count;
+    bool wanted[CHART_KINDS];
+    bool natural;         /* of time and rate, only the one that a kernel is about */
+    double nominal;       /* 0 takes it from the runs' ports, where those agree */
+    struct chart *charts; /* grown with APPEND */
+    size_t count;
+};
 
 #endif

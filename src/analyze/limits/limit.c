@@ -6,6 +6,17 @@
 #include <math.h>
 #include <string.h>
 
+struct long_text format_quantity(enum quantity quantity, double value)
+{
+    if (quantity == QUANTITY_TIME || isnan(value))
+        return text_of("%s", format_time(value).text);
+    if (quantity == QUANTITY_RATE || quantity == QUANTITY_ENERGY)
+        return text_of("%s", (quantity == QUANTITY_RATE ? format_rate : format_energy)(value).text);
+    return quantity == QUANTITY_SHARE    ? text_of("%.1f%%", 100 * value)
+           : quantity == QUANTITY_FACTOR ? text_of("%.2fx", value)
+                                         : text_of("%.3g Mmsg/s", value / 1e6);
+}
+
 /* Case matters, since GB/s is eight times Gb/s. */
 static bool parse_quantity(const char *text, double *value, enum quantity *quantity)
 {
@@ -22,8 +33,9 @@ static bool parse_quantity(const char *text, double *value, enum quantity *quant
                  {"b/s", 0.125, QUANTITY_RATE},   {"bps", 0.125, QUANTITY_RATE},
                  {"msg/s", 1, QUANTITY_MESSAGES}, {"/s", 1, QUANTITY_MESSAGES}};
     const char *unit = scan_decimal(text, value);
-    if (!unit || !*unit)
-        return false;
+    *quantity = QUANTITY_FACTOR;
+    if (!unit || !*unit || !strcmp(unit, "x"))
+        return unit && *unit;
     for (size_t p = 0; p < LENGTH(prefixes); p++)
         for (size_t u = 0; u < LENGTH(units); u++) {
             const size_t length = strlen(prefixes[p].name);
@@ -93,10 +105,12 @@ static bool units_agree(const struct limit *limit)
                statistic == STATISTIC_HEADLINE;
     case QUANTITY_MESSAGES:
         return statistic == STATISTIC_HEADLINE;
-    case QUANTITY_SHARE:
-        break;
+    case QUANTITY_FACTOR:
+        return statistic == STATISTIC_HEADLINE || statistic == STATISTIC_MEDIAN ||
+               statistic == STATISTIC_P99;
+    default:
+        return statistic == STATISTIC_OVERLAP;
     }
-    return statistic == STATISTIC_OVERLAP;
 }
 
 static bool parse_parts(struct arena *arena, char *copy, struct limit *limit, struct error *error)
@@ -112,7 +126,7 @@ static bool parse_parts(struct arena *arena, char *copy, struct limit *limit, st
     if (!parse_quantity(bound, &limit->bound, &limit->quantity))
         return FAIL(error,
                     "'%.60s' is not a figure with its unit, like 2us, 11GB/s, 90Gbit/s, "
-                    "5Mmsg/s or 80%%",
+                    "5Mmsg/s, 80%% or 2x",
                     bound);
     char *rest = NULL, *word = strtok_r(copy, " \t", &rest);
     if (!parse_subject(arena, word ? word : sign, limit, error))
@@ -186,5 +200,5 @@ double limit_figure(const struct limit *limit, const struct case_record *record)
                              [STATISTIC_OVERLAP] = overlap_of(record)->fraction,
                              [STATISTIC_HEADLINE] =
                                  timed ? headline_time(record) : headline_rate(record)};
-    return values[limit->statistic];
+    return limit->quantity == QUANTITY_FACTOR ? (double)NAN : values[limit->statistic];
 }

@@ -5,7 +5,17 @@
 #include "analyze/model/memory.h"
 #include "records/record.h"
 
-enum quantity { QUANTITY_TIME, QUANTITY_RATE, QUANTITY_MESSAGES, QUANTITY_SHARE };
+enum quantity {
+    QUANTITY_TIME,
+    QUANTITY_RATE,
+    QUANTITY_MESSAGES,
+    QUANTITY_SHARE,
+    QUANTITY_FACTOR,
+    QUANTITY_ENERGY
+};
+
+/* "-" for NAN. */
+struct long_text format_quantity(enum quantity quantity, double value);
 
 #define STATISTIC_NAMES "median|avg|min|max|stddev|p50|p90|p99|p99.9|bus|overlap"
 enum statistic {

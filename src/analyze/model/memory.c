@@ -1,5 +1,7 @@
 #include "analyze/model/memory.h"
 
+#include "base/array.h"
+
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,11 +74,8 @@ void arena_free(struct arena *arena)
 
 void *grow(void *array, size_t count, size_t size)
 {
-    /* The capacity is the next power of two, so it need not be stored. */
-    if (array && (count & (count - 1)) != 0)
-        return array;
-    const size_t bytes = max_u64(size, saturating_multiply(2 * count, size));
-    return present(realloc(array, bytes ? bytes : 1));
+    require_room(array_reserve(&array, count, 1, size));
+    return array;
 }
 
 FILE *open_text(char **text, size_t *length)

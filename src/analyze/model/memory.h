@@ -11,7 +11,7 @@
 
 _Noreturn void exit_for_memory(void);
 
-/* For the result of a function in core/ that allocates. */
+/* For the result of a shared function that allocates. */
 static inline void require_room(bool enough)
 {
     if (!enough)
@@ -31,8 +31,7 @@ const char *arena_text(struct arena *arena, const char *text); /* NULL stays NUL
 const char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3) NEVER_NULL;
 void arena_free(struct arena *arena);
 
-/* Makes room for one more element in a heap array that holds `count` and has only ever grown
- * through here, from NULL. */
+/* array_reserve, for one more element. */
 void *grow(void *array, size_t count, size_t size) NEVER_NULL;
 
 #define APPEND(array, count, ...)                                                                  \

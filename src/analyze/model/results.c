@@ -1,6 +1,6 @@
 #include "analyze/model/results.h"
 
-#include "analyze/scan/scans.h"
+#include "analyze/model/kind.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -14,14 +14,20 @@ void results_warn(struct results *results, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    enum { MAX_SEARCHED = 1000 };
+    for (size_t i = 0; i < min_u64(results->warning_count, MAX_SEARCHED); i++)
+        if (!strcmp(results->warnings[i], text))
+            return;
     APPEND(results->warnings, results->warning_count, arena_text(&results->arena, text));
 }
 
 void results_free(struct results *results)
 {
-    scans_free(results);
-    for (size_t i = 0; i < results->run_count; i++)
-        free(results->runs[i].lines);
+    for (struct run *run = results->runs; run < results->runs + results->run_count; run++) {
+        if (run->kind && run->kind->release)
+            run->kind->release(run->part);
+        free(run->lines);
+    }
     free(results->runs);
     free(results->cases);
     free(results->systems);
@@ -51,11 +57,8 @@ int series_order(const struct case_record *a, const struct case_record *b)
 
 struct long_text series_title(const struct case_record *record)
 {
-    struct long_text title = {""};
-    long_text_add(&title, "", "%s", record->kernel);
-    if (*describe_series(record).text)
-        long_text_add(&title, ", ", "%s", describe_series(record).text);
-    return title;
+    const struct long_text detail = describe_series(record);
+    return text_of("%s%s%s", record->kernel, *detail.text ? ", " : "", detail.text);
 }
 
 bool list_has(const char *list, const char *item)
@@ -69,13 +72,42 @@ bool list_has(const char *list, const char *item)
     return false;
 }
 
-bool has_unfinished_run(const struct results *results, const struct system *system)
+bool run_holds(const struct run *run, const struct record_kind *kind)
 {
-    for (const struct run *run = results->runs; run < results->runs + results->run_count; run++)
-        if (!run->foreign && !run->profile && !run->ended &&
-            &results->systems[run->system] == system)
-            return true;
-    return false;
+    return kind->types ? run->kind == kind : run->case_count || !run->kind;
+}
+
+const struct run *next_run(const struct results *results, const struct system *system,
+                           const struct record_kind *kind, const struct run *run)
+{
+    for (run = run ? run + 1 : results->runs; run < results->runs + results->run_count; run++)
+        if (&results->systems[run->system] == system && run_holds(run, kind))
+            return run;
+    return NULL;
+}
+
+const struct run *first_run_of(const struct results *results, const struct system *system)
+{
+    const struct run *run = results->runs;
+    while (&results->systems[run->system] != system)
+        run++;
+    return run;
+}
+
+const struct run *unfinished_run(const struct results *results, const struct system *system)
+{
+    const struct run *const end = results->runs + results->run_count;
+    for (const struct run *run = results->runs; run < end; run++) {
+        if (!run->unfinished || &results->systems[run->system] != system)
+            continue;
+        const struct run *later = run + 1;
+        while (later < end && later->path == run->path &&
+               (later->system != run->system || later->kind != run->kind))
+            later++;
+        if (later == end || later->path != run->path)
+            return run;
+    }
+    return NULL;
 }
 
 const char *parameter_of(const struct case_record *record, const char *name)
@@ -195,25 +227,22 @@ struct estimate point_estimate(const struct point *point, bool means, double *ti
         times = point->measured <= LENGTH(few)
                     ? few
                     : arena_array(&scratch, point->measured, sizeof *times);
-    struct estimate estimate = {0, NAN, NAN, NAN, NAN};
+    const struct case_record *last = NULL;
+    size_t count = 0;
     for (size_t i = 0; i < point->measured; i++) {
         const struct case_record *record = &point->repeats[i]->record;
-        const bool mean = means && isfinite(record->time.all.avg);
-        const double time = mean ? record->time.all.avg : headline_time(record);
-        if (!(time > 0))
-            continue;
-        times[estimate.count++] = time;
-        estimate.moved_bytes = (double)record->moved_bytes;
-        /* The interval is the median's, and says nothing of the mean. */
-        estimate.low = mean ? (double)NAN : record->time.low;
-        estimate.high = mean ? (double)NAN : record->time.high;
+        times[count] =
+            means && isfinite(record->time.all.avg) ? record->time.all.avg : headline_time(record);
+        last = times[count] > 0 ? record : last;
+        count += times[count] > 0;
     }
-    sort_values(times, estimate.count);
-    estimate.time = sorted_median(times, estimate.count);
-    if (estimate.count > 1) {
-        const struct interval interval = sorted_median_interval(times, estimate.count);
-        estimate.low = isfinite(interval.low) ? interval.low : times[0];
-        estimate.high = isfinite(interval.high) ? interval.high : times[estimate.count - 1];
+    struct estimate estimate = estimate_of(times, count);
+    if (last)
+        estimate.moved_bytes = (double)last->moved_bytes;
+    /* The interval is the median's, and says nothing of the mean. */
+    if (last && count == 1 && !(means && isfinite(last->time.all.avg))) {
+        estimate.low = last->time.low;
+        estimate.high = last->time.high;
     }
     arena_free(&scratch);
     return estimate;

@@ -4,7 +4,8 @@
 #define NETBENCH_ANALYZE_MODEL_RESULTS_H
 
 #include "analyze/model/memory.h"
-#include "records/profile/record.h"
+#include "analyze/stats/samples.h"
+#include "records/record.h"
 
 #include <sys/stat.h>
 
@@ -22,13 +23,13 @@ struct run {
     double seconds; /* NAN unless that gives it */
     size_t system;
     size_t first_case, case_count;
-    struct profile *profile; /* NULL unless the run is a program's */
-    const char *own_label;   /* as in its file */
-    /* The records other than run, case and end, for the code that knows them; and under
-     * `keep_lines` those too. */
-    struct stored_line *lines;
+    bool has_other_records;         /* than its own and its cases, even of no known kind */
+    const struct record_kind *kind; /* of its records other than cases, or NULL */
+    void *part;                     /* what that kind made of them */
+    const char *unfinished;         /* why it did not finish, or NULL */
+    const char *own_label;          /* as in its file */
+    struct stored_line *lines;      /* under `keep_lines` */
     size_t line_count;
-    struct network_records *network; /* a scan or congestion, or NULL */
 };
 
 struct result {
@@ -60,8 +61,9 @@ struct system {
     size_t series_count;
 };
 
-/* Start from zeros, with the first two fields as wanted. */
+/* Start from zeros, with the first three fields as wanted. */
 struct results {
+    const struct record_kind *const *kinds; /* up to NULL */
     bool keep_lines;
     uint64_t log_ranks; /* the rank count of a log that gives none; 0 if unknown */
 
@@ -78,13 +80,10 @@ struct results {
     struct arena arena;
 };
 
-/* Reads each argument, which is FILE, DIRECTORY, "-" or NAME=PATH, and sorts out the systems. */
-bool results_load(struct results *results, char *const *arguments, size_t count,
-                  struct error *error);
-
 /* Fills in each system's series from its runs. results_load ends with this. */
 void results_index(struct results *results);
 
+/* A warning that was already given is not repeated. */
 void results_warn(struct results *results, const char *format, ...) PRINTF_LIKE(2, 3);
 void results_free(struct results *results);
 
@@ -98,19 +97,14 @@ struct long_text series_title(const struct case_record *record);
 /* Whether `item` is among those of a list like "4 ranks, inter-node". */
 bool list_has(const char *list, const char *item);
 
-/* Whether one of its netbench runs has no end record. */
-bool has_unfinished_run(const struct results *results, const struct system *system);
+const struct run *first_run_of(const struct results *results, const struct system *system);
+
+/* A run of the system that did not finish, and that no later run in its file made up for; or NULL.
+ * No gate passes a system that has one. */
+const struct run *unfinished_run(const struct results *results, const struct system *system);
 
 const char *parameter_of(const struct case_record *record, const char *name); /* NULL if unset */
 const struct point *point_at(const struct series *series, uint64_t bytes);    /* NULL if none */
-
-/* A point's time over its repeats. */
-struct estimate {
-    size_t count;     /* of repeats with a time; the rest is NAN if there are none */
-    double time;      /* their median */
-    double low, high; /* a lone repeat's own interval, else the 95% interval or the range */
-    double moved_bytes;
-};
 
 bool point_has_means_only(const struct point *point);
 

@@ -93,7 +93,7 @@ struct replaced {
 
 static struct replaced keep_the_unpriced(const struct forecast *forecast, struct prediction *one)
 {
-    const struct profile *profile = forecast->program->run->profile;
+    const struct profile *profile = profile_of(forecast->program->run);
     const struct served served = served_by(&forecast->work, one->prices);
     struct share calls = {0}, time = {0};
     double late = 0;
@@ -190,7 +190,7 @@ static struct prediction predict_on(struct results *results, const struct foreca
 
 static void warn_of_profile(struct results *results, const struct program *program, double in_mpi)
 {
-    const struct profile *profile = program->run->profile;
+    const struct profile *profile = profile_of(program->run);
     const struct profile_summary *summary = &profile->summary;
     const char *doubts[] = {
         isnan(summary->seconds)
@@ -217,7 +217,7 @@ bool predict(struct results *results, const struct program *program, const struc
     /* Every call of MPI in all its forms comes to a few hundred. */
     enum { CALL_LIMIT = 2000 };
     const struct run *run = program->run;
-    const struct profile *profile = run->profile;
+    const struct profile *profile = profile_of(run);
     if (!run->record.ranks)
         return FAIL(error, "%s: the profile does not give its number of ranks", run->path);
     if (!profile->call_count)

@@ -90,8 +90,8 @@ static double calls_to(const struct profile *profile, const char *bases)
 static void add_fences(struct arena *arena, const struct run *run, struct operation_bin *operations,
                        size_t *count)
 {
-    for (size_t i = 0; i < run->profile->call_count; i++) {
-        const struct call_record *call = &run->profile->calls[i];
+    for (size_t i = 0; i < profile_of(run)->call_count; i++) {
+        const struct call_record *call = &profile_of(run)->calls[i];
         if (strcmp(call->name, "MPI_Win_fence") != 0 || !call->calls)
             continue;
         const struct histogram_record bin = {
@@ -106,7 +106,7 @@ static void add_fences(struct arena *arena, const struct run *run, struct operat
 
 struct workload workload_of(struct arena *arena, const struct run *run)
 {
-    const struct profile *profile = run->profile;
+    const struct profile *profile = profile_of(run);
     const struct histogram_record *bins = NULL;
     const size_t bin_count = operations_of(arena, run, &bins);
     struct operation_bin *operations = arena_array(arena, bin_count + 1, sizeof *operations);

@@ -17,30 +17,13 @@ static const struct {
 
 static double profiled_seconds(const struct forecast *forecast)
 {
-    return forecast->program->run->profile->summary.seconds;
+    return profile_of(forecast->program->run)->summary.seconds;
 }
 
-/* A row of the table: its name, the profile's figure, and one for each system. */
-struct estimate_row {
-    struct table *table;
-    const char **cells;
-    size_t count;
-};
-
-static void add_time(struct estimate_row *row, double seconds, const char *mark)
+static void add_time(struct table *table, double seconds, const char *mark)
 {
-    row->cells[row->count++] =
-        arena_format(&row->table->arena, "%s%s%s", mark, seconds < 0 ? "-" : "",
-                     fabs(seconds) > 0 ? format_time(fabs(seconds)).text : "-");
-}
-
-static struct estimate_row start_row(struct table *table, const char *name, double profiled)
-{
-    struct estimate_row row = {
-        table, arena_array(&table->arena, strlen(table->alignment), sizeof(char *)), 1};
-    row.cells[0] = name;
-    add_time(&row, profiled, "");
-    return row;
+    table_cell(table, "%s%s%s", mark, seconds < 0 ? "-" : "",
+               fabs(seconds) > 0 ? format_time(fabs(seconds)).text : "-");
 }
 
 static const char *mark_of(bool guessed, bool lacking)
@@ -48,30 +31,29 @@ static const char *mark_of(bool guessed, bool lacking)
     return lacking ? (guessed ? "?~ " : "? ") : guessed ? "~ " : "";
 }
 
-static void add_categories(struct table *table, const struct forecast *forecast)
+static void add_category(struct table *table, const struct forecast *forecast, enum category c)
 {
-    for (enum category c = 0; c < CATEGORY_COUNT; c++) {
-        struct estimate_row row = start_row(table, category_name(c), forecast->profiled[c]);
-        bool any = forecast->profiled[c] > 0;
-        for (size_t i = 0; i < forecast->count; i++) {
-            const struct category_estimate *one = &forecast->predictions[i].categories[c];
-            add_time(&row, one->seconds, mark_of(one->guessed, one->lacking));
-            any = any || one->seconds > 0;
-        }
-        if (any)
-            table_add(table, row.cells);
+    bool any = forecast->profiled[c] > 0;
+    for (size_t i = 0; i < forecast->count; i++)
+        any = any || forecast->predictions[i].categories[c].seconds > 0;
+    if (!any)
+        return;
+    table_cell(table, "%s", category_name(c));
+    add_time(table, forecast->profiled[c], "");
+    for (size_t i = 0; i < forecast->count; i++) {
+        const struct category_estimate *one = &forecast->predictions[i].categories[c];
+        add_time(table, one->seconds, mark_of(one->guessed, one->lacking));
     }
 }
 
-static const char *change_of(struct arena *arena, double seconds, double profiled)
+static void add_change(struct table *table, double ratio)
 {
-    const double ratio = seconds / profiled;
-    if (!isfinite(ratio))
-        return "-";
-    if (fabs(ratio - 1) < 0.0005)
-        return "0.0%";
-    return ratio < 2 ? arena_format(arena, "%+.1f%%", 100 * (ratio - 1))
-                     : arena_format(arena, ratio < 100 ? "%.3gx" : "%.0fx", ratio);
+    if (!isfinite(ratio) || fabs(ratio - 1) < 0.0005)
+        table_cell(table, "%s", isfinite(ratio) ? "0.0%" : "-");
+    else if (ratio < 2)
+        table_cell(table, "%+.1f%%", 100 * (ratio - 1));
+    else
+        table_cell(table, ratio < 100 ? "%.3gx" : "%.0fx", ratio);
 }
 
 /* The run if none of the profile's time in MPI was transfer, so that all the prices add to it. */
@@ -91,62 +73,61 @@ static bool is_lacking(const struct prediction *one)
     return lacking;
 }
 
-static void add_totals(struct table *table, const struct forecast *forecast)
+enum total { COMMUNICATION, WAITING, OUTSIDE, WHOLE, CHANGE, WORST_CHANGE, OVERLAPPED, TOTALS };
+
+static void add_total(struct table *table, const struct forecast *forecast, enum total total)
 {
-    double in_mpi = 0;
+    static const char *const names[][TOTALS] = {
+        {"all communication", "waiting for ranks", "outside MPI", "whole run, best case",
+         "change, best case", "change, if MPI time stays", "run with full overlap"},
+        {"all communication", "waiting, less overlap", "outside MPI", "whole run", "change", NULL,
+         "run with full overlap"}};
+    double profiled[TOTALS] = {[OUTSIDE] = forecast->outside, [WHOLE] = profiled_seconds(forecast)};
     for (enum category c = 0; c < CATEGORY_COUNT; c++)
-        in_mpi += forecast->profiled[c];
-    struct estimate_row communication = start_row(table, "all communication", in_mpi),
-                        waiting = start_row(
-                            table, forecast->origin ? "waiting, less overlap" : "waiting for ranks",
-                            NAN),
-                        outside = start_row(table, "outside MPI", forecast->outside),
-                        whole = start_row(table,
-                                          forecast->origin ? "whole run" : "whole run, best case",
-                                          profiled_seconds(forecast)),
-                        change = start_row(table, forecast->origin ? "change" : "change, best case",
-                                           NAN),
-                        worst = start_row(table, "change, if MPI time stays", NAN),
-                        overlapped = start_row(table, "run with full overlap", NAN);
+        profiled[COMMUNICATION] += forecast->profiled[c];
     bool overlaps = false;
+    for (size_t i = 0; i < forecast->count; i++)
+        overlaps = overlaps ||
+                   forecast->predictions[i].overlapped < 0.99 * forecast->predictions[i].seconds;
+    const char *name = names[forecast->origin != NULL][total];
+    if (!name || (total == OVERLAPPED && !overlaps))
+        return;
+    table_cell(table, "%s", name);
+    add_time(table, profiled[total], "");
     for (size_t i = 0; i < forecast->count; i++) {
         const struct prediction *one = &forecast->predictions[i];
-        const char *mark = mark_of(one->guessed > 0, is_lacking(one));
-        add_time(&communication, one->communication, mark);
-        add_time(&waiting, one->waiting, "");
-        add_time(&outside, forecast->outside, "");
-        add_time(&whole, one->seconds, mark);
-        add_time(&overlapped, one->overlapped, mark);
-        change.cells[change.count++] =
-            change_of(&table->arena, one->seconds, profiled_seconds(forecast));
-        worst.cells[worst.count++] = change_of(&table->arena, seconds_if_all_waiting(forecast, one),
-                                               profiled_seconds(forecast));
-        overlaps = overlaps || one->overlapped < 0.99 * one->seconds;
+        const double seconds[] = {one->communication, one->waiting,
+                                  forecast->outside,  one->seconds,
+                                  one->seconds,       seconds_if_all_waiting(forecast, one),
+                                  one->overlapped};
+        if (total == CHANGE || total == WORST_CHANGE)
+            add_change(table, seconds[total] / profiled[WHOLE]);
+        else
+            add_time(table, seconds[total],
+                     total == WAITING || total == OUTSIDE
+                         ? ""
+                         : mark_of(one->guessed > 0, is_lacking(one)));
     }
-    const struct estimate_row *rows[] = {&communication, &waiting, &outside, &whole, &change};
-    for (size_t i = 0; i < LENGTH(rows); i++)
-        table_add(table, rows[i]->cells);
-    if (!forecast->origin)
-        table_add(table, worst.cells);
-    if (overlaps)
-        table_add(table, overlapped.cells);
 }
 
 static void write_estimates(FILE *out, enum markup markup, const struct forecast *forecast)
 {
-    struct table table = {0};
+    struct arena scratch = {0};
     char *alignment =
-        memset(arena_array(&table.arena, forecast->count + 3, 1), 'r', forecast->count + 2);
+        memset(arena_array(&scratch, forecast->count + 3, 1), 'r', forecast->count + 2);
     alignment[0] = 'l';
-    table.alignment = alignment;
-    struct estimate_row head = start_row(&table, "time a rank", NAN);
-    head.cells[1] = "profiled";
+    struct table table = {alignment};
+    table_cell(&table, "time a rank");
+    table_cell(&table, "profiled");
     for (size_t i = 0; i < forecast->count; i++)
-        head.cells[head.count++] = forecast->predictions[i].system->name;
-    table_add(&table, head.cells);
-    add_categories(&table, forecast);
-    add_totals(&table, forecast);
+        table_cell(&table, "%s", forecast->predictions[i].system->name);
+    for (enum category c = 0; c < CATEGORY_COUNT; c++)
+        add_category(&table, forecast, c);
+    for (enum total total = 0; total < TOTALS; total++)
+        add_total(&table, forecast, total);
     table_write(out, markup, &table);
+    write_gap(out, markup);
+    arena_free(&scratch);
 }
 
 static struct long_text basis_of(const struct price *price)
@@ -174,34 +155,35 @@ static void write_operations(FILE *out, enum markup markup, const struct workloa
         const struct histogram_record *bin = work->operations[i].bin;
         const struct price *price = &one->prices[i];
         if (wide || price->guesses || isnan(price->seconds))
-            TABLE_ROW(&table, bin->call, arena_format(&table.arena, "%" PRIu64, bin->ranks),
+            TABLE_ROW(&table, bin->call, text_of("%" PRIu64, bin->ranks).text,
                       format_rough_size((uint64_t)(bin->mean_size + 0.5)).text,
-                      arena_format(&table.arena, "%" PRIu64, bin->count),
-                      arena_format(&table.arena, "%s%s",
-                                   price->guesses && price->seconds > 0 ? "~ " : "",
-                                   format_time(price->seconds).text),
+                      text_of("%" PRIu64, bin->count).text,
+                      text_of("%s%s", price->guesses && price->seconds > 0 ? "~ " : "",
+                              format_time(price->seconds).text)
+                          .text,
                       basis_of(price).text);
     }
-    table_write(out, markup, &table);
+    if (table_write(out, markup, &table))
+        write_gap(out, markup);
 }
 
 static void write_spaced(FILE *out, enum markup markup, const char *text)
 {
-    write_paragraph(out, markup, text);
-    fputs(markup == MARKUP_NONE ? "\n" : "", out);
+    write_line(out, markup, LINE_PARAGRAPH, "%s", text);
+    write_gap(out, markup);
 }
 
 static void write_commands(FILE *out, enum markup markup, const struct prediction *one)
 {
     if (!one->command_count)
         return;
-    write_paragraph(
-        out, markup,
+    write_line(
+        out, markup, LINE_PARAGRAPH, "%s",
         one->run->foreign
             ? "To measure what is missing, run this there with the ranks on different "
               "hosts, and give its results and the logs as NAME=PATH under one NAME:"
             : "To measure what is missing, run this there with the ranks on different hosts:");
-    fputs(markup == MARKUP_HTML ? "<pre>" : markup == MARKUP_NONE ? "\n" : "", out);
+    fputs(markup == MARKUP_HTML ? "<pre>" : "\n", out);
     for (size_t i = 0; i < one->command_count; i++) {
         fputs("    ", out);
         write_words(out, markup == MARKUP_HTML ? markup : MARKUP_NONE, one->commands[i]);
@@ -252,7 +234,7 @@ static void write_caveats(FILE *out, enum markup markup, const struct forecast *
                   "much communication overlaps with computation, or what contention there is "
                   "between ranks that share a link. Messages within a host are priced like those "
                   "between hosts, and the time outside MPI stays as it was.");
-    write_paragraph(out, markup, text.text);
+    write_line(out, markup, LINE_PARAGRAPH, "%s", text.text);
 }
 
 void write_forecast(FILE *out, enum markup markup, const struct forecast *forecast, bool wide)

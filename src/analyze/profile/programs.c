@@ -7,14 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool costs_energy(const struct profile *profile)
+static void add_categories(struct profile *profile)
 {
-    return profile->summary.cost && !strcmp(profile->summary.cost, "energy");
-}
-
-static void add_categories(struct arena *arena, struct profile *profile)
-{
-    struct call_record *categories = arena_array(arena, CATEGORY_COUNT, sizeof *categories);
+    struct call_record *categories = grow(NULL, 0, CATEGORY_COUNT * sizeof *categories);
     for (enum category i = 0; i < CATEGORY_COUNT; i++) {
         categories[i] = (struct call_record){
             .name = category_name(i), .time = spread_unknown(), .late = spread_unknown()};
@@ -39,9 +34,9 @@ static uint64_t total_calls(const struct call_record *records, size_t count)
     return total;
 }
 
-static void complete(struct results *results, struct run *run)
+void complete_profile(struct results *results, struct run *run)
 {
-    struct profile *profile = run->profile;
+    struct profile *profile = profile_of(run);
     struct profile_summary *summary = &profile->summary;
     if (profile->call_count && total_calls(profile->calls, profile->call_count) <
                                    total_calls(profile->categories, profile->category_count))
@@ -50,7 +45,7 @@ static void complete(struct results *results, struct run *run)
                      "are missing",
                      run->path);
     if (!profile->category_count && profile->call_count)
-        add_categories(&results->arena, profile);
+        add_categories(profile);
     if (isnan(summary->seconds))
         summary->seconds = run->seconds;
     if (isnan(summary->profiled.avg))
@@ -65,62 +60,36 @@ static void complete(struct results *results, struct run *run)
     if (!profile->call_count && !profile->category_count && !profile->region_count &&
         !isfinite(run->seconds))
         results_warn(results, "%s: the profile ends before its first call", run->path);
+    if (!summary->complete)
+        run->unfinished = "the profile is an interim one";
+    if (run->record.ranks !=
+        next_run(results, &results->systems[run->system], &profile_kind, NULL)->record.ranks)
+        results_warn(results, "%s: profiles of different rank counts are taken as repeats",
+                     run->record.label);
 }
 
-void profiles_complete(struct results *results)
-{
-    for (size_t i = 0; i < results->run_count; i++)
-        if (results->runs[i].profile)
-            complete(results, &results->runs[i]);
-}
-
-static int by_system_and_length(const void *left, const void *right)
+static int by_length(const void *left, const void *right)
 {
     const struct run *a = *(const struct run *const *)left, *b = *(const struct run *const *)right;
-    const double x = fmax(-1, a->profile->summary.seconds),
-                 y = fmax(-1, b->profile->summary.seconds);
-    if (a->system != b->system)
-        return ORDER_OF(a->system, b->system);
+    const double x = fmax(-1, profile_of(a)->summary.seconds),
+                 y = fmax(-1, profile_of(b)->summary.seconds);
     return ORDER_OF(x, y) ? ORDER_OF(x, y) : ORDER_OF(a, b);
 }
 
-static void set_aside(struct results *results)
+struct program program_of(struct results *results, const struct system *system)
 {
-    const size_t count = results->system_count;
-    bool *stays = arena_array(&results->arena, count, sizeof *stays);
-    size_t *places = arena_array(&results->arena, count, sizeof *places);
-    const struct system *old = arena_copy(&results->arena, results->systems, count * sizeof *old);
-    for (const struct run *run = results->runs; run < results->runs + results->run_count; run++)
-        stays[run->system] = stays[run->system] || !run->profile || run->case_count;
-    results->system_count = 0;
-    for (size_t i = 0, back = count; i < count; i++) {
-        places[i] = stays[i] ? results->system_count++ : --back;
-        results->systems[places[i]] = old[i];
+    const struct run **runs = NULL;
+    struct program program = {system->name};
+    for (const struct run *run = NULL; (run = next_run(results, system, &profile_kind, run));) {
+        runs = grow(runs, program.count, sizeof(void *));
+        runs[program.count++] = run;
     }
-    for (size_t i = 0; i < results->run_count; i++)
-        results->runs[i].system = places[results->runs[i].system];
-}
-
-struct programs take_programs(struct results *results)
-{
-    const struct run **runs = arena_array(&results->arena, results->run_count, sizeof(void *));
-    struct program *list = arena_array(&results->arena, results->system_count, sizeof *list);
-    size_t run_count = 0, count = 0;
-    for (size_t i = 0; i < results->run_count; i++)
-        if (results->runs[i].profile)
-            runs[run_count++] = &results->runs[i];
-    qsort(runs, run_count, sizeof(void *), by_system_and_length);
-    for (size_t i = 0; i < run_count; i++) {
-        if (i == 0 || runs[i]->system != runs[i - 1]->system)
-            list[count++] = (struct program){.name = runs[i]->record.label, .repeats = &runs[i]};
-        struct program *program = &list[count - 1];
-        program->run = program->repeats[program->count++ / 2];
-        if (runs[i]->record.ranks != program->repeats[0]->record.ranks)
-            results_warn(results, "%s: profiles of different rank counts are taken as repeats",
-                         program->name);
+    if (runs) {
+        qsort(runs, program.count, sizeof(void *), by_length);
+        program.run = runs[(program.count - 1) / 2];
     }
-    set_aside(results);
-    return (struct programs){list, count};
+    free(runs);
+    return program;
 }
 
 static int by_call(const void *left, const void *right)
@@ -156,7 +125,7 @@ size_t size_range_of(const struct histogram_record *bin)
 size_t operations_of(struct arena *arena, const struct run *run,
                      const struct histogram_record **operations)
 {
-    const struct profile *profile = run->profile;
+    const struct profile *profile = profile_of(run);
     const uint64_t ranks = run->record.ranks;
     size_t count = profile->histogram_count;
     struct histogram_record *bins = arena_array(arena, count + profile->call_count, sizeof *bins);

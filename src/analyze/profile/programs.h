@@ -2,26 +2,26 @@
 #ifndef NETBENCH_ANALYZE_PROFILE_PROGRAMS_H
 #define NETBENCH_ANALYZE_PROFILE_PROGRAMS_H
 
-#include "analyze/model/results.h"
+#include "analyze/model/kind.h"
+#include "records/profile/record.h"
+
+extern const struct record_kind profile_kind;
+
+static inline struct profile *profile_of(const struct run *run)
+{
+    return run->part;
+}
 
 struct program {
     const char *name;
-    const struct run *const *repeats; /* shortest first */
-    size_t count;
-    const struct run *run; /* the middle one, which stands for them where one is needed */
+    size_t count;          /* of its runs; 0 if the system has no profile */
+    const struct run *run; /* the middle one by length, which stands for them where one is needed */
 };
 
-struct programs {
-    const struct program *list;
-    size_t count;
-};
+struct program program_of(struct results *results, const struct system *system);
 
-/* Works out the totals that a sparse file leaves out. results_load ends with this. */
-void profiles_complete(struct results *results);
-
-/* In the order of their systems, and kept in the results' arena. Systems that hold nothing but
- * profiles move past `system_count`, out of the way of the code for cases, so call it once. */
-struct programs take_programs(struct results *results);
+/* Works out the totals that a sparse file leaves out. */
+void complete_profile(struct results *results, struct run *run);
 
 /* The profile's histogram, and one range at the mean size for each call that moves data and is not
  * in it, sorted by call, communicator size and size. Returns their count. */
@@ -32,6 +32,11 @@ size_t operations_of(struct arena *arena, const struct run *run,
 enum { SIZE_RANGES = 52 };
 size_t size_range_of(const struct histogram_record *bin);
 
-bool costs_energy(const struct profile *profile);
+/* For profile_kind, from read.c, show.c and charts.c. */
+extern const struct record_type profile_types[];
+void release_profile(void *part);
+void show_profile(FILE *out, struct output_style style, struct results *results,
+                  const struct run *run, bool first);
+void add_program_charts(struct results *results, struct chart_list *list);
 
 #endif

@@ -1,38 +1,21 @@
-#include "analyze/profile/read.h"
-
+/* From the JSON of a profile's records to their structs. */
+#include "analyze/profile/programs.h"
 #include "analyze/read/fields.h"
+#include "base/array.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-/* An array moves to one of twice the size whenever its count reaches a power of two. */
-static const void *add(struct fields *fields, const void *array, size_t *count, const void *record,
-                       size_t size)
+/* Records are const to those who print them, and this file alone writes them. */
+static void *writable(const void *records)
 {
-    /* Records are const to those who print them, and this file alone writes them. */
-    union {
-        const void *kept;
-        char *open;
-    } room = {array};
-    if ((*count & (*count - 1)) == 0) {
-        room.open = arena_array(fields->arena, max_u64(1, 2 * *count), size);
-        if (*count)
-            memcpy(room.open, array, *count * size);
-    }
-    memcpy(room.open + (*count)++ * size, record, size);
-    return room.kept;
+    return (void *)(uintptr_t)records;
 }
 
-#define ADD(fields, array, count, record)                                                          \
-    ((array) = add(fields, array, &(count), &(record), sizeof *(array)))
-
-static const char *required_name(struct fields *fields, json_t *json, const char *key)
-{
-    const char *name = field_text(fields, json, key);
-    if (!name)
-        field_refuse(fields, key, "a name");
-    return name;
-}
+#define ADD(array, count, record)                                                                  \
+    (require_room(RESERVE(array, count, 1)),                                                       \
+     memcpy(writable(&(array)[(count)++]), &(record), sizeof(record)))
 
 static int64_t required_rank(struct fields *fields, json_t *json, const char *key)
 {
@@ -47,8 +30,9 @@ static struct spread field_spread(struct fields *fields, json_t *json, const cha
     return spread_members(fields, field_object(fields, json, key));
 }
 
-static void take_summary(struct fields *fields, json_t *json, struct profile *profile)
+static void take_summary(struct fields *fields, json_t *json, struct run *run)
 {
+    struct profile *profile = run->part;
     profile->summary =
         (struct profile_summary){.program = field_text(fields, json, "program"),
                                  .complete = !json_is_false(field(json, "complete")),
@@ -64,29 +48,32 @@ static void take_summary(struct fields *fields, json_t *json, struct profile *pr
 
 static struct call_record call_of(struct fields *fields, json_t *json)
 {
-    return (struct call_record){.name = required_name(fields, json, "name"),
+    return (struct call_record){.name = field_name(fields, json, "name"),
                                 .calls = field_count(fields, json, "calls"),
                                 .bytes = field_count(fields, json, "bytes"),
                                 .time = field_spread(fields, json, "time"),
                                 .late = field_spread(fields, json, "late")};
 }
 
-static void take_category(struct fields *fields, json_t *json, struct profile *profile)
+static void take_category(struct fields *fields, json_t *json, struct run *run)
 {
+    struct profile *profile = run->part;
     const struct call_record category = call_of(fields, json);
-    ADD(fields, profile->categories, profile->category_count, category);
+    ADD(profile->categories, profile->category_count, category);
 }
 
-static void take_call(struct fields *fields, json_t *json, struct profile *profile)
+static void take_call(struct fields *fields, json_t *json, struct run *run)
 {
+    struct profile *profile = run->part;
     struct call_record call = call_of(fields, json);
     call.category = field_text(fields, json, "category");
-    ADD(fields, profile->calls, profile->call_count, call);
+    ADD(profile->calls, profile->call_count, call);
 }
 
-static void take_histogram(struct fields *fields, json_t *json, struct profile *profile)
+static void take_histogram(struct fields *fields, json_t *json, struct run *run)
 {
-    struct histogram_record bin = {.call = required_name(fields, json, "call"),
+    struct profile *profile = run->part;
+    struct histogram_record bin = {.call = field_name(fields, json, "call"),
                                    .category = field_text(fields, json, "category"),
                                    .ranks = field_count(fields, json, "ranks"),
                                    .from = field_count(fields, json, "from"),
@@ -102,12 +89,13 @@ static void take_histogram(struct fields *fields, json_t *json, struct profile *
     if (!field(json, "count"))
         field_refuse(fields, "count", "given");
     if (bin.count)
-        ADD(fields, profile->histogram, profile->histogram_count, bin);
+        ADD(profile->histogram, profile->histogram_count, bin);
 }
 
-static void take_site(struct fields *fields, json_t *json, struct profile *profile)
+static void take_site(struct fields *fields, json_t *json, struct run *run)
 {
-    const struct site_record site = {.call = required_name(fields, json, "call"),
+    struct profile *profile = run->part;
+    const struct site_record site = {.call = field_name(fields, json, "call"),
                                      .function = field_text(fields, json, "function"),
                                      .file = field_text(fields, json, "file"),
                                      .line = field_count(fields, json, "line"),
@@ -116,15 +104,16 @@ static void take_site(struct fields *fields, json_t *json, struct profile *profi
                                      .calls = field_count(fields, json, "calls"),
                                      .bytes = field_count(fields, json, "bytes"),
                                      .seconds = field_real(fields, json, "seconds")};
-    ADD(fields, profile->sites, profile->site_count, site);
+    ADD(profile->sites, profile->site_count, site);
 }
 
-static void take_rank(struct fields *fields, json_t *json, struct profile *profile)
+static void take_rank(struct fields *fields, json_t *json, struct run *run)
 {
+    struct profile *profile = run->part;
     const struct rank_record rank = {
         required_rank(fields, json, "rank"), field_text(fields, json, "host"),
         field_real(fields, json, "seconds"), field_real(fields, json, "mpi_seconds")};
-    ADD(fields, profile->ranks, profile->rank_count, rank);
+    ADD(profile->ranks, profile->rank_count, rank);
 }
 
 static struct region_cost cost_of(struct fields *fields, json_t *json, const char *key)
@@ -134,53 +123,49 @@ static struct region_cost cost_of(struct fields *fields, json_t *json, const cha
                                 field_real(fields, cost, "max"), field_rank(cost, "max_rank")};
 }
 
-static void take_region(struct fields *fields, json_t *json, struct profile *profile)
+static void take_region(struct fields *fields, json_t *json, struct run *run)
 {
+    struct profile *profile = run->part;
     json_t *calls = field_object(fields, json, "calls");
-    const struct region_record region = {.name = required_name(fields, json, "name"),
+    const struct region_record region = {.name = field_name(fields, json, "name"),
                                          .ranks = field_count(fields, json, "ranks"),
                                          .max_calls = field_count(fields, calls, "max"),
                                          .calls = field_count(fields, calls, "sum"),
                                          .depth = field_real(fields, json, "depth"),
                                          .inclusive = cost_of(fields, json, "inclusive"),
                                          .exclusive = cost_of(fields, json, "exclusive")};
-    ADD(fields, profile->regions, profile->region_count, region);
+    ADD(profile->regions, profile->region_count, region);
 }
 
-static void take_counter(struct fields *fields, json_t *json, struct profile *profile)
+static void take_counter(struct fields *fields, json_t *json, struct run *run)
 {
+    struct profile *profile = run->part;
     const struct counter_record counter = counter_members(fields, json);
-    ADD(fields, profile->counters, profile->counter_count, counter);
+    ADD(profile->counters, profile->counter_count, counter);
 }
 
-static void take_traffic(struct fields *fields, json_t *json, struct profile *profile)
+static void take_traffic(struct fields *fields, json_t *json, struct run *run)
 {
+    struct profile *profile = run->part;
     const struct traffic_record cell = {
         required_rank(fields, json, "from"), required_rank(fields, json, "to"),
         field_count(fields, json, "messages"), field_count(fields, json, "bytes")};
-    ADD(fields, profile->traffic, profile->traffic_count, cell);
+    ADD(profile->traffic, profile->traffic_count, cell);
 }
 
-bool profile_take(struct arena *arena, struct run *run, const char *type, json_t *json,
-                  struct error *error)
+const struct record_type profile_types[] = {
+    {"profile", take_summary}, {"category", take_category},
+    {"call", take_call},       {"histogram", take_histogram},
+    {"site", take_site},       {"rank", take_rank},
+    {"region", take_region},   {"counter", take_counter},
+    {"traffic", take_traffic}, {0}};
+
+void release_profile(void *part)
 {
-    static const struct {
-        const char *type;
-        void (*take)(struct fields *fields, json_t *json, struct profile *profile);
-    } types[] = {
-        {"profile", take_summary},     {"category", take_category}, {"call", take_call},
-        {"histogram", take_histogram}, {"site", take_site},         {"rank", take_rank},
-        {"region", take_region},       {"counter", take_counter},   {"traffic", take_traffic}};
-    struct fields fields = {.arena = arena};
-    for (size_t i = 0; i < LENGTH(types); i++) {
-        if (strcmp(type, types[i].type) != 0)
-            continue;
-        if (!run->profile) {
-            const struct profile blank = profile_blank();
-            run->profile = arena_copy(arena, &blank, sizeof blank);
-            run->profile->summary.complete = true;
-        }
-        types[i].take(&fields, json, run->profile);
-    }
-    return fields_verdict(&fields, error);
+    const struct profile *profile = part;
+    const void *const arrays[] = {profile->categories, profile->calls,  profile->histogram,
+                                  profile->sites,      profile->ranks,  profile->regions,
+                                  profile->counters,   profile->traffic};
+    for (size_t i = 0; i < LENGTH(arrays); i++)
+        free(writable(arrays[i]));
 }

@@ -1,14 +1,13 @@
-#include "analyze/profile/show.h"
-
+/* What `show` prints of a profile. */
 #include "analyze/profile/programs.h"
+#include "base/csv.h"
 #include "records/profile/write.h"
-#include "records/write_csv.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-enum column {
+enum profile_column {
     RANK,
     PEER,
     RANKS,
@@ -32,47 +31,39 @@ enum column {
     COLUMNS
 };
 
-static const char header[] =
-    "record,name,detail,unit,rank,peer,ranks,size_from,size_to,mean_size,count,bytes,sum,min,avg,"
-    "max,stddev,min_rank,max_rank,late_avg,exclusive_avg,exclusive_max,depth,share,label\n";
+static const char *const column_names[COLUMNS] = {
+    "rank",     "peer",     "ranks",         "size_from",     "size_to", "mean_size", "count",
+    "bytes",    "sum",      "min",           "avg",           "max",     "stddev",    "min_rank",
+    "max_rank", "late_avg", "exclusive_avg", "exclusive_max", "depth",   "share"};
 
-struct row {
+struct profile_row {
     const char *record, *name, *detail, *unit;
     double values[COLUMNS];
 };
 
-static struct row new_row(const char *record, const char *name, const char *detail)
+static struct profile_row new_row(const char *record, const char *name, const char *detail)
 {
-    struct row row = {record, name, detail, "s", {0}};
+    struct profile_row row = {record, name, detail, "s", {0}};
     for (size_t i = 0; i < COLUMNS; i++)
         row.values[i] = NAN;
     return row;
 }
 
-static void write_row(FILE *out, const struct run *run, const struct row *row)
+/* A row with no record is the header. */
+static void write_row(FILE *out, const struct run *run, const struct profile_row *row)
 {
-    const char *const texts[] = {row->record, row->name, row->detail, row->unit};
-    for (size_t i = 0; i < LENGTH(texts); i++) {
-        write_csv_text(out, texts[i]);
-        fputc(',', out);
-    }
-    for (size_t i = 0; i < COLUMNS; i++) {
-        if ((i == COUNT || i == BYTES) && isfinite(row->values[i]))
-            fprintf(out, "%.0f", row->values[i]);
-        else
-            write_csv_real(out, row->values[i]);
-        fputc(',', out);
-    }
-    write_csv_text(out, run->record.label);
-    fputc('\n', out);
+    enum { TEXTS = 4 };
+    struct csv_field fields[TEXTS + COLUMNS + 1] = {{"record", NAN, row->record},
+                                                    {"name", NAN, row->name},
+                                                    {"detail", NAN, row->detail},
+                                                    {"unit", NAN, row->unit}};
+    for (size_t i = 0; i < COLUMNS; i++)
+        fields[TEXTS + i] = (struct csv_field){column_names[i], row->values[i]};
+    fields[TEXTS + COLUMNS] = (struct csv_field){"label", NAN, run->record.label};
+    csv_write(out, row->record ? CSV_ROW : CSV_HEADER, fields, LENGTH(fields));
 }
 
-static double known_rank(int64_t rank)
-{
-    return rank >= 0 ? (double)rank : (double)NAN;
-}
-
-static void set_spread(struct row *row, const struct spread *spread)
+static void set_spread(struct profile_row *row, const struct spread *spread)
 {
     const double values[] = {spread->min,
                              spread->avg,
@@ -83,7 +74,7 @@ static void set_spread(struct row *row, const struct spread *spread)
     memcpy(&row->values[MIN], values, sizeof values);
 }
 
-static void set_volume(struct row *row, uint64_t count, uint64_t bytes, double sum)
+static void set_volume(struct profile_row *row, uint64_t count, uint64_t bytes, double sum)
 {
     row->values[COUNT] = (double)count;
     row->values[BYTES] = (double)bytes;
@@ -92,11 +83,10 @@ static void set_volume(struct row *row, uint64_t count, uint64_t bytes, double s
 
 static void write_totals(FILE *out, const struct run *run)
 {
-    const struct profile_summary *summary = &run->profile->summary;
-    struct row whole = new_row("total", "run", summary->program),
-               mpi = new_row("total", "MPI", summary->program);
-    whole.values[RANKS] = mpi.values[RANKS] =
-        run->record.ranks ? (double)run->record.ranks : (double)NAN;
+    const struct profile_summary *summary = &profile_of(run)->summary;
+    struct profile_row whole = new_row("total", "run", summary->program),
+                       mpi = new_row("total", "MPI", summary->program);
+    whole.values[RANKS] = mpi.values[RANKS] = known_count(run->record.ranks);
     whole.values[MAX] = summary->seconds;
     set_spread(&mpi, &summary->mpi);
     mpi.values[SHARE] = summary->mpi.avg / summary->profiled.avg;
@@ -108,21 +98,21 @@ static void write_calls(FILE *out, const struct run *run, const char *record,
                         const struct call_record *calls, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        struct row row = new_row(record, calls[i].name, calls[i].category);
+        struct profile_row row = new_row(record, calls[i].name, calls[i].category);
         set_volume(&row, calls[i].calls, calls[i].bytes, NAN);
         set_spread(&row, &calls[i].time);
         row.values[LATE] = calls[i].late.avg;
-        row.values[SHARE] = calls[i].time.avg / run->profile->summary.mpi.avg;
+        row.values[SHARE] = calls[i].time.avg / profile_of(run)->summary.mpi.avg;
         write_row(out, run, &row);
     }
 }
 
 static void write_sizes_and_sites(FILE *out, const struct run *run)
 {
-    const struct profile *profile = run->profile;
+    const struct profile *profile = profile_of(run);
     for (size_t i = 0; i < profile->histogram_count; i++) {
         const struct histogram_record *bin = &profile->histogram[i];
-        struct row row = new_row("histogram", bin->call, bin->category);
+        struct profile_row row = new_row("histogram", bin->call, bin->category);
         row.values[RANKS] = (double)bin->ranks;
         row.values[SIZE_FROM] = (double)bin->from;
         row.values[SIZE_TO] = (double)bin->to;
@@ -138,7 +128,7 @@ static void write_sizes_and_sites(FILE *out, const struct run *run)
             long_text_add(&place, " at ", "%s:%" PRIu64, site->file, site->line);
         else if (site->object)
             long_text_add(&place, " at ", "%s+0x%" PRIx64, site->object, site->offset);
-        struct row row = new_row("site", site->call, place.text);
+        struct profile_row row = new_row("site", site->call, place.text);
         set_volume(&row, site->calls, site->bytes, site->seconds);
         write_row(out, run, &row);
     }
@@ -146,10 +136,10 @@ static void write_sizes_and_sites(FILE *out, const struct run *run)
 
 static void write_ranks_and_traffic(FILE *out, const struct run *run)
 {
-    const struct profile *profile = run->profile;
+    const struct profile *profile = profile_of(run);
     for (size_t i = 0; i < profile->rank_count; i++) {
         const struct rank_record *rank = &profile->ranks[i];
-        struct row row = new_row("rank", rank->host, NULL);
+        struct profile_row row = new_row("rank", rank->host, NULL);
         row.values[RANK] = (double)rank->rank;
         row.values[SUM] = rank->mpi_seconds;
         row.values[SHARE] = rank->mpi_seconds / rank->seconds;
@@ -157,7 +147,7 @@ static void write_ranks_and_traffic(FILE *out, const struct run *run)
     }
     for (size_t i = 0; i < profile->traffic_count; i++) {
         const struct traffic_record *cell = &profile->traffic[i];
-        struct row row = new_row("traffic", NULL, NULL);
+        struct profile_row row = new_row("traffic", NULL, NULL);
         row.unit = NULL;
         row.values[RANK] = (double)cell->from;
         row.values[PEER] = (double)cell->to;
@@ -168,10 +158,10 @@ static void write_ranks_and_traffic(FILE *out, const struct run *run)
 
 static void write_regions_and_counters(FILE *out, const struct run *run)
 {
-    const struct profile *profile = run->profile;
+    const struct profile *profile = profile_of(run);
     for (size_t i = 0; i < profile->region_count; i++) {
         const struct region_record *region = &profile->regions[i];
-        struct row row = new_row("region", region->name, NULL);
+        struct profile_row row = new_row("region", region->name, NULL);
         row.unit = costs_energy(profile) ? "J" : "s";
         row.values[COUNT] = (double)region->calls;
         row.values[SUM] = region->inclusive.sum;
@@ -185,7 +175,7 @@ static void write_regions_and_counters(FILE *out, const struct run *run)
     }
     for (size_t i = 0; i < profile->counter_count; i++) {
         const struct counter_record *counter = &profile->counters[i];
-        struct row row = new_row("counter", counter->name, counter->variable_class);
+        struct profile_row row = new_row("counter", counter->name, counter->variable_class);
         row.unit = NULL;
         row.values[SUM] = counter->sum;
         set_spread(&row, &counter->value);
@@ -193,10 +183,11 @@ static void write_regions_and_counters(FILE *out, const struct run *run)
     }
 }
 
-void write_profile_csv(FILE *out, const struct run *run, bool first)
+static void write_csv(FILE *out, const struct run *run, bool first)
 {
-    const struct profile *profile = run->profile;
-    fputs(first ? header : "", out);
+    const struct profile *profile = profile_of(run);
+    if (first)
+        write_row(out, run, &(struct profile_row){0});
     write_totals(out, run);
     write_calls(out, run, "category", profile->categories, profile->category_count);
     write_calls(out, run, "call", profile->calls, profile->call_count);
@@ -213,12 +204,9 @@ static void write_osu(FILE *out, struct results *results, const struct run *run)
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || bins[i].ranks != bins[i - 1].ranks ||
             strcmp(bins[i].call, bins[i - 1].call) != 0) {
-            fputs("\n# Profile of ", out);
-            write_printable(out, run->record.label);
-            fputs(": ", out);
-            write_printable(out, bins[i].call);
-            fprintf(out, " on %" PRIu64 " ranks\n%-10s%20s%14s\n", bins[i].ranks, "# Size",
-                    "Time in call(us)", "Operations");
+            write_line(out, MARKUP_NONE, LINE_TITLE, "# Profile of %s: %s on %" PRIu64 " ranks",
+                       run->record.label, bins[i].call, bins[i].ranks);
+            fprintf(out, "%-10s%20s%14s\n", "# Size", "Time in call(us)", "Operations");
         }
         fprintf(out, "%-10.0f%20.3f%14" PRIu64 "\n", bins[i].mean_size,
                 1e6 * bins[i].seconds / (double)bins[i].count, bins[i].count);
@@ -229,14 +217,19 @@ static void write_osu(FILE *out, struct results *results, const struct run *run)
 }
 
 void show_profile(FILE *out, struct output_style style, struct results *results,
-                  const struct run *run)
+                  const struct run *run, bool first)
 {
+    const struct profile_style wide = {SIZE_MAX, 0}, page = {25, 0.001, style.markup};
     if (style.format == FORMAT_OSU)
         write_osu(out, results, run);
+    if (style.format == FORMAT_CSV)
+        write_csv(out, run, first);
     if (style.format != FORMAT_TABLE)
         return;
-    fputs(run == results->runs ? "" : "\n", out);
+    fputs(first ? "" : "\n", out);
     write_profile_report(out,
-                         style.wide ? (struct profile_style){SIZE_MAX, 0} : PROFILE_STYLE_DEFAULT,
-                         &run->record, run->profile);
+                         style.markup ? page
+                         : style.wide ? wide
+                                      : PROFILE_STYLE_DEFAULT,
+                         &run->record, profile_of(run));
 }

@@ -50,6 +50,14 @@ const char *field_text(struct fields *fields, json_t *object, const char *key)
     return arena_text(fields->arena, json_string_value(field(object, key)));
 }
 
+const char *field_name(struct fields *fields, json_t *object, const char *key)
+{
+    const char *name = field_text(fields, object, key);
+    if (!name)
+        field_refuse(fields, key, "a name");
+    return name ? name : "";
+}
+
 bool fields_verdict(const struct fields *fields, struct error *error)
 {
     return !fields->bad || FAIL(error, "\"%s\" must be %s", fields->bad, fields->wanted);

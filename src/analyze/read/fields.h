@@ -1,4 +1,5 @@
-/* Members of JSON records. One that is absent or null is unknown, as core/record.h spells that. */
+/* Members of JSON records. One that is absent or null is unknown, as records/record.h spells that.
+ */
 #ifndef NETBENCH_ANALYZE_READ_FIELDS_H
 #define NETBENCH_ANALYZE_READ_FIELDS_H
 
@@ -17,6 +18,7 @@ double any_real(json_t *value);
 /* These refuse a value of the wrong kind. */
 double field_real(struct fields *fields, json_t *object, const char *key);
 uint64_t field_count(struct fields *fields, json_t *object, const char *key);
+const char *field_name(struct fields *fields, json_t *object, const char *key); /* "" if absent */
 json_t *field_object(struct fields *fields, json_t *object, const char *key);
 struct spread spread_members(struct fields *fields, json_t *object);
 

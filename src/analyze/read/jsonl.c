@@ -1,9 +1,9 @@
 /* Our own files: one record a line, in runs that a killed job may have left unfinished. */
-#include "analyze/profile/read.h"
+#include "analyze/model/kind.h"
+#include "analyze/read/fields.h"
 #include "analyze/read/records.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 static bool nests_too_deep(const char *text)
@@ -62,6 +62,31 @@ static bool belongs_to(const struct run *run, const char *type, json_t *json)
     return !host || has_host(&run->record, host);
 }
 
+/* A record of a type that no kind knows is left alone. */
+static bool give_to_its_kind(struct reader *reader, struct run *run, const char *name, json_t *json,
+                             struct error *error)
+{
+    struct fields fields = {.arena = &reader->results->arena};
+    for (const struct record_kind *const *kind = reader->results->kinds; kind && *kind; kind++)
+        for (const struct record_type *type = (*kind)->types; type && type->name; type++) {
+            if (strcmp(type->name, name) != 0)
+                continue;
+            if (!run->kind) {
+                run->kind = *kind;
+                run->part =
+                    run->kind->blank_part
+                        ? arena_copy(fields.arena, run->kind->blank_part, run->kind->part_size)
+                        : arena_array(fields.arena, 1, run->kind->part_size);
+            }
+            if (run->kind == *kind)
+                type->take(&fields, json, run);
+            else
+                reader_warn(reader, reader->line, "this record is left out, since its run is %s",
+                            run->kind->noun);
+        }
+    return fields_verdict(&fields, error);
+}
+
 static bool take_record(struct reader *reader, struct jsonl_state *state, json_t *json,
                         const char *text, struct error *error)
 {
@@ -84,23 +109,28 @@ static bool take_record(struct reader *reader, struct jsonl_state *state, json_t
                     ": two jobs wrote this file at once. Give each job a file of its own",
                     state->left_open);
     struct arena *arena = &reader->results->arena;
-    if (reader->results->keep_lines || !(starts || is_case || !strcmp(type, "end")))
+    if (reader->results->keep_lines)
         APPEND(run->lines, run->line_count,
                (struct stored_line){arena_text(arena, type), arena_text(arena, text)});
-    if (starts)
+    if (starts) {
+        run->unfinished = "no end record";
         return run_from_json(reader, json, &run->record, error);
+    }
     if (is_case) {
         struct case_record record;
         if (!case_from_json(reader, json, &record, error))
             return false;
         reader_add_case(reader, &record);
     } else if (!strcmp(type, "end")) {
-        json_t *seconds = json_object_get(json, "seconds");
-        run->seconds = json_is_number(seconds) ? json_number_value(seconds) : (double)NAN;
+        run->seconds = any_real(json_object_get(json, "seconds"));
+        run->unfinished = NULL;
         run->ended = true;
         state->open_line = 0;
+    } else {
+        run->has_other_records = true;
+        return give_to_its_kind(reader, run, type, json, error);
     }
-    return profile_take(arena, run, type, json, error);
+    return true;
 }
 
 static bool blame_torn_line(struct reader *reader, const struct jsonl_state *state,

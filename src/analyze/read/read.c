@@ -227,9 +227,8 @@ static bool found_results(const struct reader *reader)
         const struct run *run = &reader->results->runs[i];
         if (run->case_count || isfinite(run->seconds))
             return true;
-        for (size_t line = 0; line < run->line_count; line++)
-            if (strcmp(run->lines[line].type, "run") != 0)
-                return true;
+        if (run->has_other_records)
+            return true;
     }
     return false;
 }

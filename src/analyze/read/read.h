@@ -14,6 +14,10 @@ enum read_outcome {
     READ_BAD      /* damaged, too new or past a limit */
 };
 
+/* Reads each argument, which is FILE, DIRECTORY, "-" or NAME=PATH, and sorts out the systems. */
+bool results_load(struct results *results, char *const *arguments, size_t count,
+                  struct error *error);
+
 /* Each adds runs, cases and warnings to `results`. Any outcome but READ_FINE sets `error`. */
 enum read_outcome read_stream(struct results *results, FILE *in, const char *path,
                               struct error *error);

@@ -1,6 +1,6 @@
-#include "analyze/scan/judge.h"
-
-#include "records/scan/write.h"
+/* A scan held against a limit, or against an earlier scan. Either way some links fall short, and
+ * those are put down to a host where it has most of them. */
+#include "analyze/scan/scans.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -9,8 +9,14 @@
 
 enum { MAX_LISTED = 40 };
 
+struct shortfall {
+    int end, partner; /* the second is -1 for a host */
+    enum link_metric metric;
+    double value, wanted;
+};
+
 /* `wanted` holds what each link of the scan should reach, in the same order; NAN asks nothing. */
-struct trial {
+struct shortfall_search {
     const struct scan_results *scan;
     const struct link *wanted;
     double threshold;
@@ -19,7 +25,7 @@ struct trial {
     size_t count;
 };
 
-double shortfall_ratio(const struct shortfall *shortfall)
+static double shortfall_ratio(const struct shortfall *shortfall)
 {
     const double ratio = shortfall->value / shortfall->wanted;
     return shortfall->metric == METRIC_LATENCY ? ratio : 1 / ratio;
@@ -39,43 +45,43 @@ static int worst_first(const void *left, const void *right)
 }
 
 /* Lists an end's links that fall short, among the `*known` that its partners do not explain. */
-static size_t short_links(const struct trial *trial, int end, enum link_metric metric,
+static size_t short_links(const struct shortfall_search *search, int end, enum link_metric metric,
                           struct shortfall *found, size_t *known)
 {
-    const struct link_table *table = &trial->scan->links;
+    const struct link_table *table = &search->scan->links;
     size_t count = 0;
     *known = 0;
     for (uint32_t i = 0; i < table->rows[end].count; i++) {
         const struct link_entry entry = table->rows[end].entries[i];
         found[count] = (struct shortfall){end, entry.partner, metric,
                                           link_figure(&table->links[entry.link], end, metric),
-                                          link_figure(&trial->wanted[entry.link], end, metric)};
+                                          link_figure(&search->wanted[entry.link], end, metric)};
         if (isnan(found[count].value - found[count].wanted) ||
-            trial->named[entry.partner][mirrored(metric)])
+            search->named[entry.partner][mirrored(metric)])
             continue;
         ++*known;
-        count += is_slow(metric, found[count].value, found[count].wanted, trial->threshold);
+        count += is_slow(metric, found[count].value, found[count].wanted, search->threshold);
     }
     return count;
 }
 
 /* Hosts are named all together, so that a network that is slow everywhere names them all. */
-static void name_hosts(struct trial *trial, bool all_links, struct shortfall *scratch)
+static void name_hosts(struct shortfall_search *search, bool all_links, struct shortfall *scratch)
 {
-    const size_t first = trial->count;
-    for (int end = 0; end < trial->scan->scan.ends; end++)
+    const size_t first = search->count;
+    for (int end = 0; end < search->scan->scan.ends; end++)
         for (enum link_metric metric = 0; metric < METRIC_BANDWIDTH; metric++) {
             size_t known = 0;
-            const size_t count = short_links(trial, end, metric, scratch, &known);
-            if (trial->named[end][metric] || count < 2 ||
+            const size_t count = short_links(search, end, metric, scratch, &known);
+            if (search->named[end][metric] || count < 2 ||
                 (all_links ? count < known : 2 * count <= known))
                 continue;
             qsort(scratch, count, sizeof *scratch, worst_first);
             scratch[count / 2].partner = -1;
-            APPEND(trial->list, trial->count, scratch[count / 2]);
+            APPEND(search->list, search->count, scratch[count / 2]);
         }
-    for (size_t i = first; i < trial->count; i++)
-        trial->named[trial->list[i].end][trial->list[i].metric] = true;
+    for (size_t i = first; i < search->count; i++)
+        search->named[search->list[i].end][search->list[i].metric] = true;
 }
 
 /* Hosts, then the links that no host explains, each worst first. */
@@ -84,35 +90,39 @@ static size_t find_shortfalls(struct arena *arena, const struct scan_results *sc
                               const struct shortfall **list)
 {
     const size_t ends = (size_t)scan->scan.ends;
-    struct trial trial = {scan, wanted, threshold, arena_array(arena, ends, sizeof *trial.named)};
+    struct shortfall_search search = {scan, wanted, threshold,
+                                      arena_array(arena, ends, sizeof *search.named)};
     struct shortfall *scratch = arena_array(arena, ends, sizeof *scratch);
-    name_hosts(&trial, true, scratch);
-    name_hosts(&trial, false, scratch);
+    name_hosts(&search, true, scratch);
+    name_hosts(&search, false, scratch);
     for (int end = 0; end < scan->scan.ends; end++)
         for (enum link_metric metric = METRIC_LATENCY; metric <= METRIC_SEND; metric++) {
             size_t known = 0;
-            const size_t count = short_links(&trial, end, metric, scratch, &known);
-            for (size_t i = 0; !trial.named[end][metric] && i < count; i++)
+            const size_t count = short_links(&search, end, metric, scratch, &known);
+            for (size_t i = 0; !search.named[end][metric] && i < count; i++)
                 if (metric == METRIC_SEND || end < scratch[i].partner)
-                    APPEND(trial.list, trial.count, scratch[i]);
+                    APPEND(search.list, search.count, scratch[i]);
         }
     *list = NULL;
-    if (trial.list) {
-        qsort(trial.list, trial.count, sizeof *trial.list, worst_first);
-        *list = arena_copy(arena, trial.list, trial.count * sizeof *trial.list);
+    if (search.list) {
+        qsort(search.list, search.count, sizeof *search.list, worst_first);
+        *list = arena_copy(arena, search.list, search.count * sizeof *search.list);
     }
-    free(trial.list);
-    return trial.count;
+    free(search.list);
+    return search.count;
 }
 
-bool is_link_limit(const struct limit *limit)
+static size_t failed_links(const struct scan_results *scan)
 {
-    return !strcmp(limit->kernel, "link") || !strcmp(limit->kernel, "links");
+    size_t count = 0;
+    for (size_t i = 0; i < scan->findings.count; i++)
+        count += scan->findings.items[i].kind == FAILED_LINK;
+    return count;
 }
 
 static void describe_misses(struct arena *arena, const struct scan_record *scan,
                             const struct shortfall *misses, size_t count, FILE *out,
-                            struct link_outcome *outcome)
+                            struct limit_outcome *outcome)
 {
     enum { LINK_END = 1, HOST = 2 };
     uint8_t *roles = arena_array(arena, (size_t)scan->ends, sizeof *roles);
@@ -139,9 +149,12 @@ static void describe_misses(struct arena *arena, const struct scan_record *scan,
     outcome->hosts = hosts;
 }
 
-bool check_links(struct arena *arena, const struct scan_results *scan, const struct limit *limit,
-                 double bound, struct link_outcome *outcome, struct error *error)
+static bool judge_links(struct checker *checker, const struct scan_results *scan,
+                        struct error *error)
 {
+    struct arena *arena = &checker->results->arena;
+    const struct limit *limit = checker->limit;
+    const double bound = eased_bound(checker);
     const bool timed = limit->quantity == QUANTITY_TIME;
     if (limit->size_count || limit->filter_count || limit->statistic != STATISTIC_HEADLINE ||
         limit->quantity > QUANTITY_RATE || limit->upper != timed)
@@ -151,16 +164,15 @@ bool check_links(struct arena *arena, const struct scan_results *scan, const str
     const struct link_table *table = &scan->links;
     struct link *wanted = arena_array(arena, table->count, sizeof *wanted);
     const double latency = timed ? bound : (double)NAN, rate = timed ? (double)NAN : bound;
-    *outcome = (struct link_outcome){.worst = NAN};
+    struct limit_outcome outcome = {"link", "2 ranks", timed ? 8 : scan->scan.bytes,
+                                    2,      NAN,       .failed = failed_links(scan)};
     for (size_t i = 0; i < table->count; i++) {
         const struct link *link = &table->links[i];
         wanted[i] = (struct link){link->a, link->b, latency, rate, rate};
-        outcome->worst = timed ? fmax(outcome->worst, link->latency)
-                               : fmin(outcome->worst, fmin(link->rate_ab, link->rate_ba));
+        outcome.value = timed ? fmax(outcome.value, link->latency)
+                              : fmin(outcome.value, fmin(link->rate_ab, link->rate_ba));
     }
-    for (size_t i = 0; i < scan->findings.count; i++)
-        outcome->corrupt = outcome->corrupt || scan->findings.items[i].kind == FAILED_LINK;
-    if (isnan(outcome->worst) && !outcome->corrupt)
+    if (isnan(outcome.value) && !outcome.failed)
         return FAIL(error, "the limit '%s' is on a figure that no link has", limit->text);
     const struct shortfall *misses = NULL;
     const size_t count =
@@ -169,15 +181,27 @@ bool check_links(struct arena *arena, const struct scan_results *scan, const str
     size_t length = 0;
     FILE *out = open_text(&text, &length);
     fprintf(out, "%s on the worst of %zu link%s%s",
-            format_figure(timed ? METRIC_LATENCY : METRIC_SEND, outcome->worst).text, table->count,
-            plural(table->count), outcome->corrupt ? "; wrong data arrived on a link" : "");
-    if (count)
-        describe_misses(arena, &scan->scan, misses, count, out, outcome);
+            format_figure(timed ? METRIC_LATENCY : METRIC_SEND, outcome.value).text, table->count,
+            plural(table->count), outcome.failed ? "; wrong data arrived on a link" : "");
+    describe_misses(arena, &scan->scan, misses, count, out, &outcome);
     fclose(out);
-    outcome->passed = !count && !outcome->corrupt;
-    outcome->finding = arena_text(arena, text);
+    outcome.passed = !count && !outcome.failed;
+    outcome.finding = arena_text(arena, text);
     free(text);
+    add_outcome(checker, outcome);
     return true;
+}
+
+enum limit_claim check_links(struct checker *checker, struct error *error)
+{
+    const struct limit *limit = checker->limit;
+    if (strcmp(limit->kernel, "link") != 0 && strcmp(limit->kernel, "links") != 0)
+        return LIMIT_NOT_MINE;
+    const struct scan_results *scan = scan_of_system(checker->results, checker->system);
+    if (!scan)
+        error_set(error, "the limit '%s' is on links, and %s has no scan", limit->text,
+                  checker->system->name);
+    return scan && judge_links(checker, scan, error) ? LIMIT_JUDGED : LIMIT_REFUSED;
 }
 
 /* The base's figures for each link of the other, whose hosts may be numbered differently. */
@@ -206,29 +230,57 @@ static size_t match_links(struct arena *arena, const struct scan_results *base,
     return common;
 }
 
-const struct scan_comparison *compare_scans(struct results *results, double threshold)
+static struct compared row_of(struct arena *arena, const struct scan_record *scan,
+                              const struct shortfall *one)
+{
+    const bool latency = one->metric == METRIC_LATENCY, host = one->partner < 0;
+    const struct row_label label = {
+        latency ? "pingpong" : "bandwidth",
+        2,
+        latency ? QUANTITY_TIME : QUANTITY_RATE,
+        true,
+        finding_kind_name(host ? SLOW_HOST : SLOW_LINK),
+        .metric = link_metric_name(one->metric),
+        .hosts = {arena_text(arena, end_name(scan, one->end).text),
+                  host ? NULL : arena_text(arena, end_name(scan, one->partner).text)}};
+    return (struct compared){arena_copy(arena, &label, sizeof label),
+                             latency ? 8 : scan->bytes,
+                             false,
+                             {1, one->wanted},
+                             {1, one->value},
+                             shortfall_ratio(one),
+                             NAN,
+                             NAN,
+                             NAN,
+                             .verdict = VERDICT_SLOWER};
+}
+
+/* Only what got worse has a row. */
+void compare_scans(struct results *results, struct comparison *comparison)
 {
     struct arena *arena = &results->arena;
-    struct scan_comparison *list = arena_array(arena, results->system_count, sizeof *list);
-    const struct scan_results *base = scan_of_system(results, results->systems);
-    for (size_t i = 1; base && i < results->system_count; i++) {
-        const struct scan_results *scan = scan_of_system(results, &results->systems[i]);
-        struct scan_comparison *one = &list[i - 1];
-        if (!scan)
-            continue;
-        /* A link was measured again only if it fell short by the scan's own threshold. */
-        *one = (struct scan_comparison){results->systems, &results->systems[i], scan, 0,
-                                        fmax(threshold, scan->scan.threshold)};
-        struct link *wanted = arena_array(arena, scan->links.count, sizeof *wanted);
-        one->common = match_links(arena, base, scan, wanted);
-        one->count = find_shortfalls(arena, scan, wanted, one->threshold, &one->worse);
-        if (one->common &&
-            (base->scan.bytes != scan->scan.bytes || base->scan.window != scan->scan.window ||
-             base->scan.pairs_per_host != scan->scan.pairs_per_host))
-            results_warn(results,
-                         "the scans of %s and %s differ in --size, --window or --pairs-per-host, "
-                         "which moves their rates",
-                         one->base->name, one->other->name);
-    }
-    return list;
+    const struct scan_results *base = scan_of_system(results, comparison->base),
+                              *scan = scan_of_system(results, comparison->other);
+    if (!base || !scan)
+        return;
+    /* A link was measured again only if it fell short by the scan's own threshold. */
+    comparison->threshold = fmax(comparison->threshold, scan->scan.threshold);
+    struct link *wanted = arena_array(arena, scan->links.count, sizeof *wanted);
+    comparison->common = LINK_METRICS * match_links(arena, base, scan, wanted);
+    if (!comparison->common)
+        return;
+    const struct shortfall *worse = NULL;
+    comparison->count = find_shortfalls(arena, scan, wanted, comparison->threshold, &worse);
+    comparison->rows = arena_array(arena, comparison->count, sizeof *comparison->rows);
+    for (size_t i = 0; i < comparison->count; i++)
+        comparison->rows[i] = row_of(arena, &scan->scan, &worse[i]);
+    for (size_t i = failed_links(scan); i > 0; i--)
+        note_failure(comparison, "a link", "wrong data arrived");
+    warn_of_setups(results, comparison);
+    if (base->scan.bytes != scan->scan.bytes || base->scan.window != scan->scan.window ||
+        base->scan.pairs_per_host != scan->scan.pairs_per_host)
+        results_warn(results,
+                     "the scans of %s and %s differ in --size, --window or --pairs-per-host, "
+                     "which moves their rates",
+                     comparison->base->name, comparison->other->name);
 }

@@ -1,39 +1,34 @@
-/* The scans and the congestion records among the results, and what each command makes of them. */
+/* Scans, as a kind of record: what its files offer each other. */
 #ifndef NETBENCH_ANALYZE_SCAN_SCANS_H
 #define NETBENCH_ANALYZE_SCAN_SCANS_H
 
-#include "analyze/draw/gnuplot.h"
-#include "records/congestion/record.h"
-#include "records/scan/record.h"
+#include "analyze/compare/comparison.h"
+#include "analyze/limits/checker.h"
+#include "records/scan/write.h"
 
-/* What one run holds of either. */
-struct network_records {
-    struct scan_results scan; /* with no ends unless the run is a scan */
-    struct congestion_record *congestion;
-    size_t congestion_count;
+extern const struct record_kind scan_kind;
+
+/* A run's `part`. */
+struct scan_part {
+    struct scan_results scan;
+    struct json_t *ends; /* each host's number, by its name */
+    const char **hosts;  /* by end */
+    size_t count;
+    bool per_rank;
+    struct link_table pass; /* the links of the pass at hand */
+    uint64_t pass_number;
 };
 
-/* read.c: gives each such run its `network`. results_load calls this. */
-bool scans_read(struct results *results, struct error *error);
-void scans_free(struct results *results);
-
-/* NULL if there is none. A system's is its last. */
+/* read.c. A scan that has no link yet is NULL, and a system's scan is its last. */
+extern const struct record_type scan_types[];
+void complete_scan(struct results *results, struct run *run);
+void release_scan(void *part);
 const struct scan_results *scan_of_run(const struct run *run);
 const struct scan_results *scan_of_system(const struct results *results,
                                           const struct system *system);
 
-/* Words to end a message with if the system holds congestion results, or "". NULL is any system. */
-const char *congestion_hint(const struct results *results, const struct system *system);
-
-/* show.c: the run's scan and congestion, as they were printed when it ran. */
-void write_network(FILE *out, enum format format, const struct run *run, bool first);
-
-/* The same for every run, with the heat maps of its scan, as sections of a page. */
-bool write_network_sections(FILE *out, struct results *results, struct error *error);
-
-/* Adds the heat maps of latency, of bandwidth or of both for every scan to an array that has grown
- * with APPEND. */
-void add_scan_charts(struct results *results, bool latency, bool bandwidth, struct chart **charts,
-                     size_t *count);
+/* judge.c */
+enum limit_claim check_links(struct checker *checker, struct error *error);
+void compare_scans(struct results *results, struct comparison *comparison);
 
 #endif

@@ -37,7 +37,4 @@ bool timeline_draw(const struct trace_run *run, const struct timeline_view *view
                    enum device device, char **bytes, size_t *length, struct trace_totals *totals,
                    struct error *error);
 
-/* A section of the report for each profile that has a trace. An unreadable one is a warning. */
-void timeline_write_sections(FILE *out, struct results *results);
-
 #endif

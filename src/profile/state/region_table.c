@@ -1,5 +1,7 @@
 #include "profile/state/region_table.h"
 
+#include "base/array.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,15 +63,12 @@ static struct region *add(struct region_table *table, const char *name)
 
 static bool grow_stack(struct region_table *table)
 {
-    const size_t capacity = table->stack_capacity ? 2 * table->stack_capacity : 32;
-    struct region **grown = capacity <= REGION_DEPTH_LIMIT
-                                ? realloc(table->stack, capacity * sizeof(struct region *))
-                                : NULL;
-    if (grown) {
-        table->stack = grown;
-        table->stack_capacity = capacity;
-    }
-    return grown;
+    const size_t more = max_u64(table->stack_capacity, 32);
+    if (table->stack_capacity + more > REGION_DEPTH_LIMIT ||
+        !array_reserve((void *)&table->stack, table->stack_capacity, more, sizeof(void *)))
+        return false;
+    table->stack_capacity += more;
+    return true;
 }
 
 /* Readings from different processors may be slightly out of order, so `last` never goes back. */

@@ -1,5 +1,7 @@
 #include "profile/state/rows.h"
 
+#include "base/array.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,15 +15,9 @@ static void free_name(const struct row *row)
 
 void rows_add(struct rows *rows, struct row row)
 {
-    if (rows->count == rows->capacity) {
-        const size_t capacity = rows->capacity + rows->capacity / 2 + 64;
-        struct row *grown = realloc(rows->items, capacity * sizeof *grown);
-        if (!grown) {
-            rows->lost_some = true;
-            return;
-        }
-        rows->items = grown;
-        rows->capacity = capacity;
+    if (!RESERVE(rows->items, rows->count, 1)) {
+        rows->lost_some = true;
+        return;
     }
     row.name = row.name && *row.name ? strdup(row.name) : no_name;
     if (row.name)

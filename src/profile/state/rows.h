@@ -25,7 +25,7 @@ struct row {
 /* All zeros is the empty list. It owns its rows' names. */
 struct rows {
     struct row *items;
-    size_t count, capacity;
+    size_t count;
     bool lost_some; /* for want of memory */
 };
 

@@ -1,5 +1,6 @@
 /* MPI_T with the profiler's variables added. Sessions are the library's own, and so is whatever
  * concerns its variables. */
+#include "base/array.h"
 #include "profile/count/tool_variables.h"
 #include "profile/state/job.h"
 
@@ -176,11 +177,8 @@ static int check_session(MPI_T_pvar_session session)
 EXPORTED int MPI_T_pvar_session_create(MPI_T_pvar_session *session)
 {
     pthread_mutex_lock(&lock);
-    MPI_T_pvar_session *grown =
-        realloc(tool.sessions, (tool.session_count + 1) * sizeof(MPI_T_pvar_session));
-    if (!grown)
+    if (!array_reserve((void *)&tool.sessions, tool.session_count, 1, sizeof(MPI_T_pvar_session)))
         return unlock_with(MPI_T_ERR_OUT_OF_SESSIONS);
-    tool.sessions = grown;
     const int code = PMPI_T_pvar_session_create(session);
     if (code == MPI_SUCCESS)
         tool.sessions[tool.session_count++] = *session;

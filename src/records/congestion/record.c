@@ -1,8 +1,8 @@
 #include "records/congestion/record.h"
 
+#include "base/csv.h"
 #include "base/emit.h"
 #include "base/units.h"
-#include "records/write_csv.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -37,79 +37,67 @@ static void write_jsonl(FILE *out, const struct congestion_record *record)
     emit_record_end(&json);
 }
 
-static void write_csv(FILE *out, const struct congestion_record *record)
+static void write_csv(FILE *out, unsigned lines, const struct congestion_record *record)
 {
     const struct congestion_times *quiet = &record->quiet, *loaded = &record->loaded;
-    const double figures[] = {quiet->median,    loaded->median, loaded->median / quiet->median,
-                              quiet->p99,       loaded->p99,    loaded->p99 / quiet->p99,
-                              record->load_rate};
-    write_csv_text(out, record->metric);
-    fputc(',', out);
-    write_csv_text(out, record->load);
-    fprintf(out, ",%" PRIu64, record->bytes);
-    for (size_t i = 0; i < LENGTH(figures); i++) {
-        fputc(',', out);
-        write_csv_real(out, figures[i]);
+    const struct csv_field fields[] = {{"metric", NAN, record->metric},
+                                       {"load", NAN, record->load},
+                                       {"bytes", (double)record->bytes},
+                                       {"quiet_median", quiet->median},
+                                       {"loaded_median", loaded->median},
+                                       {"slowdown_median", loaded->median / quiet->median},
+                                       {"quiet_p99", quiet->p99},
+                                       {"loaded_p99", loaded->p99},
+                                       {"slowdown_p99", loaded->p99 / quiet->p99},
+                                       {"load_rate", record->load_rate}};
+    csv_write(out, lines, fields, LENGTH(fields));
+}
+
+uint64_t congestion_moved_bytes(const struct congestion_record *record)
+{
+    return strcmp(record->metric, "bandwidth") != 0 ? 0 : record->bytes;
+}
+
+static void add_change(struct table *table, double moved, double quiet, double loaded)
+{
+    table_cell(table, "%s", (moved > 0 ? format_rate(moved / quiet) : format_time(quiet)).text);
+    table_cell(table, "%s", (moved > 0 ? format_rate(moved / loaded) : format_time(loaded)).text);
+    table_cell(table, "%s", isfinite(loaded / quiet) ? text_of("%.2fx", loaded / quiet).text : "-");
+}
+
+/* The table of the first record's load. Returns how many records that takes. */
+static size_t write_load(FILE *out, enum markup markup, const struct congestion_record *records,
+                         size_t count)
+{
+    write_line(out, markup, LINE_TITLE,
+               "%" PRIu64 " hosts measure while %" PRIu64 " send %s traffic, %s in all",
+               records->measuring_hosts, records->loading_hosts, records->load,
+               format_rate(records->load_rate).text);
+    struct table table = {.alignment = "lrrrrrr"};
+    TABLE_ROW(&table, "", "quiet", "loaded", "slowdown", "quiet p99", "loaded p99", "slowdown");
+    const struct congestion_record *record = records;
+    for (; record < records + count && !strcmp(record->load, records->load); record++) {
+        const double moved = (double)congestion_moved_bytes(record);
+        table_cell(&table, "%s at %s", record->metric, format_size(record->bytes).text);
+        if (record->reason) {
+            TABLE_ROW(&table, record->reason);
+            continue;
+        }
+        add_change(&table, moved, record->quiet.median, record->loaded.median);
+        add_change(&table, moved, record->quiet.p99, record->loaded.p99);
     }
-    fputc('\n', out);
+    table_write(out, markup, &table);
+    return (size_t)(record - records);
 }
 
-static void write_heading(FILE *out, const struct congestion_record *record)
-{
-    fprintf(out, "\n%" PRIu64 " hosts measure while %" PRIu64 " send ", record->measuring_hosts,
-            record->loading_hosts);
-    write_printable(out, record->load);
-    fprintf(out, " traffic, %s in all\n", format_rate(record->load_rate).text);
-    fprintf(out, "  %-22s%11s%11s%10s%12s%12s%10s\n", "", "quiet", "loaded", "slowdown",
-            "quiet p99", "loaded p99", "slowdown");
-}
-
-static void write_change(FILE *out, const struct congestion_record *record, double quiet,
-                         double loaded, int width)
-{
-    const bool rate = !strcmp(record->metric, "bandwidth");
-    const double times[] = {quiet, loaded};
-    for (size_t i = 0; i < LENGTH(times); i++)
-        fprintf(
-            out, "%*s", width,
-            (rate ? format_rate((double)record->bytes / times[i]) : format_time(times[i])).text);
-    if (isfinite(loaded / quiet))
-        fprintf(out, "%9.2fx", loaded / quiet);
-    else
-        fprintf(out, "%10s", "-");
-}
-
-static void write_row(FILE *out, const struct congestion_record *record)
-{
-    struct long_text name = {""};
-    long_text_add(&name, "", "%s at %s", record->metric, format_size(record->bytes).text);
-    fputs("  ", out);
-    write_printable(out, name.text);
-    fprintf(out, "%*s", (int)(22 - min_u64(strlen(name.text), 21)), "");
-    if (record->reason) {
-        write_printable(out, record->reason);
-    } else {
-        write_change(out, record, record->quiet.median, record->loaded.median, 11);
-        write_change(out, record, record->quiet.p99, record->loaded.p99, 12);
-    }
-    fputc('\n', out);
-}
-
-void write_congestion(FILE *out, enum format format, const struct congestion_record *records,
+void write_congestion(FILE *out, struct output_style style, const struct congestion_record *records,
                       size_t count, bool first)
 {
-    if (format == FORMAT_CSV && first)
-        fputs("metric,load,bytes,quiet_median,loaded_median,slowdown_median,quiet_p99,loaded_p99,"
-              "slowdown_p99,load_rate\n",
-              out);
-    for (size_t i = 0; i < count; i++) {
-        if (format == FORMAT_TABLE && (i == 0 || strcmp(records[i].load, records[i - 1].load) != 0))
-            write_heading(out, &records[i]);
-        if (format == FORMAT_TABLE)
-            write_row(out, &records[i]);
-        else if (format == FORMAT_JSONL)
+    for (size_t i = 0; i < count && style.format == FORMAT_TABLE;)
+        i += write_load(out, style.markup, records + i, count - i);
+    for (size_t i = 0; i < count; i++)
+        if (style.format == FORMAT_JSONL)
             write_jsonl(out, &records[i]);
-        else if (format == FORMAT_CSV)
-            write_csv(out, &records[i]);
-    }
+        else if (style.format == FORMAT_CSV)
+            write_csv(out, CSV_ROW | (first && i == 0 ? CSV_HEADER : 0), &records[i]);
 }

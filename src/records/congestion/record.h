@@ -20,8 +20,11 @@ struct congestion_record {
     const char *reason; /* why there are no figures, or NULL */
 };
 
+/* By one operation of a metric that is shown as a rate; 0 for the others. */
+uint64_t congestion_moved_bytes(const struct congestion_record *record);
+
 /* Records of one load follow each other. `first` is false if others are already on the stream. */
-void write_congestion(FILE *out, enum format format, const struct congestion_record *records,
+void write_congestion(FILE *out, struct output_style style, const struct congestion_record *records,
                       size_t count, bool first);
 
 #endif

@@ -1,6 +1,7 @@
 #include "records/profile/record.h"
 
 #include <math.h>
+#include <string.h>
 
 const char *category_name(enum category category)
 {
@@ -16,4 +17,9 @@ struct profile profile_blank(void)
                                         .profiled = spread_unknown(),
                                         .mpi = spread_unknown(),
                                         .energy = (double)NAN}};
+}
+
+bool costs_energy(const struct profile *profile)
+{
+    return profile->summary.cost && !strcmp(profile->summary.cost, "energy");
 }

@@ -2,9 +2,9 @@
  * both print them through the same writers. docs/profiling.md describes the same fields as they
  * stand in a file.
  *
- * As in core/record.h, times are seconds, an unknown real is NAN, and records own nothing that they
- * point to. Counts and bytes are summed over the ranks. A spread is of each rank's own total, over
- * all ranks, those that have nothing included. */
+ * As in records/record.h, times are seconds, an unknown real is NAN, and records own nothing that
+ * they point to. Counts and bytes are summed over the ranks. A spread is of each rank's own total,
+ * over all ranks, those that have nothing included. */
 #ifndef NETBENCH_RECORDS_PROFILE_RECORD_H
 #define NETBENCH_RECORDS_PROFILE_RECORD_H
 
@@ -119,5 +119,7 @@ struct profile {
 
 /* No records, and every value of the summary unknown. */
 struct profile profile_blank(void);
+
+bool costs_energy(const struct profile *profile); /* in its regions, and not time */
 
 #endif

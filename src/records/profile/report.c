@@ -8,19 +8,23 @@
 #include <string.h>
 
 struct report {
-    FILE *out;
+    struct table table;
     const struct profile *profile;
     double mpi_seconds; /* of all ranks */
 };
 
-/* One table: its records are printed heaviest first. */
-struct table {
+enum { MAX_COLUMNS = 10 };
+
+/* One table: its records are shown heaviest first. */
+struct report_part {
     const void *records;
     size_t count, record_size;
     double (*weight)(const void *record); /* negative to leave the record out */
-    void (*print_heading)(const struct report *report);
-    void (*print_row)(const struct report *report, const void *record);
-    const char *plural;
+    void (*add_row)(struct report *report, const void *record);
+    const char *alignment, *heading[MAX_COLUMNS];
+    const char *plural; /* for a line on the rows that are left out */
+    size_t max_rows;
+    double cutoff; /* lighter rows, as a share of the heaviest, are left out */
 };
 
 struct ranked {
@@ -36,25 +40,30 @@ static int heaviest_first(const void *left, const void *right)
     return (a->record > b->record) - (a->record < b->record);
 }
 
-static void print_table(const struct report *report, struct table table, size_t most, double cutoff)
+static void write_part(FILE *out, enum markup markup, struct report *report,
+                       const struct report_part *part)
 {
-    struct ranked *rows = calloc(table.count + 1, sizeof *rows);
+    struct ranked *rows = calloc(part->count + 1, sizeof *rows);
     size_t count = 0, shown = 0;
-    for (size_t i = 0; rows && i < table.count; i++) {
-        const char *record = (const char *)table.records + i * table.record_size;
-        const double weight = table.weight(record);
+    for (size_t i = 0; rows && i < part->count; i++) {
+        const char *record = (const char *)part->records + i * part->record_size;
+        const double weight = part->weight(record);
         if (!(weight < 0))
             rows[count++] = (struct ranked){isnan(weight) ? 0 : weight, record};
     }
     if (count > 0) {
         qsort(rows, count, sizeof *rows, heaviest_first);
-        fputc('\n', report->out);
-        table.print_heading(report);
+        write_gap(out, markup);
     }
-    for (; shown < count && shown < most && rows[shown].weight >= cutoff * rows[0].weight; shown++)
-        table.print_row(report, rows[shown].record);
-    if (shown < count && table.plural)
-        fprintf(report->out, "(%zu of %zu %s shown)\n", shown, count, table.plural);
+    report->table = (struct table){part->alignment, .is_sparse = true};
+    table_row(&report->table, part->heading, strlen(part->alignment));
+    for (; shown < min_u64(count, part->max_rows) &&
+           rows[shown].weight >= part->cutoff * rows[0].weight;
+         shown++)
+        part->add_row(report, rows[shown].record);
+    table_write(out, markup, &report->table);
+    if (shown < count && part->plural)
+        write_line(out, markup, LINE_TEXT, "(%zu of %zu %s shown)", shown, count, part->plural);
     free(rows);
 }
 
@@ -80,55 +89,24 @@ static struct short_text format_bytes(uint64_t bytes)
     return bytes ? format_rough_size(bytes) : (struct short_text){"-"};
 }
 
-static struct short_text format_energy(double joules)
-{
-    struct short_text energy = {"-"};
-    if (isfinite(joules))
-        snprintf(energy.text, sizeof energy.text, joules < 1e4 ? "%.4g J" : "%.4g kJ",
-                 joules < 1e4 ? joules : joules / 1e3);
-    return energy;
-}
-
 static double call_weight(const void *record)
 {
     const struct call_record *call = record;
     return call->calls ? call->time.avg : -1;
 }
 
-static void print_call_columns(const struct report *report, const char *first)
-{
-    fprintf(report->out, "%10s %9s %6s %13s %9s %13s %9s ", "calls", "bytes", "share", "min @rank",
-            "avg", "max @rank", "stddev");
-    if (report->profile->summary.late_ranks)
-        fprintf(report->out, "%9s %9s ", "waiting", "transfer");
-    fprintf(report->out, " %s\n", first);
-}
-
-static void category_heading(const struct report *report)
-{
-    print_call_columns(report, "category");
-}
-
-static void call_heading(const struct report *report)
-{
-    print_call_columns(report, "call");
-}
-
-static void call_row(const struct report *report, const void *record)
+static void call_row(struct report *report, const void *record)
 {
     const struct call_record *call = record;
     const struct spread *time = &call->time;
-    fprintf(report->out, "%10" PRIu64 " %9s %6s %13s %9s %13s %9s ", call->calls,
-            format_bytes(call->bytes).text,
-            format_share(time->avg, report->profile->summary.mpi.avg).text,
-            at_rank(format_time(time->min), time->min_rank).text, format_time(time->avg).text,
-            at_rank(format_time(time->max), time->max_rank).text, format_time(time->stddev).text);
-    if (report->profile->summary.late_ranks)
-        fprintf(report->out, "%9s %9s ", format_time(call->late.avg).text,
-                format_time(time->avg - call->late.avg).text);
-    fputc(' ', report->out);
-    write_printable(report->out, call->name);
-    fputc('\n', report->out);
+    const bool late = report->profile->summary.late_ranks;
+    table_cell(&report->table, "%" PRIu64, call->calls);
+    TABLE_ROW(&report->table, format_bytes(call->bytes).text,
+              format_share(time->avg, report->profile->summary.mpi.avg).text,
+              at_rank(format_time(time->min), time->min_rank).text, format_time(time->avg).text,
+              at_rank(format_time(time->max), time->max_rank).text, format_time(time->stddev).text,
+              late ? format_time(call->late.avg).text : "",
+              late ? format_time(time->avg - call->late.avg).text : "", call->name);
 }
 
 static double histogram_weight(const void *record)
@@ -137,22 +115,16 @@ static double histogram_weight(const void *record)
     return bin->bytes ? bin->seconds : -1;
 }
 
-static void histogram_heading(const struct report *report)
-{
-    fprintf(report->out, "%10s %9s %6s %13s %9s %6s  %s\n", "operations", "bytes", "share",
-            "mean size", "each", "ranks", "call");
-}
-
-static void histogram_row(const struct report *report, const void *record)
+static void histogram_row(struct report *report, const void *record)
 {
     const struct histogram_record *bin = record;
     const bool known = bin->mean_size >= 0 && bin->mean_size < (double)INT64_MAX;
-    fprintf(report->out, "%10" PRIu64 " %9s %6s %13s %9s %6" PRIu64 "  ", bin->count,
-            format_bytes(bin->bytes).text, format_share(bin->seconds, report->mpi_seconds).text,
-            format_bytes(known ? (uint64_t)(bin->mean_size + 0.5) : 0).text,
-            format_time(bin->seconds / (double)bin->count).text, bin->ranks);
-    write_printable(report->out, bin->call);
-    fputc('\n', report->out);
+    table_cell(&report->table, "%" PRIu64, bin->count);
+    TABLE_ROW(&report->table, format_bytes(bin->bytes).text,
+              format_share(bin->seconds, report->mpi_seconds).text,
+              format_bytes(known ? (uint64_t)(bin->mean_size + 0.5) : 0).text,
+              format_time(bin->seconds / (double)bin->count).text,
+              text_of("%" PRIu64, bin->ranks).text, bin->call);
 }
 
 static double site_weight(const void *record)
@@ -160,34 +132,20 @@ static double site_weight(const void *record)
     return ((const struct site_record *)record)->seconds;
 }
 
-static void site_heading(const struct report *report)
-{
-    fprintf(report->out, "%10s %9s %6s %13s  %s\n", "calls", "bytes", "share", "all ranks",
-            "call site");
-}
-
-static const char *last_part(const char *path)
-{
-    const char *slash = path ? strrchr(path, '/') : NULL;
-    return slash ? slash + 1 : path;
-}
-
-static void site_row(const struct report *report, const void *record)
+static void site_row(struct report *report, const void *record)
 {
     const struct site_record *site = record;
-    FILE *out = report->out;
-    fprintf(out, "%10" PRIu64 " %9s %6s %13s  ", site->calls, format_bytes(site->bytes).text,
-            format_share(site->seconds, report->mpi_seconds).text, format_time(site->seconds).text);
-    write_printable(out, site->call);
-    fputs(site->function ? " in " : "", out);
-    write_printable(out, site->function);
-    if (site->file || site->object) {
-        fputs(" at ", out);
-        write_printable(out, last_part(site->file ? site->file : site->object));
-        fprintf(out, site->file ? ":%" PRIu64 : "+0x%" PRIx64,
-                site->file ? site->line : site->offset);
-    }
-    fputc('\n', out);
+    struct long_text place = text_of("%s", site->call);
+    if (site->function)
+        long_text_add(&place, " in ", "%.300s", site->function);
+    if (site->file)
+        long_text_add(&place, " at ", "%s:%" PRIu64, basename(site->file), site->line);
+    else if (site->object)
+        long_text_add(&place, " at ", "%s+0x%" PRIx64, basename(site->object), site->offset);
+    table_cell(&report->table, "%" PRIu64, site->calls);
+    TABLE_ROW(&report->table, format_bytes(site->bytes).text,
+              format_share(site->seconds, report->mpi_seconds).text,
+              format_time(site->seconds).text, place.text);
 }
 
 static double rank_weight(const void *record)
@@ -196,18 +154,12 @@ static double rank_weight(const void *record)
     return rank->mpi_seconds / rank->seconds;
 }
 
-static void rank_heading(const struct report *report)
-{
-    fprintf(report->out, "%10s %9s %6s  %s\n", "rank", "in MPI", "share", "host");
-}
-
-static void rank_row(const struct report *report, const void *record)
+static void rank_row(struct report *report, const void *record)
 {
     const struct rank_record *rank = record;
-    fprintf(report->out, "%10" PRId64 " %9s %6s  ", rank->rank, format_time(rank->mpi_seconds).text,
-            format_share(rank->mpi_seconds, rank->seconds).text);
-    write_printable(report->out, rank->host);
-    fputc('\n', report->out);
+    table_cell(&report->table, "%" PRId64, rank->rank);
+    TABLE_ROW(&report->table, format_time(rank->mpi_seconds).text,
+              format_share(rank->mpi_seconds, rank->seconds).text, rank->host);
 }
 
 static double traffic_weight(const void *record)
@@ -215,16 +167,12 @@ static double traffic_weight(const void *record)
     return (double)((const struct traffic_record *)record)->bytes;
 }
 
-static void traffic_heading(const struct report *report)
-{
-    fprintf(report->out, "%10s %9s  %s\n", "messages", "bytes", "heaviest traffic between ranks");
-}
-
-static void traffic_row(const struct report *report, const void *record)
+static void traffic_row(struct report *report, const void *record)
 {
     const struct traffic_record *traffic = record;
-    fprintf(report->out, "%10" PRIu64 " %9s  %" PRId64 " -> %" PRId64 "\n", traffic->messages,
-            format_bytes(traffic->bytes).text, traffic->from, traffic->to);
+    table_cell(&report->table, "%" PRIu64, traffic->messages);
+    table_cell(&report->table, "%s", format_bytes(traffic->bytes).text);
+    table_cell(&report->table, "%" PRId64 " -> %" PRId64, traffic->from, traffic->to);
 }
 
 static double region_weight(const void *record)
@@ -232,28 +180,19 @@ static double region_weight(const void *record)
     return ((const struct region_record *)record)->inclusive.max;
 }
 
-static void region_heading(const struct report *report)
-{
-    fprintf(report->out, "%10s %9s %6s %13s %13s %13s %13s  %s\n", "calls", "most", "depth",
-            "inclusive avg", "max @rank", "exclusive avg", "max @rank", "region");
-}
-
-static void region_row(const struct report *report, const void *record)
+static void region_row(struct report *report, const void *record)
 {
     const struct region_record *region = record;
-    const char *cost = report->profile->summary.cost;
     struct short_text (*format)(double) =
-        cost && !strcmp(cost, "energy") ? format_energy : format_time;
-    struct short_text depth = {"-"};
-    if (isfinite(region->depth))
-        snprintf(depth.text, sizeof depth.text, "%.1f", region->depth);
-    fprintf(report->out, "%10" PRIu64 " %9" PRIu64 " %6s %13s %13s %13s %13s  ", region->calls,
-            region->max_calls, depth.text, format(region->inclusive.avg).text,
-            at_rank(format(region->inclusive.max), region->inclusive.max_rank).text,
-            format(region->exclusive.avg).text,
-            at_rank(format(region->exclusive.max), region->exclusive.max_rank).text);
-    write_printable(report->out, region->name);
-    fputc('\n', report->out);
+        costs_energy(report->profile) ? format_energy : format_time;
+    table_cell(&report->table, "%" PRIu64, region->calls);
+    table_cell(&report->table, "%" PRIu64, region->max_calls);
+    TABLE_ROW(&report->table, isfinite(region->depth) ? text_of("%.1f", region->depth).text : "-",
+              format(region->inclusive.avg).text,
+              at_rank(format(region->inclusive.max), region->inclusive.max_rank).text,
+              format(region->exclusive.avg).text,
+              at_rank(format(region->exclusive.max), region->exclusive.max_rank).text,
+              region->name);
 }
 
 static double equal_weight(const void *record)
@@ -262,26 +201,22 @@ static double equal_weight(const void *record)
     return 0;
 }
 
-static void counter_heading(const struct report *report)
-{
-    fprintf(report->out, "%14s %14s %14s %14s  %s\n", "sum", "min", "max", "change",
-            "performance variable");
-}
-
-static void counter_row(const struct report *report, const void *record)
+static void counter_row(struct report *report, const void *record)
 {
     const struct counter_record *counter = record;
-    fprintf(report->out, "%14.12g %14.12g %14.12g %14.12g  ", counter->sum, counter->value.min,
-            counter->value.max, counter->change);
-    write_printable(report->out, counter->name);
-    fputc('\n', report->out);
+    const double figures[] = {counter->sum, counter->value.min, counter->value.max,
+                              counter->change};
+    for (size_t i = 0; i < LENGTH(figures); i++)
+        table_cell(&report->table, "%.12g", figures[i]);
+    TABLE_ROW(&report->table, counter->name);
 }
 
-static void print_head(FILE *out, const struct run_record *run,
-                       const struct profile_summary *summary)
+static void write_head_lines(FILE *out, enum markup markup, const struct run_record *run,
+                             const struct profile_summary *summary)
 {
+    begin_line(out, markup, LINE_TEXT);
     fputs(summary->complete ? "MPI profile of " : "Interim MPI profile of ", out);
-    write_printable(out, run->label ? run->label : summary->program);
+    write_words(out, markup, run->label ? run->label : summary->program);
     fprintf(out, ": %" PRIu64 " rank%s", run->ranks, plural(run->ranks));
     if (run->host_count)
         fprintf(out, " on %zu host%s", run->host_count, plural(run->host_count));
@@ -291,63 +226,48 @@ static void print_head(FILE *out, const struct run_record *run,
         fprintf(out, ", of which %s profiled", format_time(summary->profiled.max).text);
     fputc('\n', out);
     if (isfinite(summary->mpi.avg / summary->profiled.avg))
-        fprintf(out, "In MPI: %s of the time, %s a rank (min %s, max %s)\n",
-                format_share(summary->mpi.avg, summary->profiled.avg).text,
-                format_time(summary->mpi.avg).text,
-                at_rank(format_time(summary->mpi.min), summary->mpi.min_rank).text,
-                at_rank(format_time(summary->mpi.max), summary->mpi.max_rank).text);
-    if (isfinite(summary->energy)) {
-        fprintf(out, "Energy: %s, from ", format_energy(summary->energy).text);
-        write_printable(out, summary->energy_source);
-        fputc('\n', out);
-    }
+        write_line(out, markup, LINE_TEXT, "In MPI: %s of the time, %s a rank (min %s, max %s)",
+                   format_share(summary->mpi.avg, summary->profiled.avg).text,
+                   format_time(summary->mpi.avg).text,
+                   at_rank(format_time(summary->mpi.min), summary->mpi.min_rank).text,
+                   at_rank(format_time(summary->mpi.max), summary->mpi.max_rank).text);
+    if (isfinite(summary->energy))
+        write_line(out, markup, LINE_TEXT, "Energy: %s, from %s",
+                   format_energy(summary->energy).text,
+                   summary->energy_source ? summary->energy_source : "");
 }
 
 #define RECORDS(array, count) array, count, sizeof *(array)
+#define CALL_COLUMNS                                                                               \
+    "calls", "bytes", "share", "min @rank", "avg", "max @rank", "stddev", "waiting", "transfer"
 
 void write_profile_report(FILE *out, struct profile_style style, const struct run_record *run,
                           const struct profile *profile)
 {
-    const struct report report = {out, profile, profile->summary.mpi.avg * (double)run->ranks};
-    const struct {
-        struct table table;
-        size_t most;
-        double cutoff;
-    } parts[] = {
-        {{RECORDS(profile->categories, profile->category_count), call_weight, category_heading,
-          call_row, NULL},
-         SIZE_MAX,
-         0},
-        {{RECORDS(profile->calls, profile->call_count), call_weight, call_heading, call_row,
-          "calls"},
-         style.top,
-         0},
-        {{RECORDS(profile->histogram, profile->histogram_count), histogram_weight,
-          histogram_heading, histogram_row, "size ranges"},
-         style.top,
-         0},
-        {{RECORDS(profile->sites, profile->site_count), site_weight, site_heading, site_row,
-          "sites"},
-         style.top,
-         0},
-        {{RECORDS(profile->ranks, profile->rank_count), rank_weight, rank_heading, rank_row,
-          "ranks"},
-         style.top,
-         0},
-        {{RECORDS(profile->traffic, profile->traffic_count), traffic_weight, traffic_heading,
-          traffic_row, NULL},
-         style.top,
-         0},
-        {{RECORDS(profile->regions, profile->region_count), region_weight, region_heading,
-          region_row, "regions"},
-         SIZE_MAX,
-         style.cutoff},
-        {{RECORDS(profile->counters, profile->counter_count), equal_weight, counter_heading,
-          counter_row, NULL},
-         SIZE_MAX,
-         0},
-    };
-    print_head(out, run, &profile->summary);
+    struct report report = {.profile = profile,
+                            .mpi_seconds = profile->summary.mpi.avg * (double)run->ranks};
+    /* clang-format off */
+    const struct report_part parts[] = {
+        {RECORDS(profile->categories, profile->category_count), call_weight, call_row,
+         "rrrrrrrrrl", {CALL_COLUMNS, "category"}, NULL, SIZE_MAX},
+        {RECORDS(profile->calls, profile->call_count), call_weight, call_row,
+         "rrrrrrrrrl", {CALL_COLUMNS, "call"}, "calls", style.top},
+        {RECORDS(profile->histogram, profile->histogram_count), histogram_weight, histogram_row,
+         "rrrrrrl", {"operations", "bytes", "share", "mean size", "each", "ranks", "call"},
+         "size ranges", style.top},
+        {RECORDS(profile->sites, profile->site_count), site_weight, site_row,
+         "rrrrl", {"calls", "bytes", "share", "all ranks", "call site"}, "sites", style.top},
+        {RECORDS(profile->ranks, profile->rank_count), rank_weight, rank_row,
+         "rrrl", {"rank", "in MPI", "share", "host"}, "ranks", style.top},
+        {RECORDS(profile->traffic, profile->traffic_count), traffic_weight, traffic_row,
+         "rrl", {"messages", "bytes", "heaviest traffic between ranks"}, NULL, style.top},
+        {RECORDS(profile->regions, profile->region_count), region_weight, region_row,
+         "rrrrrrrl", {"calls", "most", "depth", "inclusive avg", "max @rank", "exclusive avg",
+                      "max @rank", "region"}, "regions", SIZE_MAX, style.cutoff},
+        {RECORDS(profile->counters, profile->counter_count), equal_weight, counter_row,
+         "rrrrl", {"sum", "min", "max", "change", "performance variable"}, NULL, SIZE_MAX}};
+    /* clang-format on */
+    write_head_lines(out, style.markup, run, &profile->summary);
     for (size_t i = 0; i < LENGTH(parts); i++)
-        print_table(&report, parts[i].table, parts[i].most, parts[i].cutoff);
+        write_part(out, style.markup, &report, &parts[i]);
 }

@@ -3,9 +3,8 @@
 #ifndef NETBENCH_RECORDS_PROFILE_WRITE_H
 #define NETBENCH_RECORDS_PROFILE_WRITE_H
 
+#include "base/table.h"
 #include "records/profile/record.h"
-
-#include <stdio.h>
 
 /* What stands between a profile's "run" record and its "end" record. Traffic comes last, so that a
  * matrix too large for memory can follow cell by cell. */
@@ -15,6 +14,7 @@ void write_traffic_jsonl(FILE *out, const struct traffic_record *traffic);
 struct profile_style {
     size_t top;    /* the most rows in a table of calls, sizes, sites, ranks or traffic */
     double cutoff; /* regions below this share of the costliest one are left out */
+    enum markup markup;
 };
 
 #define PROFILE_STYLE_DEFAULT ((struct profile_style){10, 0.01})

@@ -1,5 +1,7 @@
 #include "records/scan/links.h"
 
+#include "base/array.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,11 +10,10 @@ bool links_widen(struct link_table *table, int ends)
 {
     if (ends <= table->ends)
         return true;
-    struct link_row *rows = realloc(table->rows, (size_t)ends * sizeof *rows);
-    if (!rows)
+    const size_t more = (size_t)(ends - table->ends);
+    if (!RESERVE(table->rows, (size_t)table->ends, more))
         return false;
-    memset(rows + table->ends, 0, (size_t)(ends - table->ends) * sizeof *rows);
-    table->rows = rows;
+    memset(table->rows + table->ends, 0, more * sizeof *table->rows);
     table->ends = ends;
     return true;
 }
@@ -37,40 +38,15 @@ struct link *links_find(const struct link_table *table, int a, int b)
     return NULL;
 }
 
-static bool make_room_in_row(struct link_row *row)
-{
-    if (row->count < row->capacity)
-        return true;
-    const uint32_t capacity = row->capacity ? 2 * row->capacity : 8;
-    struct link_entry *entries = realloc(row->entries, capacity * sizeof *entries);
-    if (!entries)
-        return false;
-    row->entries = entries;
-    row->capacity = capacity;
-    return true;
-}
-
-static bool make_room(struct link_table *table)
-{
-    if (table->links && table->count < table->capacity)
-        return true;
-    const size_t capacity = table->capacity ? 2 * table->capacity : 64;
-    struct link *links =
-        capacity <= UINT32_MAX ? realloc(table->links, capacity * sizeof *links) : NULL;
-    if (!links)
-        return false;
-    table->links = links;
-    table->capacity = capacity;
-    return true;
-}
-
 struct link *links_find_or_add(struct link_table *table, int a, int b)
 {
     struct link *link = links_find(table, a, b);
     if (link)
         return link;
-    if (!links_widen(table, (a > b ? a : b) + 1) || !make_room(table) ||
-        !make_room_in_row(&table->rows[a]) || !make_room_in_row(&table->rows[b]))
+    if (!links_widen(table, (a > b ? a : b) + 1) || table->count >= UINT32_MAX ||
+        !RESERVE(table->links, table->count, 1) ||
+        !RESERVE(table->rows[a].entries, table->rows[a].count, 1) ||
+        !RESERVE(table->rows[b].entries, table->rows[b].count, 1))
         return NULL;
     const uint32_t place = (uint32_t)table->count++;
     table->rows[a].entries[table->rows[a].count++] = (struct link_entry){b, place};

@@ -27,7 +27,7 @@ struct link_entry {
 };
 
 struct link_row {
-    uint32_t count, capacity;
+    uint32_t count;
     struct link_entry *entries;
 };
 
@@ -35,7 +35,7 @@ struct link_row {
 struct link_table {
     int ends;
     struct link_row *rows; /* by end */
-    size_t count, capacity;
+    size_t count;
     struct link *links;
 };
 

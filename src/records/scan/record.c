@@ -1,5 +1,7 @@
 #include "records/scan/record.h"
 
+#include "base/array.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,10 +41,9 @@ bool findings_add(struct findings *findings, const struct finding *finding)
         }
         return true;
     }
-    struct finding *items = realloc(findings->items, (findings->count + 1) * sizeof *items);
-    if (!items)
+    if (!RESERVE(findings->items, findings->count, 1))
         return false;
-    findings->items = items;
+    struct finding *items = findings->items;
     int *ends = calloc(finding->end_count, sizeof *ends);
     if (!ends)
         return false;

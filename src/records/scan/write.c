@@ -1,8 +1,9 @@
 #include "records/scan/write.h"
 
+#include "base/csv.h"
 #include "base/emit.h"
-#include "records/write_csv.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -100,32 +101,29 @@ void write_diagnosis_jsonl(FILE *out, const struct scan_results *results)
     emit_record_end(&json);
 }
 
-static void write_link_csv(FILE *out, const struct scan_record *scan, const struct link *link)
+static void write_link_csv(FILE *out, unsigned lines, const struct scan_record *scan,
+                           const struct link *link)
 {
-    write_csv_text(out, scan->hosts[link->a]);
-    fputc(',', out);
-    write_csv_text(out, scan->hosts[link->b]);
-    if (scan->ranks)
-        fprintf(out, ",%d,%d", scan->ranks[link->a], scan->ranks[link->b]);
-    else
-        fputs(",,", out);
-    const double figures[] = {link->latency, link->rate_ab, link->rate_ba};
-    for (size_t i = 0; i < LENGTH(figures); i++) {
-        fputc(',', out);
-        write_csv_real(out, figures[i]);
-    }
-    fputc('\n', out);
+    const struct csv_field fields[] = {
+        {"host_a", NAN, scan->hosts[link->a]},
+        {"host_b", NAN, scan->hosts[link->b]},
+        {"rank_a", known_rank(scan->ranks ? scan->ranks[link->a] : -1)},
+        {"rank_b", known_rank(scan->ranks ? scan->ranks[link->b] : -1)},
+        {"latency", link->latency},
+        {"rate_ab", link->rate_ab},
+        {"rate_ba", link->rate_ba}};
+    csv_write(out, lines, fields, LENGTH(fields));
 }
 
 void write_links_csv(FILE *out, const struct scan_results *results, bool with_header)
 {
     if (with_header)
-        fputs("host_a,host_b,rank_a,rank_b,latency,rate_ab,rate_ba\n", out);
+        write_link_csv(out, CSV_HEADER, &results->scan, &(struct link){0});
     for (size_t i = 0; i < results->links.count; i++)
-        write_link_csv(out, &results->scan, &results->links.links[i]);
+        write_link_csv(out, CSV_ROW, &results->scan, &results->links.links[i]);
 }
 
-bool write_suspect_hosts(FILE *out, const struct scan_results *results)
+bool write_suspect_hosts(FILE *out, enum markup markup, const struct scan_results *results)
 {
     const struct scan_record *scan = &results->scan;
     bool *named = calloc((size_t)scan->ends + 1, sizeof *named);
@@ -139,7 +137,7 @@ bool write_suspect_hosts(FILE *out, const struct scan_results *results)
         if (!named[end])
             continue;
         fputs(first ? "" : ",", out);
-        write_printable(out, scan_node_name(scan, end));
+        write_words(out, markup, scan_node_name(scan, end));
         first = false;
         for (int later = end + 1; scan->ranks && later < scan->ends; later++)
             named[later] = named[later] && strcmp(scan->hosts[later], scan->hosts[end]) != 0;

@@ -3,6 +3,7 @@
 #ifndef NETBENCH_RECORDS_SCAN_WRITE_H
 #define NETBENCH_RECORDS_SCAN_WRITE_H
 
+#include "base/table.h"
 #include "base/units.h"
 #include "records/scan/record.h"
 
@@ -24,10 +25,10 @@ void write_diagnosis_jsonl(FILE *out, const struct scan_results *results);
 void write_links_csv(FILE *out, const struct scan_results *results, bool with_header);
 
 /* The figures, the tiers and the diagnosis, in words. False if memory ran out. */
-bool write_scan_table(FILE *out, const struct scan_results *results);
+bool write_scan_table(FILE *out, enum markup markup, const struct scan_results *results);
 
 /* "a,b,c" on one line, each host once, as the scheduler names it. False if memory ran out. */
-bool write_suspect_hosts(FILE *out, const struct scan_results *results);
+bool write_suspect_hosts(FILE *out, enum markup markup, const struct scan_results *results);
 
 /* "n3", or "n3/7" for rank 7. */
 struct long_text end_name(const struct scan_record *scan, int end);

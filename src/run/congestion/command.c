@@ -238,8 +238,10 @@ static void write_load(struct congestion *run, enum load load, double rate)
     }
     struct pages pages;
     pages_open(&pages);
-    write_congestion(pages.streams[TO_FILE], FORMAT_JSONL, records, GAUGES, load == 0);
-    write_congestion(pages.streams[TO_SCREEN], (enum format)run->options.format, records, GAUGES,
+    write_congestion(pages.streams[TO_FILE], (struct output_style){FORMAT_JSONL}, records, GAUGES,
+                     load == 0);
+    write_congestion(pages.streams[TO_SCREEN],
+                     (struct output_style){(enum format)run->options.format}, records, GAUGES,
                      load == 0);
     pages_seal(&pages);
     output_write(&run->output, &pages);

@@ -1,5 +1,6 @@
 #include "run/measure/driver.h"
 
+#include "base/array.h"
 #include "base/random.h"
 #include "run/job/watchdog.h"
 #include "run/measure/series_state.h"
@@ -114,11 +115,9 @@ static void keep_own_samples(const struct series_state *state, struct case_state
     if (!state->method.raw)
         return;
     const uint64_t before = current->sampler.slowest.count;
-    double *samples = realloc(current->own_samples, (before + count) * sizeof *samples);
-    if (!samples)
+    if (!RESERVE(current->own_samples, before, count))
         out_of_memory();
-    current->own_samples = samples;
-    memcpy(samples + before, state->own, count * sizeof *samples);
+    memcpy(current->own_samples + before, state->own, count * sizeof *state->own);
 }
 
 static void take_round(struct series_state *state, struct case_state *current)

@@ -69,8 +69,8 @@ static void write_results(struct scan *scan)
     else if (format == FORMAT_CSV)
         write_links_csv(screen, results, true);
     else
-        require_memory(format == FORMAT_TABLE ? write_scan_table(screen, results)
-                                              : write_suspect_hosts(screen, results));
+        require_memory(format == FORMAT_TABLE ? write_scan_table(screen, MARKUP_NONE, results)
+                                              : write_suspect_hosts(screen, MARKUP_NONE, results));
     pages_seal(&pages);
     output_write(&scan->output, &pages);
     if (format != FORMAT_TABLE && results->coverage.unsettled)

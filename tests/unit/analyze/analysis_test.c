@@ -1,4 +1,4 @@
-#include "analyze/cases/compare.h"
+#include "analyze/cases/cases.h"
 #include "analyze/cases/fit.h"
 #include "analyze/limits/limit.h"
 #include "analyze/read/reader.h"
@@ -37,7 +37,11 @@ static size_t count_slower(struct experiment experiment, uint64_t *seed)
         }
     }
     results_index(&results);
-    const size_t slower = compare_systems(&results, DEFAULT_THRESHOLD)->verdicts[VERDICT_SLOWER];
+    const struct comparison *comparison = NULL;
+    cr_assert_eq(compare_kind(&results, &cases_kind, DEFAULT_THRESHOLD, &comparison), 1);
+    size_t slower = 0;
+    for (size_t i = 0; i < comparison->count; i++)
+        slower += comparison->rows[i].verdict == VERDICT_SLOWER;
     results_free(&results);
     return slower;
 }

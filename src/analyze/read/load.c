@@ -1,8 +1,6 @@
 /* From a command's arguments to files, and from their runs to named systems. */
-#include "analyze/profile/programs.h"
+#include "analyze/model/kind.h"
 #include "analyze/read/read.h"
-#include "analyze/scan/scans.h"
-
 #include "records/profile/trace_format.h"
 
 #include <dirent.h>
@@ -180,6 +178,8 @@ bool results_load(struct results *results, char *const *arguments, size_t count,
     for (size_t i = 0; i < results->run_count; i++)
         results->runs[i].record.label = results->systems[results->runs[i].system].name;
     results_index(results);
-    profiles_complete(results);
-    return scans_read(results, error);
+    for (struct run *run = results->runs; run < results->runs + results->run_count; run++)
+        if (run->kind && run->kind->complete)
+            run->kind->complete(results, run);
+    return true;
 }

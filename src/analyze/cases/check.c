@@ -1,5 +1,5 @@
-#include "analyze/limits/select.h"
-
+/* Cases held against a limit: which ones it means, or why there are none. */
+#include "analyze/cases/cases.h"
 #include "base/spelling.h"
 #include "base/units.h"
 #include "plan/kernel_facts.h"
@@ -7,6 +7,7 @@
 #include "plan/settings.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 /* Empty if the case has no such setting. Older files and other tools' logs record only some. */
@@ -44,7 +45,7 @@ static bool selects(const struct limit *limit, size_t filters, const struct case
     return fits;
 }
 
-bool limit_selects(const struct limit *limit, const struct case_record *series)
+static bool limit_selects(const struct limit *limit, const struct case_record *series)
 {
     return selects(limit, limit->filter_count, series);
 }
@@ -135,13 +136,83 @@ static struct long_text describe_missing_size(const struct system *system,
     return text;
 }
 
-struct long_text describe_missing_case(const struct system *system, const struct limit *limit,
-                                       uint64_t bytes)
+static struct long_text describe_missing_case(const struct system *system,
+                                              const struct limit *limit, uint64_t bytes)
 {
-    if (!selects_any(system, limit, 0))
-        return describe_missing_kernel(system, 1, limit->kernel);
     for (size_t i = 0; i < limit->filter_count; i++)
         if (!selects_any(system, limit, i + 1))
             return describe_missing_setting(system, limit, i);
     return describe_missing_size(system, limit, bytes);
+}
+
+/* False if the point has no such figure. */
+static bool check_point(struct checker *checker, const struct point *point)
+{
+    struct arena *arena = &checker->results->arena;
+    double *values = arena_array(arena, point->measured, sizeof *values);
+    size_t count = 0;
+    for (size_t i = 0; i < point->measured; i++) {
+        values[count] = limit_figure(checker->limit, &point->repeats[i]->record);
+        count += isfinite(values[count]) != 0;
+    }
+    const struct case_record *record = &point->repeats[point->measured % point->count]->record;
+    const bool wrong = record->status == CASE_FAILED;
+    struct limit_outcome outcome = {record->kernel, arena_text(arena, describe_series(record).text),
+                                    record->bytes, record->ranks,
+                                    .failed = wrong || point->partial};
+    if (!count && !outcome.failed)
+        return false;
+    judge_values(checker, values, count, &outcome);
+    struct long_text text =
+        wrong ? text_of("failed (%s)", record->reason ? record->reason : "no reason given")
+              : format_quantity(checker->limit->quantity, outcome.value);
+    long_text_add(&text, " ", "at %s%s%s", format_size(record->bytes).text,
+                  *outcome.detail ? ", " : "", outcome.detail);
+    if (count > 1)
+        long_text_add(&text, ", ", "%zu repeats", count);
+    if (point->partial && !wrong)
+        long_text_add(&text, ", ", "but partial: its job died");
+    outcome.finding = arena_text(arena, text.text);
+    add_outcome(checker, outcome);
+    return true;
+}
+
+/* `bytes` is NULL for every size. */
+static enum limit_claim check_size(struct checker *checker, const uint64_t *bytes,
+                                   struct error *error)
+{
+    const struct system *system = checker->system;
+    const char *why = NULL;
+    const size_t before = checker->count;
+    for (const struct series *series = system->series;
+         series < system->series + system->series_count; series++) {
+        const struct point *point = bytes ? point_at(series, *bytes) : series->points;
+        for (size_t i = 0; point && i < (bytes ? 1 : series->count); i++) {
+            const struct case_record *record = &point[i].repeats[0]->record;
+            if (limit_selects(checker->limit, record) && !check_point(checker, &point[i]))
+                why = point[i].measured ? "the case has no such statistic"
+                      : record->reason  ? record->reason
+                                        : "it was skipped";
+        }
+    }
+    if (checker->count > before && !why)
+        return LIMIT_JUDGED;
+    return refuse_limit(
+        checker, bytes ? format_size(*bytes).text : "",
+        why ? why
+            : text_of("it has %s",
+                      describe_missing_case(system, checker->limit, bytes ? *bytes : 0).text)
+                  .text,
+        error);
+}
+
+enum limit_claim check_cases(struct checker *checker, struct error *error)
+{
+    const struct limit *limit = checker->limit;
+    if (!selects_any(checker->system, limit, 0))
+        return LIMIT_NOT_MINE;
+    enum limit_claim claim = LIMIT_JUDGED;
+    for (size_t i = 0; claim == LIMIT_JUDGED && i < max_u64(1, limit->size_count); i++)
+        claim = check_size(checker, limit->size_count ? &limit->sizes[i] : NULL, error);
+    return claim;
 }

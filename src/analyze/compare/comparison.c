@@ -1,0 +1,31 @@
+#include "analyze/compare/comparison.h"
+
+#include <string.h>
+
+size_t compare_kind(struct results *results, const struct record_kind *kind, double threshold,
+                    const struct comparison **list)
+{
+    struct comparison *made = arena_array(&results->arena, results->system_count, sizeof *made);
+    const struct system *base = NULL;
+    size_t count = 0;
+    for (size_t i = 0; kind->compare && i < results->system_count; i++) {
+        const struct system *system = &results->systems[i];
+        if (!next_run(results, system, kind, NULL))
+            continue;
+        if (base) {
+            made[count] = (struct comparison){kind, base, system, threshold};
+            kind->compare(results, &made[count++]);
+        }
+        base = base ? base : system;
+    }
+    *list = made;
+    return count;
+}
+
+void note_failure(struct comparison *comparison, const char *what, const char *reason)
+{
+    enum { MAX_NAMED = 3 };
+    if (comparison->failed++ < MAX_NAMED)
+        long_text_add(&comparison->failures, "; ", "%s: %s", what,
+                      reason ? reason : "no reason given");
+}

@@ -1,0 +1,132 @@
+/* How systems were set up, and how two set-ups differ. */
+#include "analyze/compare/comparison.h"
+#include "base/units.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+size_t setup_of(struct results *results, const struct system *system,
+                const struct named_text **settings)
+{
+    struct arena *arena = &results->arena;
+    const struct run_record *run = &first_run_of(results, system)->record;
+    const struct named_text plain[] = {
+        {"tool", run->tool},
+        {"version", run->version},
+        {"simulated", run->simulated ? "yes" : NULL},
+        {"ranks", run->ranks ? arena_format(arena, "%" PRIu64, run->ranks) : NULL},
+        {"host count", run->host_count ? arena_format(arena, "%zu", run->host_count) : NULL},
+        {"MPI library", run->mpi_library},
+        {"thread level", run->thread_level},
+        {"compiler", run->compiler},
+        {"system", run->system},
+        {"CPU", run->cpu},
+        {"binding", run->binding}};
+    struct named_text *list = arena_array(
+        arena, LENGTH(plain) + run->port_count + run->environment_count + run->control_count,
+        sizeof *list);
+    size_t count = 0;
+    for (size_t i = 0; i < LENGTH(plain); i++)
+        if (plain[i].value)
+            list[count++] = plain[i];
+    for (size_t i = 0; i < run->port_count; i++) {
+        const struct port_record *port = &run->ports[i];
+        list[count++] = (struct named_text){
+            arena_format(arena, "port %s", port->name ? port->name : "?"),
+            arena_format(arena, "%s, %s, %s", port->kind ? port->kind : "?",
+                         port->state ? port->state : "?",
+                         port->rate > 0 ? format_rate(port->rate).text : "rate unknown")};
+    }
+    for (size_t i = 0; i < run->environment_count; i++)
+        list[count++] = run->environment[i];
+    for (size_t i = 0; i < run->control_count; i++)
+        list[count++] = run->controls[i];
+    *settings = list;
+    return count;
+}
+
+struct setup {
+    const char *name;
+    const struct run *run;
+    const struct named_text *settings;
+    size_t count;
+};
+
+struct difference {
+    const char *name, *base, *other;
+};
+
+static bool is_variable(const struct setup *setup, const char *name)
+{
+    const struct run_record *run = &setup->run->record;
+    return value_named(run->environment, run->environment_count, name) ||
+           value_named(run->controls, run->control_count, name);
+}
+
+static bool is_dead_port(const char *name, const char *value)
+{
+    return !strncmp(name, "port ", strlen("port ")) && (!value || strcasestr(value, ", down, "));
+}
+
+static bool is_worth_saying(const struct setup *sides, struct difference one)
+{
+    if (sides[0].run->record.simulated != sides[1].run->record.simulated &&
+        strcmp(one.name, "tool") != 0 && strcmp(one.name, "version") != 0 &&
+        strcmp(one.name, "ranks") != 0)
+        return false;
+    if (is_dead_port(one.name, one.base) && is_dead_port(one.name, one.other))
+        return false;
+    /* What another tool's log leaves unsaid is unknown, not different. */
+    return one.base && one.other ? strcmp(one.base, one.other) != 0
+                                 : !sides[0].run->foreign && !sides[1].run->foreign;
+}
+
+static void warn_of_variables(struct results *results, const struct setup *sides,
+                              struct long_text *variables)
+{
+    if (*variables->text)
+        results_warn(results, "variables differ between %s and %s: %s", sides[0].name,
+                     sides[1].name, variables->text);
+    *variables->text = 0;
+}
+
+/* Variables are gathered, so that several share a warning. */
+static void note_difference(struct results *results, const struct setup *sides,
+                            struct difference one, struct long_text *variables)
+{
+    enum { ENOUGH_FOR_A_WARNING = 240 };
+    const char *base = one.base ? one.base : "unset", *other = one.other ? one.other : "unset";
+    if (is_variable(&sides[0], one.name) || is_variable(&sides[1], one.name))
+        long_text_add(variables, ", ", "%.80s (%.80s / %.80s)", one.name, base, other);
+    else
+        results_warn(results, "%s differs: %.200s in %s; %.200s in %s", one.name, base,
+                     sides[0].name, other, sides[1].name);
+    if (strlen(variables->text) > ENOUGH_FOR_A_WARNING)
+        warn_of_variables(results, sides, variables);
+}
+
+void warn_of_setups(struct results *results, const struct comparison *comparison)
+{
+    const struct system *systems[] = {comparison->base, comparison->other};
+    struct setup sides[2];
+    for (size_t side = 0; side < 2; side++) {
+        sides[side].name = systems[side]->name;
+        sides[side].run = first_run_of(results, systems[side]);
+        sides[side].count = setup_of(results, systems[side], &sides[side].settings);
+    }
+    const bool simulated = sides[1].run->record.simulated;
+    if (sides[0].run->record.simulated != simulated)
+        results_warn(results, "%s is simulated, and %s is not", sides[simulated].name,
+                     sides[!simulated].name);
+    struct long_text variables = {""};
+    for (size_t side = 0; side < 2; side++)
+        for (size_t i = 0; i < sides[side].count; i++) {
+            const char *name = sides[side].settings[i].name;
+            const struct difference one = {name,
+                                           value_named(sides[0].settings, sides[0].count, name),
+                                           value_named(sides[1].settings, sides[1].count, name)};
+            if ((side == 0 || !one.base) && is_worth_saying(sides, one))
+                note_difference(results, sides, one, &variables);
+        }
+    warn_of_variables(results, sides, &variables);
+}

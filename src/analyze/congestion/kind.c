@@ -1,0 +1,127 @@
+/* Congestion, as a kind of record. */
+#include "analyze/figures/figures.h"
+#include "analyze/read/fields.h"
+#include "records/congestion/record.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+extern const struct record_kind congestion_kind;
+
+struct congestion_part {
+    struct congestion_record *records;
+    size_t count;
+};
+
+static struct congestion_times times_of(struct fields *fields, json_t *json, const char *key)
+{
+    json_t *times = field_object(fields, json, key);
+    return (struct congestion_times){field_real(fields, times, "median"),
+                                     field_real(fields, times, "p99"),
+                                     field_count(fields, times, "samples")};
+}
+
+static void take(struct fields *fields, json_t *json, struct run *run)
+{
+    struct congestion_part *part = run->part;
+    const struct congestion_record record = {field_name(fields, json, "metric"),
+                                             field_name(fields, json, "load"),
+                                             field_count(fields, json, "bytes"),
+                                             field_count(fields, json, "measuring_hosts"),
+                                             field_count(fields, json, "loading_hosts"),
+                                             field_real(fields, json, "load_rate"),
+                                             times_of(fields, json, "quiet"),
+                                             times_of(fields, json, "loaded"),
+                                             field_text(fields, json, "reason")};
+    APPEND(part->records, part->count, record);
+}
+
+static void release(void *part)
+{
+    free(((struct congestion_part *)part)->records);
+}
+
+static void show(FILE *out, struct output_style style, struct results *results,
+                 const struct run *run, bool first)
+{
+    const struct congestion_part *part = run->part;
+    (void)results;
+    if (style.format == FORMAT_TABLE && style.markup == MARKUP_NONE)
+        write_head(out, style, &run->record, first);
+    write_congestion(out, style, part->records, part->count, first);
+}
+
+/* A p99 rests on a few samples, so it is compared but not gated. */
+static const struct figure_group groups[] = {
+    {"slowdown", QUANTITY_FACTOR, STATISTIC_MEDIAN, true, CHART_SLOWDOWN, "slowdown under load",
+     "Loaded time over quiet time"},
+    {"loaded", QUANTITY_TIME, STATISTIC_MEDIAN, true},
+    {"slowdown of p99", QUANTITY_FACTOR, STATISTIC_P99, false, CHART_SLOWDOWN, "slowdown of p99",
+     "Loaded p99 over quiet p99"},
+    {"loaded p99", QUANTITY_TIME, STATISTIC_P99, false}};
+
+static size_t list_figures(struct arena *arena, const struct run *run,
+                           const struct figure **figures)
+{
+    const struct congestion_part *part = run->part;
+    struct figure *next = arena_array(arena, part->count, LENGTH(groups) * sizeof *next);
+    *figures = next;
+    for (const struct congestion_record *one = part->records; one < part->records + part->count;
+         one++) {
+        const double values[] = {one->loaded.median / one->quiet.median, one->loaded.median,
+                                 one->loaded.p99 / one->quiet.p99, one->loaded.p99};
+        const char *name = arena_format(arena, "%s under %s", one->metric, one->load);
+        for (size_t i = 0; i < LENGTH(groups); i++) {
+            const bool known = values[i] > 0 && isfinite(values[i]);
+            *next++ = (struct figure){&groups[i],
+                                      name,
+                                      known ? values[i] : (double)NAN,
+                                      NAN,
+                                      NAN,
+                                      .moved_bytes = groups[i].quantity == QUANTITY_TIME
+                                                         ? congestion_moved_bytes(one)
+                                                         : 0,
+                                      .subject = "congestion",
+                                      .settings = {{"metric", one->metric}, {"load", one->load}},
+                                      .missing = one->reason ? one->reason
+                                                 : known     ? NULL
+                                                             : "it has too few samples"};
+        }
+    }
+    return part->count * LENGTH(groups);
+}
+
+static void add_charts(struct results *results, struct chart_list *list)
+{
+    for (size_t i = 0; i < LENGTH(groups); i++)
+        add_figure_chart(results, &congestion_kind, &groups[i], list);
+}
+
+static void compare(struct results *results, struct comparison *comparison)
+{
+    const struct congestion_part
+        *a = next_run(results, comparison->base, &congestion_kind, NULL)->part,
+        *b = next_run(results, comparison->other, &congestion_kind, NULL)->part;
+    compare_figures(results, comparison);
+    warn_of_setups(results, comparison);
+    if (a->records->loading_hosts != b->records->loading_hosts)
+        results_warn(results, "%s and %s were loaded by different numbers of hosts",
+                     comparison->base->name, comparison->other->name);
+}
+
+const struct record_kind congestion_kind = {
+    .noun = "congestion",
+    .title = "Congestion",
+    .types = (const struct record_type[]){{"congestion", take}, {0}},
+    .part_size = sizeof(struct congestion_part),
+    .release = release,
+    .show = show,
+    .add_charts = add_charts,
+    .list_figures = list_figures,
+    .compare = compare,
+    .write_summary = write_figure_changes,
+    .subject = "figure",
+    .rows_noun = "figures under load",
+    .csv_columns = FIGURE_COLUMNS,
+    .check = check_figures,
+    .limit_example = "'congestion < 2x' or 'congestion metric=latency load=incast p99 < 20us'"};

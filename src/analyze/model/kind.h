@@ -1,0 +1,63 @@
+/* A kind of record, such as a scan: all that the analysis commands need to know of it. They reach
+ * it only through its row in commands/kinds.c. What a kind lacks is NULL. */
+#ifndef NETBENCH_ANALYZE_MODEL_KIND_H
+#define NETBENCH_ANALYZE_MODEL_KIND_H
+
+#include "analyze/model/results.h"
+#include "records/writers.h"
+
+struct chart_list;
+struct checker;
+struct comparison;
+struct fields;
+struct figure;
+struct json_t;
+
+struct record_type {
+    const char *name; /* its "type" */
+    void (*take)(struct fields *fields, struct json_t *json, struct run *run);
+};
+
+enum limit_claim { LIMIT_NOT_MINE, LIMIT_JUDGED, LIMIT_REFUSED };
+
+struct record_kind {
+    const char *noun, *title; /* "a scan", "Scan" */
+
+    /* Reading. A run's first record of one of these types, which end in {0}, gives it a `part` of
+     * this size: a copy of `blank_part`, or else zeros. Cases have no types: every run may hold
+     * some. */
+    const struct record_type *types;
+    size_t part_size;
+    const void *blank_part;
+    void (*complete)(struct results *results, struct run *run); /* once all files are read */
+    void (*release)(void *part);
+
+    /* In any format but JSON Lines. `first` is false if another run is already on the stream. */
+    void (*show)(FILE *out, struct output_style style, struct results *results,
+                 const struct run *run, bool first);
+    void (*add_charts)(struct results *results, struct chart_list *list);
+
+    /* For the report. Without a section of its own, it gets its charts and what `show` prints. */
+    void (*write_card)(FILE *out, struct results *results, const struct system *system);
+    bool (*write_section)(FILE *out, struct results *results, struct chart_list *list,
+                          struct error *error);
+
+    /* A kind with `list_figures` can take the rest from analyze/figures/. */
+    size_t (*list_figures)(struct arena *arena, const struct run *run,
+                           const struct figure **figures);
+    void (*compare)(struct results *results, struct comparison *comparison);
+    void (*write_summary)(FILE *out, enum markup markup, const struct comparison *comparison);
+    void (*write_details)(FILE *out, enum markup markup, const struct comparison *comparison);
+    const char *subject, *rows_noun, *csv_columns; /* of a comparison: "link", "figures of links" */
+    bool describes_program; /* so it may lie beside systems that are compared */
+    enum limit_claim (*check)(struct checker *checker, struct error *error);
+    const char *limit_example;
+};
+
+bool run_holds(const struct run *run, const struct record_kind *kind);
+
+/* The system's next run of that kind after `run`, or its first for NULL. NULL if there is none. */
+const struct run *next_run(const struct results *results, const struct system *system,
+                           const struct record_kind *kind, const struct run *run);
+
+#endif

@@ -1,0 +1,149 @@
+/* A scan as it is shown, drawn and compared. */
+#include "analyze/draw/heatmap.h"
+#include "analyze/scan/scans.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MAX_LISTED = 40 };
+
+static void show(FILE *out, struct output_style style, struct results *results,
+                 const struct run *run, bool first)
+{
+    const struct scan_results *scan = scan_of_run(run);
+    (void)results;
+    if (style.format == FORMAT_TABLE && style.markup == MARKUP_NONE)
+        write_head(out, style, &run->record, first);
+    if (scan && style.format == FORMAT_CSV)
+        write_links_csv(out, scan, first);
+    if (scan && style.format == FORMAT_TABLE)
+        require_room(write_scan_table(out, style.markup, scan));
+}
+
+/* Links become marked cells, and hosts and groups marked lines. Returns the cells added. */
+static size_t mark_finding(const struct finding *finding, struct heatmap_cell *cells, bool *rows,
+                           bool *columns)
+{
+    const bool sends = finding->metric != METRIC_RECEIVE, receives = finding->metric != METRIC_SEND;
+    const size_t first = (size_t)finding->ends[0],
+                 last = (size_t)finding->ends[finding->end_count - 1];
+    if (finding->kind == SLOW_LINK || finding->kind == FAILED_LINK) {
+        cells[0] = (struct heatmap_cell){first, last, NAN, sends};
+        cells[1] = (struct heatmap_cell){last, first, NAN, receives};
+        return 2;
+    }
+    for (size_t i = 0; i < finding->end_count; i++) {
+        rows[finding->ends[i]] |= sends;
+        columns[finding->ends[i]] |= receives;
+    }
+    return 0;
+}
+
+static struct chart chart_of(struct arena *arena, const struct run *run, bool latency)
+{
+    const struct scan_results *scan = scan_of_run(run);
+    const struct link_table *table = &scan->links;
+    const size_t ends = (size_t)scan->scan.ends;
+    const char **names = arena_array(arena, ends, sizeof *names);
+    for (int end = 0; end < scan->scan.ends; end++)
+        names[end] = arena_text(arena, end_name(&scan->scan, end).text);
+    struct heatmap_cell *cells =
+        arena_array(arena, 2 * (table->count + scan->findings.count), sizeof *cells);
+    size_t count = 0, marked = 0;
+    for (const struct link *link = table->links; link < table->links + table->count; link++) {
+        const size_t a = (size_t)link->a, b = (size_t)link->b;
+        cells[count++] = (struct heatmap_cell){a, b, latency ? link->latency : link->rate_ab};
+        cells[count++] = (struct heatmap_cell){b, a, latency ? link->latency : link->rate_ba};
+    }
+    bool *rows = arena_array(arena, 2 * ends, sizeof *rows), *columns = rows + ends;
+    for (size_t i = 0; i < scan->findings.count; i++)
+        if ((scan->findings.items[i].metric == METRIC_LATENCY) == latency) {
+            count += mark_finding(&scan->findings.items[i], cells + count, rows, columns);
+            marked++;
+        }
+    const struct heatmap map = {.heading = arena_format(arena, "%s: %s%s", run->record.label,
+                                                        latency ? "latency" : "bandwidth",
+                                                        marked ? ", faults marked" : ""),
+                                .row_title = "From",
+                                .column_title = "To",
+                                .rows = ends,
+                                .columns = ends,
+                                .row_labels = names,
+                                .column_labels = names,
+                                .cells = cells,
+                                .cell_count = count,
+                                .unit = latency ? HEATMAP_TIME : HEATMAP_RATE,
+                                .merge = latency ? HEATMAP_MAX : HEATMAP_MIN,
+                                .marked_rows = rows,
+                                .marked_columns = columns};
+    return heatmap_chart(arena_copy(arena, &map, sizeof map));
+}
+
+static void add_charts(struct results *results, struct chart_list *list)
+{
+    for (const struct run *run = results->runs; run < results->runs + results->run_count; run++)
+        for (enum chart_kind kind = PANEL_TIME; kind <= PANEL_RATE; kind++)
+            if (scan_of_run(run) && list->wanted[kind] && !list->kernel_count &&
+                list->count < PANEL_LIMIT)
+                APPEND(list->charts, list->count,
+                       chart_of(&results->arena, run, kind == PANEL_TIME));
+}
+
+static void write_card(FILE *out, struct results *results, const struct system *system)
+{
+    const struct scan_results *scan = scan_of_system(results, system);
+    if (scan && (scan->coverage.pairs || scan->findings.count))
+        fprintf(out, "<p><b>%zu finding%s</b> in a scan of %zu links", scan->findings.count,
+                plural(scan->findings.count), scan->links.count);
+}
+
+static void write_change(FILE *out, enum markup markup, const struct compared *one)
+{
+    const struct row_label *label = one->label;
+    const char *figure = label->quantity == QUANTITY_TIME                        ? "latency"
+                         : label->hosts[1]                                       ? "bandwidth"
+                         : !strcmp(label->metric, link_metric_name(METRIC_SEND)) ? "sending"
+                                                                                 : "receiving";
+    const struct long_text subject =
+        label->hosts[1]
+            ? text_of("Link from %.150s to %.150s", label->hosts[0], label->hosts[1])
+            : text_of("%s %.150s", strchr(*label->hosts, '/') ? "Rank" : "Host", *label->hosts);
+    write_line(out, markup, LINE_ITEM, "%s: %s went from %s to %s, %.2fx slower", subject.text,
+               figure, format_quantity(label->quantity, one->base.time).text,
+               format_quantity(label->quantity, one->other.time).text, one->ratio);
+}
+
+static void write_summary(FILE *out, enum markup markup, const struct comparison *comparison)
+{
+    const size_t links = comparison->common / LINK_METRICS, count = comparison->count;
+    write_gap(out, markup);
+    write_line(
+        out, markup, LINE_TEXT,
+        "Scan of %.200s against %.200s, on %zu link%s in common: %s got worse by more than %g%%%s",
+        comparison->other->name, comparison->base->name, links, plural(links),
+        count ? "these" : "no host or link", 100 * comparison->threshold, count ? "" : ".");
+    for (size_t i = 0; i < min_u64(count, MAX_LISTED); i++)
+        write_change(out, markup, &comparison->rows[i]);
+    if (count > MAX_LISTED)
+        write_line(out, markup, LINE_ITEM, "and %zu more, which compare --format csv lists",
+                   count - MAX_LISTED);
+}
+
+const struct record_kind scan_kind = {
+    .noun = "a scan",
+    .title = "Scan",
+    .types = scan_types,
+    .part_size = sizeof(struct scan_part),
+    .blank_part = &(const struct scan_part){.scan.scan.threshold = NAN},
+    .complete = complete_scan,
+    .release = release_scan,
+    .show = show,
+    .add_charts = add_charts,
+    .write_card = write_card,
+    .compare = compare_scans,
+    .write_summary = write_summary,
+    .subject = "link",
+    .rows_noun = "figures of hosts and links",
+    .csv_columns = "metric,ratio,base_value,value,host,partner,system,base",
+    .check = check_links,
+    .limit_example = "'link < 2us' or 'link > 11GB/s'"};
