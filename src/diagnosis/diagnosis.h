@@ -1,15 +1,15 @@
-/* From the links of a scan to the hosts, groups and links at fault.
+/* Finds the hosts, groups and links at fault, from the links that a scan measured.
  *
- * Other traffic and noise only ever slow a measurement down. So one good figure clears a suspect,
- * and blame takes repeated measurements alone, in turn with healthy pairs of the same kind. */
+ * Other traffic and noise only ever slow a measurement down. So one good figure clears a suspect.
+ * It is blamed only if it stays slow when retested alone, in turn with healthy pairs (controls). */
 #ifndef NETBENCH_DIAGNOSIS_DIAGNOSIS_H
 #define NETBENCH_DIAGNOSIS_DIAGNOSIS_H
 
 #include "diagnosis/schedule.h"
 #include "records/scan/record.h"
 
-/* The network, as the diagnosis asks it for more figures. No end is in two flows of one call, and
- * nothing else runs meanwhile. Each returns false once there is no time left. */
+/* How the diagnosis takes more measurements. No end is in two flows of one call, and nothing else
+ * runs meanwhile. Each function returns false once there is no time left. */
 struct prober {
     /* The latency (METRIC_LATENCY) or the rate (METRIC_SEND) of each flow, all at once. */
     bool (*measure)(void *context, enum link_metric metric, const struct flow *flows, size_t count,

@@ -1,4 +1,4 @@
-/* The shape of the network, as far as its links show it: which hosts are close to each other. */
+/* Infers the network's topology from its links: which hosts are close to each other. */
 #include "diagnosis/parts.h"
 
 #include "base/statistics.h"
@@ -11,20 +11,21 @@ struct closeness {
     double latency, rate;
 };
 
-static bool is_distant(const struct inquiry *inquiry, int host)
+static bool is_distant(const struct diagnosis *diagnosis, int host)
 {
-    return inquiry->states[host].evidence[METRIC_LATENCY].slow;
+    return diagnosis->states[host].retests[METRIC_LATENCY].slow;
 }
 
-static bool counts_for_latency(const struct inquiry *inquiry, const struct link *link)
+static bool has_usable_latency(const struct diagnosis *diagnosis, const struct link *link)
 {
-    return in_scope(inquiry, link->a, link->b) && !isnan(link->latency) &&
-           !is_distant(inquiry, link->a) && !is_distant(inquiry, link->b);
+    return in_scope(diagnosis, link->a, link->b) && !isnan(link->latency) &&
+           !is_distant(diagnosis, link->a) && !is_distant(diagnosis, link->b);
 }
 
-static bool counts(const struct inquiry *inquiry, const struct link *link, struct closeness limit)
+static bool is_usable(const struct diagnosis *diagnosis, const struct link *link,
+                      struct closeness limit)
 {
-    return isnan(limit.rate) ? counts_for_latency(inquiry, link) : is_open(inquiry, link);
+    return isnan(limit.rate) ? has_usable_latency(diagnosis, link) : is_candidate(diagnosis, link);
 }
 
 static bool is_close(const struct link *link, struct closeness limit)
@@ -33,7 +34,7 @@ static bool is_close(const struct link *link, struct closeness limit)
            (link->rate_ab >= limit.rate && link->rate_ba >= limit.rate);
 }
 
-static int root_of(int *parents, int host)
+static int find_root(int *parents, int host)
 {
     while (parents[host] != host)
         host = parents[host] = parents[parents[host]];
@@ -43,41 +44,42 @@ static int root_of(int *parents, int host)
 /* The lower root stays, so that a host's root never comes after it. */
 static void join(int *parents, int a, int b)
 {
-    a = root_of(parents, a);
-    b = root_of(parents, b);
+    a = find_root(parents, a);
+    b = find_root(parents, b);
     parents[a > b ? a : b] = a > b ? b : a;
 }
 
 /* A host with a slow latency is close to no one, but may be clearly closest to one group. */
-static void join_nearest(const struct inquiry *inquiry, int *parents, int host)
+static void join_nearest(const struct diagnosis *diagnosis, int *parents, int host)
 {
-    const struct link_row *row = &inquiry->table->rows[host];
-    struct witnesses nearest = {0};
+    const struct link_row *row = &diagnosis->table->rows[host];
+    struct best_flows nearest = {0};
     size_t further = 0;
     for (uint32_t i = 0; i < row->count; i++)
-        if (in_scope(inquiry, host, row->entries[i].partner))
-            witnesses_offer(&nearest, METRIC_LATENCY, (struct flow){host, row->entries[i].partner},
-                            inquiry->table->links[row->entries[i].link].latency);
+        if (in_scope(diagnosis, host, row->entries[i].partner))
+            best_flows_add(&nearest, METRIC_LATENCY, (struct flow){host, row->entries[i].partner},
+                           diagnosis->table->links[row->entries[i].link].latency);
     for (uint32_t i = 0; nearest.count && i < row->count; i++)
-        further += is_slow(METRIC_LATENCY, inquiry->table->links[row->entries[i].link].latency,
-                           nearest.figures[0], inquiry->threshold / 2);
+        further += is_slow(METRIC_LATENCY, diagnosis->table->links[row->entries[i].link].latency,
+                           nearest.figures[0], diagnosis->threshold / 2);
     if (2 * further > row->count)
         join(parents, host, nearest.flows[0].to);
 }
 
-static void divide(const struct inquiry *inquiry, struct closeness limit, struct level *level)
+static void form_groups(const struct diagnosis *diagnosis, struct closeness limit,
+                        struct level *level)
 {
-    const struct link_table *table = inquiry->table;
+    const struct link_table *table = diagnosis->table;
     int *parents = level->group_of;
-    for (int host = 0; host < inquiry->hosts; host++)
+    for (int host = 0; host < diagnosis->hosts; host++)
         parents[host] = host;
     for (const struct link *link = table->links; link < table->links + table->count; link++)
-        if (counts(inquiry, link, limit) && is_close(link, limit))
+        if (is_usable(diagnosis, link, limit) && is_close(link, limit))
             join(parents, link->a, link->b);
-    for (int host = 0; isnan(limit.rate) && host < inquiry->hosts; host++)
-        if (is_distant(inquiry, host))
-            join_nearest(inquiry, parents, host);
-    for (int host = 0; host < inquiry->hosts; host++) {
+    for (int host = 0; isnan(limit.rate) && host < diagnosis->hosts; host++)
+        if (is_distant(diagnosis, host))
+            join_nearest(diagnosis, parents, host);
+    for (int host = 0; host < diagnosis->hosts; host++) {
         level->group_of[host] =
             parents[host] == host ? level->groups++ : level->group_of[parents[host]];
         level->sizes[level->group_of[host]]++;
@@ -85,40 +87,40 @@ static void divide(const struct inquiry *inquiry, struct closeness limit, struct
 }
 
 /* Noise, or a torus, chains hosts into groups that are full of far links. */
-static bool is_real(const struct inquiry *inquiry, struct closeness limit,
-                    const struct level *level)
+static bool is_valid_level(const struct diagnosis *diagnosis, struct closeness limit,
+                           const struct level *level)
 {
-    const struct link_table *table = inquiry->table;
+    const struct link_table *table = diagnosis->table;
     size_t inside = 0, close = 0, outside = 0;
     for (const struct link *link = table->links; link < table->links + table->count; link++) {
         const bool shared = level->group_of[link->a] == level->group_of[link->b];
-        if (!counts(inquiry, link, limit))
+        if (!is_usable(diagnosis, link, limit))
             continue;
         inside += shared;
         outside += !shared;
         close += shared && is_close(link, limit);
     }
     int several = 0, alone = 0;
-    for (int host = 0; host < inquiry->hosts; host++)
-        alone += level->sizes[level->group_of[host]] == 1 && !inquiry->states[host].blamed;
+    for (int host = 0; host < diagnosis->hosts; host++)
+        alone += level->sizes[level->group_of[host]] == 1 && !diagnosis->states[host].blamed;
     for (int group = 0; group < level->groups; group++)
         several += level->sizes[group] > 1;
     /* Contention holds back the rates of many close links, but not their latencies. */
-    const double least_share = isnan(limit.rate) ? 0.8 : 0.5;
-    return several >= 2 && 2 * alone < inquiry->hosts && outside > 0 &&
-           (double)close >= least_share * (double)inside;
+    const double min_share = isnan(limit.rate) ? 0.8 : 0.5;
+    return several >= 2 && 2 * alone < diagnosis->hosts && outside > 0 &&
+           (double)close >= min_share * (double)inside;
 }
 
-static bool add_level(struct inquiry *inquiry, struct closeness limit)
+static bool add_level(struct diagnosis *diagnosis, struct closeness limit)
 {
-    struct level level = {0, inquiry_allocate(inquiry, (size_t)inquiry->hosts, sizeof(int)),
-                          inquiry_allocate(inquiry, (size_t)inquiry->hosts, sizeof(int))};
+    struct level level = {0, try_allocate(diagnosis, (size_t)diagnosis->hosts, sizeof(int)),
+                          try_allocate(diagnosis, (size_t)diagnosis->hosts, sizeof(int))};
     if (level.group_of && level.sizes) {
-        divide(inquiry, limit, &level);
-        const bool repeats = isnan(limit.rate) && inquiry->level_count > 0 &&
-                             inquiry->levels[inquiry->level_count - 1].groups == level.groups;
-        if (!repeats && is_real(inquiry, limit, &level)) {
-            inquiry->levels[inquiry->level_count++] = level;
+        form_groups(diagnosis, limit, &level);
+        const bool repeats = isnan(limit.rate) && diagnosis->level_count > 0 &&
+                             diagnosis->levels[diagnosis->level_count - 1].groups == level.groups;
+        if (!repeats && is_valid_level(diagnosis, limit, &level)) {
+            diagnosis->levels[diagnosis->level_count++] = level;
             return true;
         }
     }
@@ -127,52 +129,52 @@ static bool add_level(struct inquiry *inquiry, struct closeness limit)
     return false;
 }
 
-/* A level ends where the sorted latencies have a gap, which a few strays do not fill. The gap
- * does not follow the threshold: a tolerant diagnosis still needs the right tiers. */
-void find_levels_by_latency(struct inquiry *inquiry)
+/* A level ends at a gap in the sorted latencies, ignoring a few outliers. The gap does not depend
+ * on the threshold: a tolerant diagnosis still needs the right tiers. */
+void find_levels_by_latency(struct diagnosis *diagnosis)
 {
-    const double least_gap = 0.04;
-    const struct link_table *table = inquiry->table;
-    double *latencies = inquiry_allocate(inquiry, table->count, sizeof *latencies);
+    const double min_gap = 0.04;
+    const struct link_table *table = diagnosis->table;
+    double *latencies = try_allocate(diagnosis, table->count, sizeof *latencies);
     size_t count = 0;
     if (!latencies)
         return;
     for (const struct link *link = table->links; link < table->links + table->count; link++)
-        if (counts_for_latency(inquiry, link))
+        if (has_usable_latency(diagnosis, link))
             latencies[count++] = link->latency;
     sort_values(latencies, count);
-    const size_t strays = 1 + count / 500;
-    for (size_t i = strays; i + strays < count && inquiry->level_count < MAX_LEVELS - 1; i++)
-        if (latencies[i + strays] > latencies[i] * (1 + least_gap)) {
-            add_level(inquiry, (struct closeness){latencies[i] * (1 + least_gap / 2), NAN});
-            i += strays - 1;
+    const size_t outliers = 1 + count / 500;
+    for (size_t i = outliers; i + outliers < count && diagnosis->level_count < MAX_LEVELS - 1; i++)
+        if (latencies[i + outliers] > latencies[i] * (1 + min_gap)) {
+            add_level(diagnosis, (struct closeness){latencies[i] * (1 + min_gap / 2), NAN});
+            i += outliers - 1;
         }
     free(latencies);
 }
 
-bool find_level_by_rate(struct inquiry *inquiry)
+bool find_level_by_rate(struct diagnosis *diagnosis)
 {
-    return add_level(inquiry,
-                     (struct closeness){NAN, inquiry->best_rate * (1 - inquiry->threshold)});
+    return add_level(diagnosis,
+                     (struct closeness){NAN, diagnosis->best_rate * (1 - diagnosis->threshold)});
 }
 
-static double usual_rate(const struct inquiry *inquiry, int host, double *scratch)
+static double median_rate(const struct diagnosis *diagnosis, int host, double *scratch)
 {
-    const struct link_row *row = &inquiry->table->rows[host];
+    const struct link_row *row = &diagnosis->table->rows[host];
     size_t count = 0;
     for (uint32_t i = 0; i < row->count; i++) {
-        const struct link *link = &inquiry->table->links[row->entries[i].link];
+        const struct link *link = &diagnosis->table->links[row->entries[i].link];
         scratch[count] = fmin(link->rate_ab, link->rate_ba);
-        count += is_open(inquiry, link) && !isnan(scratch[count]);
+        count += is_candidate(diagnosis, link) && !isnan(scratch[count]);
     }
     return quantile(scratch, count, 0.5);
 }
 
-/* They must be few, and fast among themselves. */
-static bool is_a_crowd(const struct inquiry *inquiry, const struct level *level)
+/* Whether the hosts of group 1 are few, and fast among themselves. */
+static bool is_small_fast_group(const struct diagnosis *diagnosis, const struct level *level)
 {
-    const struct link_table *table = inquiry->table;
-    const struct closeness limit = {NAN, inquiry->best_rate * (1 - inquiry->threshold)};
+    const struct link_table *table = diagnosis->table;
+    const struct closeness limit = {NAN, diagnosis->best_rate * (1 - diagnosis->threshold)};
     size_t inside = 0, close = 0;
     for (const struct link *link = table->links; link < table->links + table->count; link++)
         if (level->group_of[link->a] && level->group_of[link->b]) {
@@ -182,21 +184,22 @@ static bool is_a_crowd(const struct inquiry *inquiry, const struct level *level)
     return inside > 0 && 5 * close >= 4 * inside && level->sizes[0] >= 2 * level->sizes[1];
 }
 
-bool find_level_by_crowding(struct inquiry *inquiry)
+bool find_level_by_contention(struct diagnosis *diagnosis)
 {
-    const size_t hosts = (size_t)inquiry->hosts;
-    double *rates = inquiry_allocate(inquiry, hosts, sizeof *rates);
-    struct level level = {2, inquiry_allocate(inquiry, hosts, sizeof(int)),
-                          inquiry_allocate(inquiry, 2, sizeof(int))};
+    const size_t hosts = (size_t)diagnosis->hosts;
+    double *rates = try_allocate(diagnosis, hosts, sizeof *rates);
+    struct level level = {2, try_allocate(diagnosis, hosts, sizeof(int)),
+                          try_allocate(diagnosis, 2, sizeof(int))};
     bool found = rates && level.group_of && level.sizes;
-    for (int host = 0; found && host < inquiry->hosts; host++) {
-        const double usual = usual_rate(inquiry, host, rates);
-        level.group_of[host] = is_slow(METRIC_SEND, usual, inquiry->best_rate, inquiry->threshold);
+    for (int host = 0; found && host < diagnosis->hosts; host++) {
+        const double median = median_rate(diagnosis, host, rates);
+        level.group_of[host] =
+            is_slow(METRIC_SEND, median, diagnosis->best_rate, diagnosis->threshold);
         level.sizes[level.group_of[host]]++;
     }
-    found = found && is_a_crowd(inquiry, &level);
+    found = found && is_small_fast_group(diagnosis, &level);
     if (found) {
-        inquiry->levels[inquiry->level_count++] = level;
+        diagnosis->levels[diagnosis->level_count++] = level;
     } else {
         free(level.group_of);
         free(level.sizes);
@@ -205,11 +208,11 @@ bool find_level_by_crowding(struct inquiry *inquiry)
     return found;
 }
 
-int tier_of(const struct inquiry *inquiry, const struct link *link)
+int tier_of(const struct diagnosis *diagnosis, const struct link *link)
 {
     int tier = 0;
-    while (tier < inquiry->level_count &&
-           inquiry->levels[tier].group_of[link->a] != inquiry->levels[tier].group_of[link->b])
+    while (tier < diagnosis->level_count &&
+           diagnosis->levels[tier].group_of[link->a] != diagnosis->levels[tier].group_of[link->b])
         tier++;
     return tier;
 }

@@ -1,4 +1,4 @@
-/* Who meets whom in each round of a scan, and who measures congestion. */
+/* Which hosts are paired in each round of a scan, and which measure congestion. */
 #ifndef NETBENCH_DIAGNOSIS_SCHEDULE_H
 #define NETBENCH_DIAGNOSIS_SCHEDULE_H
 
@@ -14,7 +14,7 @@ struct schedule {
     int hosts;
     int rounds; /* in one pass */
     bool sampled;
-    int *seating; /* the hosts, shuffled */
+    int *order; /* the hosts, shuffled */
 };
 
 /* `hosts` is at least 2. `partners` is at least 3, or 0 for all pairs, which it also gives where a

@@ -204,7 +204,7 @@ Test(diagnosis, names_faults_of_every_kind_at_once)
            5);
 }
 
-Test(diagnosis, accuses_no_one_for_noise)
+Test(diagnosis, blames_no_one_for_noise)
 {
     for (int leaf = 0; leaf <= 8; leaf += 8) {
         build(32, leaf, 4);
@@ -252,7 +252,7 @@ Test(diagnosis, blames_no_one_that_it_had_no_time_to_measure_again)
 {
     build(8, 0, 0);
     net.host[2].send = 0.5;
-    net.allowance = 5;
+    net.max_calls = 5;
     struct scan_results results = network_scan(&net, 0.1);
     cr_assert_eq(results.findings.count, 0);
     cr_assert_gt(results.coverage.unsettled, 0);

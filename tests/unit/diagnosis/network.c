@@ -14,8 +14,8 @@ static double or_else(double value, double otherwise)
 
 static int switch_of(const struct network *net, int host, int size)
 {
-    const int seat = net->scattered ? (int)shuffled((uint64_t)host, (uint64_t)net->hosts, 5) : host;
-    return size ? seat / size : 0;
+    const int slot = net->scattered ? (int)shuffled((uint64_t)host, (uint64_t)net->hosts, 5) : host;
+    return size ? slot / size : 0;
 }
 
 static bool crosses(const struct network *net, struct flow flow, int size)
@@ -37,9 +37,9 @@ static double noise(struct network *net)
 static double latency_of(const struct network *net, struct flow flow)
 {
     const bool bad = is_bad(net, flow.from, flow.to) || is_bad(net, flow.to, flow.from);
-    const int climbs = crosses(net, flow, net->leaf) + crosses(net, flow, net->pod);
+    const int hops = crosses(net, flow, net->leaf) + crosses(net, flow, net->pod);
     return or_else(net->host[flow.from].latency, 0.5) + or_else(net->host[flow.to].latency, 0.5) +
-           (net->flat_latency ? 0 : climbs) + (bad ? net->bad_link.latency : 0);
+           (net->flat_latency ? 0 : hops) + (bad ? net->bad_link.latency : 0);
 }
 
 /* The flows that cross a cable share it equally. */
@@ -98,7 +98,7 @@ static bool measure(void *context, enum link_metric metric, const struct flow *f
     if (clash)
         cr_assert_fail("a host is in two flows, or there are none");
     run_flows(net, metric, flows, count, values);
-    return ++net->calls < net->allowance || !net->allowance;
+    return ++net->calls < net->max_calls || !net->max_calls;
 }
 
 static bool load(void *context, const struct flow *flows, size_t count, double *rate)
@@ -112,8 +112,8 @@ static bool load(void *context, const struct flow *flows, size_t count, double *
     return in_time;
 }
 
-static void take_round(struct network *net, const struct schedule *schedule, int round,
-                       struct link_table *table)
+static void run_round(struct network *net, const struct schedule *schedule, int round,
+                      struct link_table *table)
 {
     static struct flow flows[MAX_HOSTS];
     static double values[MAX_HOSTS];
@@ -134,7 +134,7 @@ struct scan_results network_scan(struct network *net, double threshold)
     cr_assert(schedule_make(&schedule, net->hosts, net->partners, net->seed));
     struct scan_results results = {.scan = {.ends = net->hosts, .threshold = threshold}};
     for (int round = 0; round < schedule.rounds; round++)
-        take_round(net, &schedule, round, &results.links);
+        run_round(net, &schedule, round, &results.links);
     schedule_free(&schedule);
     net->calls = 0;
     cr_assert(diagnose(&results.links, NULL, &(struct prober){measure, load, net}, &results));

@@ -1,4 +1,4 @@
-/* A tree of switches in arithmetic, with faults and noise to order, for the diagnosis to probe. */
+/* A model of a tree of switches, with planted faults and noise, for the diagnosis to probe. */
 #ifndef NETBENCH_TESTS_SCAN_NETWORK_H
 #define NETBENCH_TESTS_SCAN_NETWORK_H
 
@@ -24,7 +24,7 @@ struct network {
     struct link bad_link;  /* its figures cap the rates and add to the latency */
     double jitter, stalls; /* the spread of every figure, and the share that are halved */
     uint64_t seed, partners;
-    uint64_t allowance; /* calls of the prober before time runs out */
+    uint64_t max_calls; /* calls of the prober before time runs out */
     uint64_t calls;
 };
 

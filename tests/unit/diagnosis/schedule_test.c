@@ -11,8 +11,8 @@ static struct schedule make(int hosts, uint64_t partners, uint64_t seed)
 }
 
 /* Marks each pair that meets in a pass, and returns how many were new. */
-static uint64_t walk(const struct schedule *schedule, uint64_t pass, uint8_t *met,
-                     uint64_t *repeats)
+static uint64_t mark_pass(const struct schedule *schedule, uint64_t pass, uint8_t *met,
+                          uint64_t *repeats)
 {
     const int hosts = schedule->hosts;
     struct flow *pairs = calloc((size_t)hosts / 2, sizeof *pairs);
@@ -37,7 +37,7 @@ static uint64_t walk(const struct schedule *schedule, uint64_t pass, uint8_t *me
     return fresh;
 }
 
-static uint8_t *nobody_has_met(int hosts)
+static uint8_t *empty_pair_set(int hosts)
 {
     return calloc(pairs_among((uint64_t)hosts) / 8 + 1, 1);
 }
@@ -45,9 +45,9 @@ static uint8_t *nobody_has_met(int hosts)
 static void expect_all_pairs(int hosts)
 {
     struct schedule schedule = make(hosts, 0, 7);
-    uint8_t *met = nobody_has_met(hosts);
+    uint8_t *met = empty_pair_set(hosts);
     uint64_t repeats = 0;
-    cr_assert_eq(walk(&schedule, 0, met, &repeats), pairs_among((uint64_t)hosts), "%d", hosts);
+    cr_assert_eq(mark_pass(&schedule, 0, met, &repeats), pairs_among((uint64_t)hosts), "%d", hosts);
     cr_assert_eq(repeats, 0);
     cr_assert_eq(schedule.rounds, hosts % 2 ? hosts : hosts - 1);
     free(met);
@@ -70,13 +70,13 @@ Test(schedule, samples_without_repeats_and_goes_on_to_new_partners)
 {
     for (int hosts = 40; hosts <= 41; hosts++) {
         struct schedule schedule = make(hosts, 8, 1);
-        uint8_t *met = nobody_has_met(hosts);
-        uint64_t repeats = 0, seen = walk(&schedule, 0, met, &repeats);
+        uint8_t *met = empty_pair_set(hosts);
+        uint64_t repeats = 0, seen = mark_pass(&schedule, 0, met, &repeats);
         cr_assert(schedule.sampled && schedule.rounds == 8);
         cr_assert_eq(repeats, 0);
         cr_assert(seen > (uint64_t)hosts * 7 / 2 && seen <= (uint64_t)hosts * 8 / 2);
         for (uint64_t pass = 1; pass < 8; pass++)
-            seen += walk(&schedule, pass, met, &repeats);
+            seen += mark_pass(&schedule, pass, met, &repeats);
         cr_assert_eq(seen, pairs_among((uint64_t)hosts));
         free(met);
         schedule_free(&schedule);
