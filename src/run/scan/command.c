@@ -4,7 +4,7 @@
 #include "run/job/launcher.h"
 #include "run/job/record_output.h"
 #include "run/scan/exclude_file.h"
-#include "run/scan/survey.h"
+#include "run/scan/rounds.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@ struct scan {
     struct scan_options options;
     struct job job;
     struct output output;
-    struct crew crew;
+    struct scan_workers workers;
     struct scan_results results;
     int *members;
     const char **hosts; /* on rank 0 */
@@ -48,11 +48,11 @@ static bool choose_ends(struct scan *scan, struct error *error)
                  FAIL(error, "--pairs-per-host %d needs as many ranks on each host, and %s has %d",
                       width, job->hosts.names[end], counts[end]);
     free(counts);
-    scan->crew = (struct crew){.job = job,
-                               .ends = ends,
-                               .width = width,
-                               .members = scan->members,
-                               .last_heartbeat = MPI_REQUEST_NULL};
+    scan->workers = (struct scan_workers){.job = job,
+                                          .ends = ends,
+                                          .width = width,
+                                          .members = scan->members,
+                                          .heartbeat = MPI_REQUEST_NULL};
     return enough;
 }
 
@@ -78,15 +78,15 @@ static void write_results(struct scan *scan)
                 results->coverage.unsettled);
 }
 
-static int lead(struct scan *scan, struct error *error)
+static int coordinate(struct scan *scan, struct error *error)
 {
-    const struct crew *crew = &scan->crew;
-    scan->hosts = allocate((size_t)crew->ends, sizeof *scan->hosts);
-    for (int end = 0; end < crew->ends; end++)
+    const struct scan_workers *workers = &scan->workers;
+    scan->hosts = allocate((size_t)workers->ends, sizeof *scan->hosts);
+    for (int end = 0; end < workers->ends; end++)
         scan->hosts[end] =
-            host_name_of(&scan->job.hosts, scan->members[(size_t)end * (size_t)crew->width]);
+            host_name_of(&scan->job.hosts, scan->members[(size_t)end * (size_t)workers->width]);
     scan->results.scan =
-        (struct scan_record){.ends = crew->ends,
+        (struct scan_record){.ends = workers->ends,
                              .hosts = scan->hosts,
                              .ranks = scan->options.per_rank ? scan->members : NULL,
                              .pairs_per_host = scan->options.pairs_per_host,
@@ -94,13 +94,13 @@ static int lead(struct scan *scan, struct error *error)
     scan_name_nodes(&scan->results.scan, &scan->output.run);
     const struct scan_options *options = &scan->options;
     int status = EXIT_BAD_INPUT;
-    if (survey_network(&scan->crew, options, &scan->output, &scan->results, error)) {
+    if (scan_run_rounds(&scan->workers, options, &scan->output, &scan->results, error)) {
         write_results(scan);
         if (!options->exclude_file ||
             exclude_file_write(options->exclude_file, &scan->results, error))
             status = scan->results.findings.count && !options->exit_zero ? EXIT_NO : EXIT_FINE;
     }
-    crew_dismiss(&scan->crew, status);
+    workers_stop(&scan->workers, status);
     scan_results_free(&scan->results);
     free(scan->hosts);
     return status;
@@ -121,7 +121,7 @@ static int run_scan(struct scan *scan, const char *typed)
     int status = EXIT_BAD_INPUT;
     if (clear_exclude_file(scan, &error) && choose_ends(scan, &error) &&
         scan_output_open(&scan->output, job, typed, scan->options.format, &error))
-        status = job->rank == 0 ? lead(scan, &error) : crew_serve(&scan->crew);
+        status = job->rank == 0 ? coordinate(scan, &error) : workers_serve(&scan->workers);
     free(scan->members);
     if (status == EXIT_BAD_INPUT ||
         !scan_output_close(&scan->output, job, scan->options.format, &error))

@@ -9,227 +9,232 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TAG_ORDER = 16, TAG_MEMBERS, TAG_ALIVE, TAG_DISMISSED, TAG_ASK, TAG_OUTCOME };
+enum { TAG_REQUEST = 16, TAG_MEMBERS, TAG_HEARTBEAT, TAG_STOP, TAG_FETCH, TAG_REPLY };
 
-/* A team's own watchdogs come first. Whoever only waits for one allows this many times as long,
- * since word comes only between visits. */
-enum { PATIENCE = 10 };
+/* A rank that waits for a team allows this many timeouts. The team's own watchdogs should fire
+ * first, and heartbeats come only between visits. */
+enum { WAIT_FACTOR = 10 };
 
-struct order {
-    struct recipe recipe;
+struct scan_request {
+    struct scan_parameters parameters;
     enum task task;
     int size;   /* of the team, whose members follow: the senders, then the receivers */
-    int status; /* to exit with, in a dismissal */
+    int status; /* to exit with, for TAG_STOP */
 };
 
-static const char *host_of(const struct crew *crew, int rank)
+static const char *host_of(const struct scan_workers *workers, int rank)
 {
-    return host_name_of(&crew->job->hosts, rank);
+    return host_name_of(&workers->job->hosts, rank);
 }
 
-/* The one sleeper that keeps its watchdog, for the case that rank 0 hangs. */
-static int deputy_of(const struct crew *crew)
+/* The one worker that keeps its watchdog on while idle, in case rank 0 hangs. */
+static int monitor_rank(const struct scan_workers *workers)
 {
-    return crew->members[(size_t)(crew->ends - 1) * (size_t)crew->width];
+    return workers->members[(size_t)(workers->ends - 1) * (size_t)workers->width];
 }
 
-/* Tells whoever waits for this rank that its work goes on. That rank may be measuring, and MPI need
- * not buffer even an empty message, so this never waits. */
-static void reassure(struct crew *crew)
+/* Tells the rank that waits for this one that it is alive. That rank may be measuring, and MPI need
+ * not buffer even an empty message, so this never blocks. */
+static void send_heartbeat(struct scan_workers *workers)
 {
-    const struct job *job = crew->job;
-    if (SIMULATED || MPI_Wtime() - crew->last_word < job->options->timeout / 4)
+    const struct job *job = workers->job;
+    if (SIMULATED || MPI_Wtime() - workers->heartbeat_time < job->options->timeout / 4)
         return;
-    crew->last_word = MPI_Wtime();
-    int has_left = 0;
-    MPI_Test(&crew->last_heartbeat, &has_left, MPI_STATUS_IGNORE);
-    if (has_left)
-        MPI_Isend(NULL, 0, MPI_BYTE, job->rank == 0 ? deputy_of(crew) : 0, TAG_ALIVE, job->comm,
-                  &crew->last_heartbeat);
+    workers->heartbeat_time = MPI_Wtime();
+    int is_sent = 0;
+    MPI_Test(&workers->heartbeat, &is_sent, MPI_STATUS_IGNORE);
+    if (is_sent)
+        MPI_Isend(NULL, 0, MPI_BYTE, job->rank == 0 ? monitor_rank(workers) : 0, TAG_HEARTBEAT,
+                  job->comm, &workers->heartbeat);
 }
 
 static void on_visit(void *context, double now, const char *activity)
 {
     progress_show(now, activity);
-    reassure(context);
+    send_heartbeat(context);
 }
 
-/* Sleeps until `source` sends something other than a sign of life, and returns its tag. */
-static int await_word(struct crew *crew, int source, bool watched, void *word, size_t room)
+/* Sleeps until `source` sends something other than a heartbeat, and returns its tag. */
+static int await_message(struct scan_workers *workers, int source, bool watched, void *buffer,
+                         size_t bytes)
 {
-    const struct job *job = crew->job;
+    const struct job *job = workers->job;
     for (;;) {
         MPI_Request request = MPI_REQUEST_NULL;
         MPI_Status status;
         int arrived = SIMULATED;
-        MPI_Irecv(word, (int)room, MPI_BYTE, source, MPI_ANY_TAG, job->comm, &request);
+        MPI_Irecv(buffer, (int)bytes, MPI_BYTE, source, MPI_ANY_TAG, job->comm, &request);
         if (SIMULATED)
             MPI_Wait(&request, &status);
         while (!arrived && (MPI_Test(&request, &arrived, &status), !arrived)) {
             nap();
             if (job->rank == 0)
-                on_visit(crew, MPI_Wtime() - job->started, "measuring");
+                on_visit(workers, MPI_Wtime() - job->started, "measuring");
         }
-        if (status.MPI_TAG != TAG_ALIVE)
+        if (status.MPI_TAG != TAG_HEARTBEAT)
             return status.MPI_TAG;
         if (watched)
             watchdog_feed(INFINITY);
     }
 }
 
-static void watch_team(const struct crew *crew, double patience, const int *members, int size)
+static void watch_team(const struct scan_workers *workers, double factor, const int *members,
+                       int size)
 {
-    watchdog_watch(patience * crew->job->options->timeout, EXIT_NO, "scan between %s and %s%s",
-                   host_of(crew, members[0]), host_of(crew, members[size / 2]),
-                   size > 2 * crew->width ? ", among other pairs" : "");
+    watchdog_watch(factor * workers->job->options->timeout, EXIT_NO, "scan between %s and %s%s",
+                   host_of(workers, members[0]), host_of(workers, members[size / 2]),
+                   size > 2 * workers->width ? ", among other pairs" : "");
 }
 
-static struct method method_of(struct crew *crew, const struct recipe *recipe)
+static struct method method_of(struct scan_workers *workers,
+                               const struct scan_parameters *parameters)
 {
     struct method method = default_method();
     /* Simulated time has no noise for more samples to average out. */
-    method.limits.samples = recipe->samples ? recipe->samples : SIMULATED;
-    method.limits.seconds = fmin(method.limits.seconds, recipe->seconds);
-    method.limits.most_seconds = fmin(method.limits.most_seconds, recipe->seconds);
-    method.context = crew;
+    method.limits.samples = parameters->samples ? parameters->samples : SIMULATED;
+    method.limits.seconds = fmin(method.limits.seconds, parameters->seconds);
+    method.limits.most_seconds = fmin(method.limits.most_seconds, parameters->seconds);
+    method.context = workers;
     return method;
 }
 
-static struct outcome carry_out(struct crew *crew, const struct order *order, const int *members)
+static struct scan_reply run_request(struct scan_workers *workers,
+                                     const struct scan_request *request, const int *members)
 {
-    const bool latency = order->task == TASK_LATENCY;
-    const struct kernel *kernel = kernel_named(latency           ? "pingpong"
-                                               : order->size > 2 ? "msgrate"
-                                                                 : "bandwidth");
+    const bool latency = request->task == TASK_LATENCY;
+    const struct kernel *kernel = kernel_named(latency             ? "pingpong"
+                                               : request->size > 2 ? "msgrate"
+                                                                   : "bandwidth");
     struct variant variant = default_variant(kernel);
-    struct size_list sizes = {1, {latency ? 8 : order->recipe.bytes}};
+    struct size_list sizes = {1, {latency ? 8 : request->parameters.bytes}};
     struct series_plan series;
-    variant.value[SETTING_WINDOW] = latency ? 0 : order->recipe.window;
+    variant.value[SETTING_WINDOW] = latency ? 0 : request->parameters.window;
     series_define(&series, kernel, &variant, &sizes);
 
-    watch_team(crew, 1, members, order->size);
-    struct team team = team_form(crew->job, members, order->size);
-    struct method method = method_of(crew, &order->recipe);
-    /* One member gives the signs of life. Rank 0 would never receive those of its own team. */
-    int herald = members[0];
-    for (int i = 0; i < order->size; i++)
-        herald = members[i] == 0 ? 0 : herald;
-    method.on_visit = crew->job->rank == herald ? on_visit : NULL;
+    watch_team(workers, 1, members, request->size);
+    struct team team = team_form(workers->job, members, request->size);
+    struct method method = method_of(workers, &request->parameters);
+    /* One member sends heartbeats: rank 0 if it is one, as it cannot receive while it measures. */
+    int heartbeat_rank = members[0];
+    for (int i = 0; i < request->size; i++)
+        heartbeat_rank = members[i] == 0 ? 0 : heartbeat_rank;
+    method.on_visit = workers->job->rank == heartbeat_rank ? on_visit : NULL;
     struct measurement measurement;
-    measure_series(crew->job, &team, &series, &method, &measurement);
+    measure_series(workers->job, &team, &series, &method, &measurement);
 
     const struct case_record *record = measurement.records;
     /* The mean over ranks is the sum of the pairs' own rates, however unevenly they share. */
-    struct outcome outcome = {latency                    ? record->time.median
-                              : order->task == TASK_LOAD ? record->rate.all.avg
-                                                         : record->rate.median,
-                              record->status};
-    snprintf(outcome.reason, sizeof outcome.reason, "%s", record->reason ? record->reason : "");
+    struct scan_reply reply = {latency                      ? record->time.median
+                               : request->task == TASK_LOAD ? record->rate.all.avg
+                                                            : record->rate.median,
+                               record->status};
+    snprintf(reply.reason, sizeof reply.reason, "%s", record->reason ? record->reason : "");
     measurement_free(&measurement);
-    watch_team(crew, 1, members, order->size);
+    watch_team(workers, 1, members, request->size);
     team_free(&team);
-    return outcome;
+    return reply;
 }
 
-static int await_order(struct crew *crew, struct order *order)
+static int await_request(struct scan_workers *workers, struct scan_request *request)
 {
-    const struct job *job = crew->job;
-    const bool watched = job->rank == deputy_of(crew);
+    const struct job *job = workers->job;
+    const bool watched = job->rank == monitor_rank(workers);
     if (watched)
-        watchdog_watch((PATIENCE + 2) * job->options->timeout, EXIT_NO,
-                       "scan, with no word from rank 0 on %s", host_of(crew, 0));
+        watchdog_watch((WAIT_FACTOR + 2) * job->options->timeout, EXIT_NO,
+                       "scan, with no word from rank 0 on %s", host_of(workers, 0));
     else
         watchdog_rest();
-    return await_word(crew, 0, watched, order, sizeof *order);
+    return await_message(workers, 0, watched, request, sizeof *request);
 }
 
-int crew_serve(struct crew *crew)
+int workers_serve(struct scan_workers *workers)
 {
-    MPI_Comm comm = crew->job->comm;
-    struct outcome outcome = {0};
-    struct order order = {0};
-    for (int tag = 0; (tag = await_order(crew, &order)) != TAG_DISMISSED;) {
-        if (tag == TAG_ASK) {
-            const size_t length = offsetof(struct outcome, reason) + strlen(outcome.reason) + 1;
-            MPI_Send(&outcome, (int)length, MPI_BYTE, 0, TAG_OUTCOME, comm);
+    MPI_Comm comm = workers->job->comm;
+    struct scan_reply reply = {0};
+    struct scan_request request = {0};
+    for (int tag = 0; (tag = await_request(workers, &request)) != TAG_STOP;) {
+        if (tag == TAG_FETCH) {
+            const size_t length = offsetof(struct scan_reply, reason) + strlen(reply.reason) + 1;
+            MPI_Send(&reply, (int)length, MPI_BYTE, 0, TAG_REPLY, comm);
             continue;
         }
-        int *members = allocate((size_t)order.size, sizeof *members);
-        MPI_Recv(members, order.size, MPI_INT, 0, TAG_MEMBERS, comm, MPI_STATUS_IGNORE);
-        crew->last_word = MPI_Wtime();
-        outcome = carry_out(crew, &order, members);
+        int *members = allocate((size_t)request.size, sizeof *members);
+        MPI_Recv(members, request.size, MPI_INT, 0, TAG_MEMBERS, comm, MPI_STATUS_IGNORE);
+        workers->heartbeat_time = MPI_Wtime();
+        reply = run_request(workers, &request, members);
         free(members);
     }
-    watchdog_watch(PATIENCE * crew->job->options->timeout, EXIT_NO, "ending the scan");
-    MPI_Wait(&crew->last_heartbeat, MPI_STATUS_IGNORE);
-    return order.status;
+    watchdog_watch(WAIT_FACTOR * workers->job->options->timeout, EXIT_NO, "ending the scan");
+    MPI_Wait(&workers->heartbeat, MPI_STATUS_IGNORE);
+    return request.status;
 }
 
-static void list_members(const struct crew *crew, const struct flow *flows, size_t count,
+static void list_members(const struct scan_workers *workers, const struct flow *flows, size_t count,
                          size_t width, int *members)
 {
     for (size_t i = 0; i < count * width; i++) {
         const struct flow *flow = &flows[i / width];
-        members[i] = crew->members[(size_t)flow->from * (size_t)crew->width + i % width];
+        members[i] = workers->members[(size_t)flow->from * (size_t)workers->width + i % width];
         members[count * width + i] =
-            crew->members[(size_t)flow->to * (size_t)crew->width + i % width];
+            workers->members[(size_t)flow->to * (size_t)workers->width + i % width];
     }
 }
 
 /* Returns whether rank 0 is in the team itself. */
-static bool send_order(struct crew *crew, const struct order *order, const int *members)
+static bool send_request(struct scan_workers *workers, const struct scan_request *request,
+                         const int *members)
 {
     bool own = false;
-    watch_team(crew, PATIENCE, members, order->size);
-    for (int i = 0; i < order->size; i++) {
+    watch_team(workers, WAIT_FACTOR, members, request->size);
+    for (int i = 0; i < request->size; i++) {
         own = own || members[i] == 0;
         if (members[i] == 0)
             continue;
-        MPI_Send(order, sizeof *order, MPI_BYTE, members[i], TAG_ORDER, crew->job->comm);
-        MPI_Send(members, order->size, MPI_INT, members[i], TAG_MEMBERS, crew->job->comm);
+        MPI_Send(request, sizeof *request, MPI_BYTE, members[i], TAG_REQUEST, workers->job->comm);
+        MPI_Send(members, request->size, MPI_INT, members[i], TAG_MEMBERS, workers->job->comm);
     }
-    reassure(crew);
+    send_heartbeat(workers);
     return own;
 }
 
-void crew_measure(struct crew *crew, enum task task, const struct flow *flows, size_t count,
-                  struct outcome *outcomes)
+void workers_measure(struct scan_workers *workers, enum task task, const struct flow *flows,
+                     size_t count, struct scan_reply *replies)
 {
-    const struct job *job = crew->job;
-    const size_t width = task == TASK_LATENCY ? 1 : (size_t)crew->width;
+    const struct job *job = workers->job;
+    const size_t width = task == TASK_LATENCY ? 1 : (size_t)workers->width;
     const size_t teams = task == TASK_LOAD ? 1 : count, each = count / teams;
     const size_t size = 2 * each * width;
-    const struct order order = {crew->recipe, task, (int)size};
+    const struct scan_request request = {workers->parameters, task, (int)size};
     int *members = allocate(teams * size, sizeof *members);
     size_t own = teams;
     for (size_t i = 0; i < teams; i++) {
-        list_members(crew, flows + i * each, each, width, members + i * size);
-        own = send_order(crew, &order, members + i * size) ? i : own;
+        list_members(workers, flows + i * each, each, width, members + i * size);
+        own = send_request(workers, &request, members + i * size) ? i : own;
     }
     if (own < teams)
-        outcomes[own] = carry_out(crew, &order, members + own * size);
-    /* Only now are outcomes asked for, as they would have disturbed this rank's own figure. */
-    MPI_Request *asks = allocate(teams, sizeof(MPI_Request));
+        replies[own] = run_request(workers, &request, members + own * size);
+    /* Replies are fetched only now, as they would have disturbed this rank's own measurement. */
+    MPI_Request *fetches = allocate(teams, sizeof(MPI_Request));
     for (size_t i = 0; i < teams; i++)
         if (i != own)
-            MPI_Isend(NULL, 0, MPI_BYTE, members[i * size], TAG_ASK, job->comm, &asks[i]);
+            MPI_Isend(NULL, 0, MPI_BYTE, members[i * size], TAG_FETCH, job->comm, &fetches[i]);
     for (size_t i = 0; i < teams; i++) {
         if (i == own)
             continue;
-        watch_team(crew, PATIENCE, members + i * size, order.size);
-        await_word(crew, members[i * size], true, &outcomes[i], sizeof *outcomes);
-        MPI_Wait(&asks[i], MPI_STATUS_IGNORE);
+        watch_team(workers, WAIT_FACTOR, members + i * size, request.size);
+        await_message(workers, members[i * size], true, &replies[i], sizeof *replies);
+        MPI_Wait(&fetches[i], MPI_STATUS_IGNORE);
     }
-    free(asks);
-    watchdog_watch(PATIENCE * job->options->timeout, EXIT_NO, "writing and judging the scan");
+    free(fetches);
+    watchdog_watch(WAIT_FACTOR * job->options->timeout, EXIT_NO, "writing and judging the scan");
     free(members);
 }
 
-void crew_dismiss(struct crew *crew, int status)
+void workers_stop(struct scan_workers *workers, int status)
 {
-    watchdog_watch(PATIENCE * crew->job->options->timeout, EXIT_NO, "ending the scan");
-    const struct order order = {.status = status};
-    for (int rank = 1; rank < crew->job->ranks; rank++)
-        MPI_Send(&order, sizeof order, MPI_BYTE, rank, TAG_DISMISSED, crew->job->comm);
-    MPI_Wait(&crew->last_heartbeat, MPI_STATUS_IGNORE);
+    watchdog_watch(WAIT_FACTOR * workers->job->options->timeout, EXIT_NO, "ending the scan");
+    const struct scan_request request = {.status = status};
+    for (int rank = 1; rank < workers->job->ranks; rank++)
+        MPI_Send(&request, sizeof request, MPI_BYTE, rank, TAG_STOP, workers->job->comm);
+    MPI_Wait(&workers->heartbeat, MPI_STATUS_IGNORE);
 }
