@@ -16,19 +16,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct gauge {
-    const char *metric, *kernel;
+static const struct congestion_metric {
+    const char *name, *kernel;
     uint64_t bytes, window;
-    uint64_t least_samples; /* for p99 to have some beyond it */
-} gauges[] = {
+    uint64_t min_samples; /* for p99 to have some beyond it */
+} metrics[] = {
     {"latency", "multi-pingpong", 8, 0, 1000},
     {"bandwidth", "msgrate", 256 * KIB, 4, 200},
     {"allreduce", "allreduce", 8, 0, 1000},
 };
 
-enum { GAUGES = LENGTH(gauges), MIN_HOSTS = 4 };
+enum { METRICS = LENGTH(metrics), MIN_HOSTS = 4 };
 
-struct metric_sample {
+struct metric_result {
     struct congestion_times times;
     enum case_status status;
     struct error reason;
@@ -39,8 +39,8 @@ struct congestion {
     struct job job;
     struct output output;
     struct team measurers, loaders;
-    int readings_left;
-    struct metric_sample quiet[GAUGES], loaded[GAUGES]; /* on the measurers' first rank */
+    int steps_left;
+    struct metric_result quiet[METRICS], loaded[METRICS]; /* on the measurers' first rank */
     bool failed;
 };
 
@@ -142,7 +142,7 @@ static void show_progress(void *context, double now, const char *activity)
     progress_show(now, activity);
 }
 
-static struct method method_for(struct congestion *run, const struct gauge *gauge)
+static struct method method_for(struct congestion *run, const struct congestion_metric *metric)
 {
     const double budget = run->options.job.budget;
     struct method method = default_method();
@@ -152,55 +152,55 @@ static struct method method_for(struct congestion *run, const struct gauge *gaug
     method.on_visit = show_progress;
     limits->samples = run->options.samples;
     /* Simulated time has no noise for more samples to average out. */
-    limits->least_samples = gauge->least_samples * (SIMULATED ? 1 : 10);
+    limits->least_samples = metric->min_samples * (SIMULATED ? 1 : 10);
     limits->most_samples = limits->least_samples * (SIMULATED ? 1 : 10);
     limits->seconds = limits->most_seconds = 3;
     if (budget > 0) {
         /* One share is left for the last load to drain. */
-        limits->seconds = fmax(budget - method.now, 0) / (run->readings_left + 1);
+        limits->seconds = fmax(budget - method.now, 0) / (run->steps_left + 1);
         limits->most_seconds = limits->seconds;
         method.deadline = method.now + limits->seconds;
         method.cutoff = budget;
     }
-    progress_step((uint64_t)((LOADS + 1) * GAUGES - run->readings_left--),
-                  (LOADS + 1) * (uint64_t)GAUGES);
+    progress_step((uint64_t)((LOADS + 1) * METRICS - run->steps_left--),
+                  (LOADS + 1) * (uint64_t)METRICS);
     return method;
 }
 
-static void take_reading(struct congestion *run, const struct gauge *gauge,
-                         struct metric_sample *reading)
+static void measure_metric(struct congestion *run, const struct congestion_metric *metric,
+                           struct metric_result *result)
 {
-    const struct kernel *kernel = kernel_named(gauge->kernel);
+    const struct kernel *kernel = kernel_named(metric->kernel);
     struct variant variant = default_variant(kernel);
-    const struct size_list sizes = {1, {gauge->bytes}};
-    const struct method method = method_for(run, gauge);
+    const struct size_list sizes = {1, {metric->bytes}};
+    const struct method method = method_for(run, metric);
     struct series_plan series;
     struct measurement measurement;
     variant.value[SETTING_TAIL] = 1;
-    variant.value[SETTING_WINDOW] = gauge->window;
-    variant.recorded = TAKES(TAIL) | (gauge->window ? TAKES(WINDOW) : 0);
+    variant.value[SETTING_WINDOW] = metric->window;
+    variant.recorded = TAKES(TAIL) | (metric->window ? TAKES(WINDOW) : 0);
     series_define(&series, kernel, &variant, &sizes);
     measure_series(&run->job, &run->measurers, &series, &method, &measurement);
     const struct case_record *record = measurement.records;
     const double p99 = record->tail ? record->tail->p99 : (double)NAN;
-    *reading = (struct metric_sample){{record->time.median, p99, record->samples}, record->status};
-    error_set(&reading->reason, "%s", record->reason ? record->reason : "");
+    *result = (struct metric_result){{record->time.median, p99, record->samples}, record->status};
+    error_set(&result->reason, "%s", record->reason ? record->reason : "");
     measurement_free(&measurement);
 }
 
-/* `load` is LOADS for none. Every rank gets the readings, and the rate of the load. */
-static double take_readings(struct congestion *run, enum load load, struct metric_sample *readings)
+/* `load` is LOADS for none. Every rank gets the results, and the rate of the load. */
+static double measure_metrics(struct congestion *run, enum load load, struct metric_result *results)
 {
     const struct job *job = &run->job;
     const struct team *measurers = &run->measurers;
     const bool loaded = load != LOADS, loads = loaded && run->loaders.rank >= 0;
     double rate = NAN;
-    /* Loading ranks watch each other, and go first. */
+    /* Twice the timeout, so that the loading ranks' own watchdogs fire first. */
     watchdog_watch(2 * job->options->timeout, EXIT_NO, "waiting for the load to start");
     if (loaded && measurers->rank == 0)
         load_await(job, &run->loaders);
-    for (size_t i = 0; measurers->rank >= 0 && i < GAUGES; i++)
-        take_reading(run, &gauges[i], &readings[i]);
+    for (size_t i = 0; measurers->rank >= 0 && i < METRICS; i++)
+        measure_metric(run, &metrics[i], &results[i]);
     watchdog_watch(2 * job->options->timeout, EXIT_NO, "waiting for the load to end");
     if (loaded && measurers->rank == 0)
         rate = load_stop(job, &run->loaders);
@@ -211,24 +211,24 @@ static double take_readings(struct congestion *run, enum load load, struct metri
         watchdog_rest();
     job_meet(job, true, idle);
     watchdog_watch(job->options->timeout, EXIT_NO, "writing the results");
-    MPI_Bcast(readings, GAUGES * sizeof *readings, MPI_BYTE, measurers->members[0], job->comm);
+    MPI_Bcast(results, METRICS * sizeof *results, MPI_BYTE, measurers->members[0], job->comm);
     MPI_Bcast(&rate, 1, MPI_DOUBLE, measurers->members[0], job->comm);
-    for (size_t i = 0; i < GAUGES; i++)
-        run->failed = run->failed || readings[i].status == CASE_FAILED;
+    for (size_t i = 0; i < METRICS; i++)
+        run->failed = run->failed || results[i].status == CASE_FAILED;
     return rate;
 }
 
 static void write_load(struct congestion *run, enum load load, double rate)
 {
     const uint64_t measuring = (uint64_t)run->measurers.size;
-    struct congestion_record records[GAUGES];
-    for (size_t i = 0; i < GAUGES; i++) {
-        const struct metric_sample *quiet = &run->quiet[i], *loaded = &run->loaded[i];
-        const struct metric_sample *worse = quiet->status > loaded->status ? quiet : loaded;
+    struct congestion_record records[METRICS];
+    for (size_t i = 0; i < METRICS; i++) {
+        const struct metric_result *quiet = &run->quiet[i], *loaded = &run->loaded[i];
+        const struct metric_result *worse = quiet->status > loaded->status ? quiet : loaded;
         records[i] = (struct congestion_record){
-            .metric = gauges[i].metric,
+            .metric = metrics[i].name,
             .load = load_name(load),
-            .bytes = gauges[i].bytes,
+            .bytes = metrics[i].bytes,
             .measuring_hosts = measuring,
             .loading_hosts = (uint64_t)run->job.hosts.map.hosts - measuring,
             .load_rate = rate,
@@ -238,10 +238,10 @@ static void write_load(struct congestion *run, enum load load, double rate)
     }
     struct pages pages;
     pages_open(&pages);
-    write_congestion(pages.streams[TO_FILE], (struct output_style){FORMAT_JSONL}, records, GAUGES,
+    write_congestion(pages.streams[TO_FILE], (struct output_style){FORMAT_JSONL}, records, METRICS,
                      load == 0);
     write_congestion(pages.streams[TO_SCREEN],
-                     (struct output_style){(enum format)run->options.format}, records, GAUGES,
+                     (struct output_style){(enum format)run->options.format}, records, METRICS,
                      load == 0);
     pages_seal(&pages);
     output_write(&run->output, &pages);
@@ -254,11 +254,11 @@ static int run_congestion(struct congestion *run, const char *typed)
     job_start(job, &run->options.job, false);
     bool fine = divide_hosts(run, &error) &&
                 scan_output_open(&run->output, job, typed, run->options.format, &error);
-    run->readings_left = (LOADS + 1) * GAUGES;
+    run->steps_left = (LOADS + 1) * METRICS;
     if (fine)
-        take_readings(run, LOADS, run->quiet);
+        measure_metrics(run, LOADS, run->quiet);
     for (enum load load = 0; fine && load < LOADS; load++) {
-        const double rate = take_readings(run, load, run->loaded);
+        const double rate = measure_metrics(run, load, run->loaded);
         if (job->rank == 0)
             write_load(run, load, rate);
         fine = output_is_fine(&run->output, job, &error);

@@ -7,14 +7,14 @@
 
 enum { TAG_RUNNING = 32, TAG_STOP, TAG_RATE };
 
-/* A burst is large enough for the ranks' agreement to go on to hide behind it. */
-enum { BLOCK_BYTES = 512 * 1024, PEERS_A_BURST = 4, INCAST_RANKS = 16 };
+/* A burst is large enough to hide the allreduce that decides whether to stop. */
+enum { BLOCK_BYTES = 512 * 1024, PEERS_PER_BURST = 4, INCAST_RANKS = 16 };
 
 struct burst {
     const struct team *team;
     const int *host_of;
     char *buffer;                           /* one block to send, and one for each receive */
-    MPI_Request requests[2 * INCAST_RANKS]; /* the first awaits the word to stop */
+    MPI_Request requests[2 * INCAST_RANKS]; /* the first receives TAG_STOP */
     int posted;
     double bytes_sent; /* to other hosts */
 };
@@ -33,9 +33,9 @@ static void post_send(struct burst *burst, int peer)
         burst->bytes_sent += BLOCK_BYTES;
 }
 
-static void post_receive(struct burst *burst, int peer, int lane)
+static void post_receive(struct burst *burst, int peer, int slot)
 {
-    MPI_Irecv(burst->buffer + (size_t)(1 + lane) * BLOCK_BYTES, BLOCK_BYTES, MPI_BYTE, peer, 0,
+    MPI_Irecv(burst->buffer + (size_t)(1 + slot) * BLOCK_BYTES, BLOCK_BYTES, MPI_BYTE, peer, 0,
               burst->team->comm, &burst->requests[burst->posted++]);
 }
 
@@ -43,10 +43,10 @@ static void post_receive(struct burst *burst, int peer, int lane)
 static void post_alltoall(struct burst *burst, uint64_t number)
 {
     const int64_t ranks = burst->team->size, rank = burst->team->rank;
-    const int64_t stride = (ranks - 1 + PEERS_A_BURST - 1) / PEERS_A_BURST;
-    for (int lane = 0; lane < PEERS_A_BURST; lane++) {
-        const int64_t shift = 1 + ((int64_t)number + lane * stride) % (ranks - 1);
-        post_receive(burst, (int)((rank + ranks - shift) % ranks), lane);
+    const int64_t stride = (ranks - 1 + PEERS_PER_BURST - 1) / PEERS_PER_BURST;
+    for (int slot = 0; slot < PEERS_PER_BURST; slot++) {
+        const int64_t shift = 1 + ((int64_t)number + slot * stride) % (ranks - 1);
+        post_receive(burst, (int)((rank + ranks - shift) % ranks), slot);
         post_send(burst, (int)((rank + shift) % ranks));
     }
 }
@@ -62,13 +62,13 @@ static void post_incast(struct burst *burst)
         return;
     }
     const int first = roots + rank * senders;
-    for (int lane = 0; lane < senders && first + lane < ranks; lane++)
-        post_receive(burst, first + lane, lane);
+    for (int slot = 0; slot < senders && first + slot < ranks; slot++)
+        post_receive(burst, first + slot, slot);
 }
 
-/* Returns whether the word to stop came meanwhile. Under SimGrid, polling for it would put ever
- * longer pauses in the load. */
-static bool finish(struct burst *burst)
+/* Returns whether TAG_STOP came meanwhile. Under SimGrid, polling for it would put ever longer
+ * pauses in the load. */
+static bool wait_for_burst(struct burst *burst)
 {
     bool stop = false;
     for (int left = burst->posted - 1, index = 0; left > 0; left -= index > 0) {
@@ -78,18 +78,18 @@ static bool finish(struct burst *burst)
     return stop;
 }
 
-void load_run(const struct job *job, const struct team *team, enum load load, int master)
+void load_run(const struct job *job, const struct team *team, enum load load, int controller)
 {
-    const size_t blocks = load == LOAD_ALLTOALL ? 1 + PEERS_A_BURST : INCAST_RANKS;
+    const size_t blocks = load == LOAD_ALLTOALL ? 1 + PEERS_PER_BURST : INCAST_RANKS;
     struct burst burst = {team, job->hosts.map.host_of, allocate(blocks, BLOCK_BYTES)};
-    const bool leads = team->rank == 0;
+    const bool is_first = team->rank == 0;
     memset(burst.buffer, 1, BLOCK_BYTES);
     watchdog_watch(job->options->timeout, EXIT_NO, "sending %s traffic", load_name(load));
     burst.requests[0] = MPI_REQUEST_NULL;
-    if (leads)
-        MPI_Irecv(NULL, 0, MPI_BYTE, master, TAG_STOP, job->comm, &burst.requests[0]);
+    if (is_first)
+        MPI_Irecv(NULL, 0, MPI_BYTE, controller, TAG_STOP, job->comm, &burst.requests[0]);
     const double start = MPI_Wtime();
-    int stopped = 0, told = 0;
+    int stopped = 0, stop_requested = 0;
     for (uint64_t number = 0; !stopped; number++) {
         const double before = MPI_Wtime();
         burst.posted = 1;
@@ -97,16 +97,16 @@ void load_run(const struct job *job, const struct team *team, enum load load, in
             post_alltoall(&burst, number);
         else
             post_incast(&burst);
-        if (leads && number == 1)
-            MPI_Send(NULL, 0, MPI_BYTE, master, TAG_RUNNING, job->comm);
-        MPI_Allreduce(&told, &stopped, 1, MPI_INT, MPI_MAX, team->comm);
-        told = finish(&burst);
+        if (is_first && number == 1)
+            MPI_Send(NULL, 0, MPI_BYTE, controller, TAG_RUNNING, job->comm);
+        MPI_Allreduce(&stop_requested, &stopped, 1, MPI_INT, MPI_MAX, team->comm);
+        stop_requested = wait_for_burst(&burst);
         watchdog_feed(MPI_Wtime() - before);
     }
     double rate = burst.bytes_sent / (MPI_Wtime() - start);
     MPI_Allreduce(MPI_IN_PLACE, &rate, 1, MPI_DOUBLE, MPI_SUM, team->comm);
-    if (leads)
-        MPI_Send(&rate, 1, MPI_DOUBLE, master, TAG_RATE, job->comm);
+    if (is_first)
+        MPI_Send(&rate, 1, MPI_DOUBLE, controller, TAG_RATE, job->comm);
     free(burst.buffer);
 }
 
