@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct held {
+struct comm_node {
     struct trace_communicator communicator;
     const struct trace_sink *sink;
 };
@@ -47,20 +47,20 @@ struct trace_communicator *communicators_find(struct communicators *all,
     return found ? *found : NULL;
 }
 
-static void announce(const struct held *held, const struct trace_lane *lane, int64_t time,
-                     bool is_creation)
+static void emit_event(const struct comm_node *node, const struct trace_lane *lane, int64_t time,
+                       bool is_creation)
 {
-    if (held->sink->communicator && !held->communicator.facts.is_predefined)
-        held->sink->communicator(held->sink->context, &held->communicator, lane, time, is_creation);
+    if (node->sink->communicator && !node->communicator.facts.is_predefined)
+        node->sink->communicator(node->sink->context, &node->communicator, lane, time, is_creation);
 }
 
-static void discard(void *node)
+static void free_node(void *item)
 {
-    struct held *held = node;
-    if (!held->communicator.is_freed)
-        announce(held, held->communicator.creator, held->communicator.created, true);
-    trace_name_free(&held->communicator.name);
-    free(held);
+    struct comm_node *node = item;
+    if (!node->communicator.is_freed)
+        emit_event(node, node->communicator.creator, node->communicator.created, true);
+    trace_name_free(&node->communicator.name);
+    free(node);
 }
 
 static void create(struct communicators *all, const struct trace_lane *lane,
@@ -69,26 +69,27 @@ static void create(struct communicators *all, const struct trace_lane *lane,
     const struct known_link *link = trace_link_of(lane->log, facts->family);
     const uint64_t unshared = trace_mix(lane->log_number, facts->family);
     const uint64_t family = link ? link->identity : facts->family ? unshared : 0;
-    struct held *held = grow(NULL, 0, sizeof *held);
-    *held = (struct held){{.identity = trace_mix(family, facts->path),
-                           .facts = *facts,
-                           .creator = lane,
-                           .created = time,
-                           .is_second_side = link ? link->is_second_side : facts->side != 0},
-                          all->sink};
-    tsearch(held, &all->tree, by_serial);
+    struct comm_node *node = grow(NULL, 0, sizeof *node);
+    *node = (struct comm_node){{.identity = trace_mix(family, facts->path),
+                                .facts = *facts,
+                                .creator = lane,
+                                .created = time,
+                                .is_second_side = link ? link->is_second_side : facts->side != 0},
+                               all->sink};
+    tsearch(node, &all->tree, by_serial);
 }
 
-static void retire(struct communicators *all, struct trace_communicator *communicator,
-                   const struct trace_lane *lane, int64_t time)
+static void mark_freed(struct communicators *all, struct trace_communicator *communicator,
+                       const struct trace_lane *lane, int64_t time)
 {
-    announce((struct held *)communicator, communicator->creator, communicator->created, true);
-    announce((struct held *)communicator, lane, time, false);
+    emit_event((struct comm_node *)communicator, communicator->creator, communicator->created,
+               true);
+    emit_event((struct comm_node *)communicator, lane, time, false);
     communicator->is_freed = true;
     struct trace_communicator **slot = &all->freed[all->freed_count++ % LENGTH(all->freed)];
     if (*slot) {
         tdelete(*slot, &all->tree, by_serial);
-        discard(*slot);
+        free_node(*slot);
     }
     *slot = communicator;
 }
@@ -102,11 +103,11 @@ void communicators_apply(struct communicators *all, const struct trace_lane *lan
     if (record->type == TRACE_RENAME && known)
         trace_name_set(&known->name, record);
     if (record->type == TRACE_FREE && known && !known->is_freed)
-        retire(all, known, lane, time);
+        mark_freed(all, known, lane, time);
 }
 
 void communicators_close(struct communicators *all)
 {
-    tdestroy(all->tree, discard);
+    tdestroy(all->tree, free_node);
     all->tree = NULL;
 }

@@ -6,7 +6,7 @@
 
 enum { FREED_COMMUNICATORS_HELD = 4096 };
 
-/* Start from the sink and zeros. */
+/* Set `sink`, and zero the rest. */
 struct communicators {
     const struct trace_sink *sink;
     void *tree;
@@ -23,7 +23,7 @@ struct trace_communicator *communicators_find(struct communicators *all,
 void communicators_apply(struct communicators *all, const struct trace_lane *lane,
                          const struct trace_record *record, int64_t time);
 
-/* Passes on the creation of those that were never freed. */
+/* Gives the sink the creation of those that were never freed. */
 void communicators_close(struct communicators *all);
 
 /* Replaces the name with the record's text. */

@@ -11,7 +11,7 @@
 
 struct link_end {
     struct known_link *link;
-    double seconds; /* by the calendar */
+    double seconds; /* by the wall clock */
     uint64_t side;
     uint64_t group; /* names its side; 0 until its parent's identity is known */
 };
@@ -61,7 +61,7 @@ static void pair(const struct link_end *a, const struct link_end *b)
     b->link->is_second_side = true;
 }
 
-/* In order, which needs no clock. Where one side has more, the ones that fit worst are left out. */
+/* Pairs in order, which needs no clock. The larger side's worst fits in time are left out. */
 static void pair_sides(const struct link_end *few, size_t count, const struct link_end *many,
                        size_t more)
 {
@@ -96,15 +96,15 @@ static int by_group(const void *left, const void *right)
                     ((const struct link_end *)right)->group);
 }
 
-/* Whether it learnt anything. */
-static bool follow_root(struct link_end *end, void **roots)
+/* Gives a link the identity of its side's root. Returns whether anything changed. */
+static bool copy_from_root(struct link_end *end, void **roots)
 {
     struct known_link *link = end->link;
     const struct known_link *parent = trace_link_of(link->log, link->facts.family);
-    const bool learns = !end->group && (!parent || parent->identity);
-    if (learns)
+    const bool is_new = !end->group && (!parent || parent->identity);
+    if (is_new)
         end->group = trace_mix(parent ? parent->identity : 0, link->facts.path) | 1;
-    if (learns && link->facts.is_root)
+    if (is_new && link->facts.is_root)
         tsearch(end, roots, by_group);
     struct link_end *const *root =
         end->group && !link->identity ? tfind(end, roots, by_group) : NULL;
@@ -112,25 +112,25 @@ static bool follow_root(struct link_end *end, void **roots)
         link->identity = (*root)->link->identity;
         link->is_second_side = (*root)->link->is_second_side;
     }
-    return learns || root;
+    return is_new || root;
 }
 
-static void keep(void *node)
+static void free_nothing(void *node)
 {
     (void)node;
 }
 
-/* A link's parent may descend from another link, so this goes round until nothing is learnt. */
-static void follow_roots(struct link_end *ends, size_t count)
+/* A link's parent may descend from another link, so this repeats until nothing changes. */
+static void copy_from_roots(struct link_end *ends, size_t count)
 {
     void *roots = NULL;
     qsort(ends, count, sizeof *ends, by_time);
-    for (bool learnt = true; learnt;) {
-        learnt = false;
+    for (bool changed = true; changed;) {
+        changed = false;
         for (size_t i = 0; i < count; i++)
-            learnt = follow_root(&ends[i], &roots) || learnt;
+            changed = copy_from_root(&ends[i], &roots) || changed;
     }
-    tdestroy(roots, keep);
+    tdestroy(roots, free_nothing);
     for (size_t i = 0; i < count; i++)
         if (!ends[i].link->identity)
             ends[i].link->identity = ends[i].group ? ends[i].group : own_identity(ends[i].link);
@@ -158,6 +158,6 @@ void trace_links_resolve(struct trace_run *run)
             end++;
         pair_at_rendezvous(ends + first, end - first);
     }
-    follow_roots(ends, count);
+    copy_from_roots(ends, count);
     free(ends);
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Files are open only while they are read, since a job may have more ranks than we descriptors. */
+/* Files are open only while they are read, since ranks may outnumber file descriptors. */
 struct input {
     const struct trace_log *log;
     int descriptor;
@@ -72,7 +72,7 @@ static bool is_plausible(const struct trace_process *process)
            process->ticks_a_second >= 1000 && process->wall <= INT64_MAX;
 }
 
-static bool take_fact(struct trace_log *log, const struct trace_record *fact, struct arena *arena)
+static bool store_fact(struct trace_log *log, const struct trace_record *fact, struct arena *arena)
 {
     const char *text =
         fact->text_length ? arena_format(arena, "%.*s", (int)fact->text_length, fact->text) : NULL;
@@ -100,7 +100,7 @@ static bool take_fact(struct trace_log *log, const struct trace_record *fact, st
     return true;
 }
 
-static bool take_facts(struct trace_log *log, struct input *input, uint64_t offset,
+static bool read_facts(struct trace_log *log, struct input *input, uint64_t offset,
                        const struct trace_header *header, struct arena *arena)
 {
     uint8_t *records = NULL;
@@ -108,7 +108,7 @@ static bool take_facts(struct trace_log *log, struct input *input, uint64_t offs
     for (const uint8_t *next = records, *end = records + header->length; fine && next < end;) {
         struct trace_record fact;
         next = trace_decode(next, end, &fact);
-        fine = (next && take_fact(log, &fact, arena)) ||
+        fine = (next && store_fact(log, &fact, arena)) ||
                trace_log_damaged(log, offset, "a record makes no sense", input->error);
     }
     free(records);
@@ -141,7 +141,7 @@ static bool is_zeros_from(struct input *input, uint64_t offset)
     return true;
 }
 
-static bool survey_blocks(struct trace_log *log, struct input *input, struct arena *arena)
+static bool index_blocks(struct trace_log *log, struct input *input, struct arena *arena)
 {
     uint64_t offset = TRACE_SIGNATURE_BYTES;
     while (log->size - offset >= TRACE_HEADER_BYTES) {
@@ -153,14 +153,14 @@ static bool survey_blocks(struct trace_log *log, struct input *input, struct are
         }
         if (header.length > log->size - offset - TRACE_HEADER_BYTES)
             break;
-        if (header.thread == TRACE_FACTS && !take_facts(log, input, offset, &header, arena))
+        if (header.thread == TRACE_FACTS && !read_facts(log, input, offset, &header, arena))
             return false;
         if (header.thread != TRACE_FACTS && header.thread >= log->threads)
             log->threads = header.thread + 1;
         log->last_block = header;
         offset += TRACE_HEADER_BYTES + header.length;
     }
-    log->is_torn = offset < log->size;
+    log->is_truncated = offset < log->size;
     log->size = offset;
     return log->host || trace_log_damaged(log, offset, "it does not say whose it is", input->error);
 }
@@ -171,12 +171,12 @@ static int by_serial(const void *left, const void *right)
     return ORDER_OF(a->facts.serial, b->facts.serial);
 }
 
-bool trace_log_survey(struct trace_log *log, struct arena *arena, struct error *error)
+bool trace_log_index(struct trace_log *log, struct arena *arena, struct error *error)
 {
     struct input input = input_of(log, error);
     log->program = "program";
     log->ending = ENDED_UNSEEN;
-    const bool fine = check_signature(&input) && survey_blocks(log, &input, arena);
+    const bool fine = check_signature(&input) && index_blocks(log, &input, arena);
     input_close(&input);
     if (log->links)
         qsort(log->links, log->link_count, sizeof *log->links, by_serial);

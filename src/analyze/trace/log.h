@@ -17,7 +17,7 @@ struct trace_log {
     /* Given: a file, or `size` bytes that stand for one. */
     const char *path;
     const uint8_t *bytes;
-    uint64_t size; /* after the survey, up to the end of the last whole block */
+    uint64_t size; /* once indexed, up to the end of the last whole block */
 
     struct trace_process process;
     const char *host, *program;
@@ -27,7 +27,7 @@ struct trace_log {
     size_t link_count;
     uint32_t threads;
     struct trace_header last_block;
-    bool is_torn;
+    bool is_truncated;
     enum trace_ending ending;
     uint64_t dropped;
     const char *failure; /* why tracing stopped early, or NULL */
@@ -37,16 +37,16 @@ struct trace_log {
 };
 
 /* Reads the facts, and only the headers of other blocks. */
-bool trace_log_survey(struct trace_log *log, struct arena *arena, struct error *error);
+bool trace_log_index(struct trace_log *log, struct arena *arena, struct error *error);
 
-/* Reads everything, and holds it against its checksums. */
+/* Reads everything, and verifies the checksums. */
 bool trace_log_verify(const struct trace_log *log, struct error *error);
 
-/* Always false. */
+/* Sets the error, and returns false. */
 bool trace_log_damaged(const struct trace_log *log, uint64_t offset, const char *what,
                        struct error *error);
 
-/* One thread's records. Start from the first two fields and zeros. */
+/* Reads one thread's records. Set the first two fields, and zero the rest. */
 struct trace_cursor {
     const struct trace_log *log;
     uint32_t thread;

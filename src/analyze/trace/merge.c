@@ -5,9 +5,10 @@
 
 #include <stdlib.h>
 
-/* How long a receive waits for its send to turn up, in nanoseconds: with the clocks aligned, and
- * while they are being aligned. A delay fades by 1 ns in every FADING. */
-enum { PATIENCE = 10000000, EARLY_PATIENCE = 2000000000, FADING = 16, DEPTH_LIMIT = 1 << 16 };
+/* How long a receive waits for its send: with aligned clocks, and with raw ones. A delay shrinks by
+ * 1 ns in every DELAY_DECAY. */
+enum { MAX_WAIT_NS = 10000000, MAX_RAW_WAIT_NS = 2000000000, DELAY_DECAY = 16 };
+enum { DEPTH_LIMIT = 1 << 16 };
 
 struct delay {
     int64_t at, amount;
@@ -24,7 +25,7 @@ struct open_region {
 };
 
 /* The messages that precede a call's own record. */
-struct gathered {
+struct call_traffic {
     struct trace_traffic traffic;
     uint64_t serial;
 };
@@ -33,7 +34,7 @@ struct lane {
     struct trace_lane place;
     struct trace_cursor cursor;
     struct trace_record record; /* the next */
-    int64_t time, turn;         /* its time with no delay, and when it is to be taken */
+    int64_t time, due;          /* its time with no delay, and when to handle it */
     size_t position;            /* in the heap */
     struct channel *awaited;
     struct delay delay, delay_before_call;
@@ -42,7 +43,7 @@ struct lane {
     size_t name_count;
     struct open_region *regions;
     size_t depth, deepest;
-    struct gathered sent, received;
+    struct call_traffic sent, received;
 };
 
 struct merge {
@@ -59,23 +60,23 @@ struct merge {
 
 static int64_t delayed(struct delay delay, int64_t time)
 {
-    const int64_t left = delay.amount - (time > delay.at ? (time - delay.at) / FADING : 0);
+    const int64_t left = delay.amount - (time > delay.at ? (time - delay.at) / DELAY_DECAY : 0);
     return left > 0 ? time + left : time;
 }
 
-static void reschedule(struct merge *merge, struct lane *lane, int64_t turn)
+static void reschedule(struct merge *merge, struct lane *lane, int64_t due)
 {
     struct lane **heap = merge->heap;
     size_t at = lane->position;
-    for (; at > 0 && heap[(at - 1) / 2]->turn > turn; at = (at - 1) / 2)
+    for (; at > 0 && heap[(at - 1) / 2]->due > due; at = (at - 1) / 2)
         (heap[at] = heap[(at - 1) / 2])->position = at;
     for (size_t child = 2 * at + 1; child < merge->heap_count; at = child, child = 2 * at + 1) {
-        child += child + 1 < merge->heap_count && heap[child + 1]->turn < heap[child]->turn;
-        if (heap[child]->turn >= turn)
+        child += child + 1 < merge->heap_count && heap[child + 1]->due < heap[child]->due;
+        if (heap[child]->due >= due)
             break;
         (heap[at] = heap[child])->position = at;
     }
-    lane->turn = turn;
+    lane->due = due;
     (heap[at] = lane)->position = at;
 }
 
@@ -85,7 +86,7 @@ static void wake(struct merge *merge, const struct trace_lane *waiter)
         reschedule(merge, &merge->lanes[waiter->number], merge->lanes[waiter->number].time);
 }
 
-static bool nonsense(const struct merge *merge, const struct lane *lane)
+static bool invalid_record(const struct merge *merge, const struct lane *lane)
 {
     return trace_log_damaged(lane->place.log, lane->cursor.offset, "a record makes no sense",
                              merge->error);
@@ -126,11 +127,11 @@ static struct message message_of(const struct trace_record *record)
                             record->type == TRACE_ARRIVAL ? record->message.age : 0};
 }
 
-static void gather(struct gathered *all, struct message more)
+static void add_traffic(struct call_traffic *all, struct message more)
 {
     struct trace_traffic *traffic = &all->traffic;
     if (!traffic->has_bytes)
-        *all = (struct gathered){{(int64_t)more.peer, (int64_t)more.tag, 0, true}, more.serial};
+        *all = (struct call_traffic){{(int64_t)more.peer, (int64_t)more.tag, 0, true}, more.serial};
     all->serial = all->serial == more.serial ? all->serial : 0;
     traffic->peer = all->serial && traffic->peer == (int64_t)more.peer ? traffic->peer : -1;
     traffic->tag = traffic->tag == (int64_t)more.tag ? traffic->tag : -1;
@@ -151,7 +152,7 @@ static void send(struct merge *merge, struct lane *lane, int64_t start)
 static bool arrive(struct merge *merge, struct lane *lane)
 {
     const struct message message = message_of(&lane->record);
-    const bool as_they_are = merge->sink->takes_clocks_as_they_are;
+    const bool raw = merge->sink->uses_raw_clocks;
     struct channel_key key;
     if (!lane->awaited) {
         if (!key_of(merge, lane, message.serial, message.peer, message.tag, true, &key)) {
@@ -160,14 +161,14 @@ static bool arrive(struct merge *merge, struct lane *lane)
         }
         lane->awaited = messages_expect(merge->messages, key);
         if (channel_must_wait(lane->awaited, &lane->place)) {
-            reschedule(merge, lane, lane->time + (as_they_are ? EARLY_PATIENCE : PATIENCE));
+            reschedule(merge, lane, lane->time + (raw ? MAX_RAW_WAIT_NS : MAX_WAIT_NS));
             return false;
         }
     }
     const struct message_end *sent = channel_next_send(lane->awaited);
     const int64_t needed = sent ? sent->time + 2 - lane->time : 0;
     /* On one clock, a receive that seems early has been matched with the wrong send. */
-    if (!as_they_are && merge->run->clock_count > 1 && needed <= PATIENCE &&
+    if (!raw && merge->run->clock_count > 1 && needed <= MAX_WAIT_NS &&
         lane->time + needed > delayed(lane->delay, lane->time)) {
         lane->delay = (struct delay){lane->time, needed};
         merge->totals->delayed++;
@@ -196,7 +197,7 @@ static bool is_named(const struct lane *lane, uint64_t number)
     return number < lane->name_count && lane->names[number].name.text;
 }
 
-static bool take_name(struct lane *lane)
+static bool handle_name(struct lane *lane)
 {
     const struct trace_record *record = &lane->record;
     if (record->name.number >= TRACE_NAME_LIMIT || record->name.kind >= KIND_COUNT)
@@ -208,14 +209,14 @@ static bool take_name(struct lane *lane)
     return true;
 }
 
-static void pass_on(struct merge *merge, const struct trace_state *state)
+static void emit_state(struct merge *merge, const struct trace_state *state)
 {
     merge->totals->states++;
     if (merge->sink->state)
         merge->sink->state(merge->sink->context, state);
 }
 
-static void take_call(struct merge *merge, struct lane *lane)
+static void handle_call(struct merge *merge, struct lane *lane)
 {
     const struct trace_record *record = &lane->record;
     const struct named_kind *named = &lane->names[record->call.name];
@@ -224,10 +225,10 @@ static void take_call(struct merge *merge, struct lane *lane)
     if (record->call.flags & TRACE_SENDS)
         send(merge, lane, start);
     if (record->call.flags & TRACE_RECEIVES)
-        gather(&lane->received, message_of(record));
-    struct gathered own = {{(int64_t)(record->call.peer - 1), (int64_t)(record->call.tag - 1),
-                            record->call.bytes, record->call.flags & TRACE_HAS_BYTES},
-                           record->call.serial};
+        add_traffic(&lane->received, message_of(record));
+    struct call_traffic own = {{(int64_t)(record->call.peer - 1), (int64_t)(record->call.tag - 1),
+                                record->call.bytes, record->call.flags & TRACE_HAS_BYTES},
+                               record->call.serial};
     struct trace_state state = {
         .lane = &lane->place,
         .start = delayed(is_flush ? lane->delay : lane->delay_before_call, start),
@@ -247,7 +248,7 @@ static void take_call(struct merge *merge, struct lane *lane)
     }
     state.traffic = own.traffic;
     state.communicator = communicators_find(&merge->communicators, &lane->place, own.serial);
-    pass_on(merge, &state);
+    emit_state(merge, &state);
 }
 
 static bool begin_region(struct lane *lane, int64_t time)
@@ -263,35 +264,35 @@ static bool begin_region(struct lane *lane, int64_t time)
 static void end_region(struct merge *merge, struct lane *lane, int64_t time, bool is_unfinished)
 {
     const struct open_region *region = &lane->regions[--lane->depth];
-    pass_on(merge, &(struct trace_state){.lane = &lane->place,
-                                         .start = region->start,
-                                         .stop = time > region->start ? time : region->start,
-                                         .kind = KIND_REGION,
-                                         .name = &lane->names[region->name].name,
-                                         .depth = lane->depth,
-                                         .is_unfinished = is_unfinished,
-                                         .traffic = {-1, -1}});
+    emit_state(merge, &(struct trace_state){.lane = &lane->place,
+                                            .start = region->start,
+                                            .stop = time > region->start ? time : region->start,
+                                            .kind = KIND_REGION,
+                                            .name = &lane->names[region->name].name,
+                                            .depth = lane->depth,
+                                            .is_unfinished = is_unfinished,
+                                            .traffic = {-1, -1}});
 }
 
-/* False if the record makes no sense. */
-static bool take_record(struct merge *merge, struct lane *lane)
+/* False if the record is invalid. */
+static bool handle_record(struct merge *merge, struct lane *lane)
 {
     const int64_t time = delayed(lane->delay, lane->time);
     lane->latest = time > lane->latest ? time : lane->latest;
     switch (lane->record.type) {
     case TRACE_NAME:
-        return take_name(lane);
+        return handle_name(lane);
     case TRACE_CALL:
         if (!is_named(lane, lane->record.call.name))
             return false;
-        take_call(merge, lane);
+        handle_call(merge, lane);
         return true;
     case TRACE_SEND:
         send(merge, lane, lane->time);
-        gather(&lane->sent, message_of(&lane->record));
+        add_traffic(&lane->sent, message_of(&lane->record));
         return true;
     case TRACE_ARRIVAL:
-        gather(&lane->received, message_of(&lane->record));
+        add_traffic(&lane->received, message_of(&lane->record));
         return true;
     case TRACE_SKIPPED:
         skip(merge, lane);
@@ -328,7 +329,7 @@ static bool advance(struct merge *merge, struct lane *lane)
     struct lane *last = merge->heap[--merge->heap_count];
     last->position = lane->position;
     if (last != lane)
-        reschedule(merge, last, last->turn);
+        reschedule(merge, last, last->due);
     return step == CURSOR_END;
 }
 
@@ -349,7 +350,7 @@ static bool open_lanes(struct merge *merge)
     return true;
 }
 
-static bool take_all(struct merge *merge)
+static bool merge_lanes(struct merge *merge)
 {
     const bool *has_failed = merge->sink->has_failed;
     while (merge->heap_count > 0 && !(has_failed && *has_failed)) {
@@ -357,8 +358,8 @@ static bool take_all(struct merge *merge)
         if ((lane->record.type == TRACE_ARRIVAL || call_has(&lane->record, TRACE_RECEIVES)) &&
             !arrive(merge, lane))
             continue;
-        if (!take_record(merge, lane))
-            return nonsense(merge, lane);
+        if (!handle_record(merge, lane))
+            return invalid_record(merge, lane);
         if (!advance(merge, lane))
             return false;
     }
@@ -381,7 +382,7 @@ bool trace_merge(const struct trace_run *run, const struct trace_sink *sink,
                           arena_array(&arena, lanes, sizeof(struct lane *)),
                           .messages = messages_open(lanes, sink, totals),
                           .communicators = {sink}};
-    const bool fine = open_lanes(&merge) && take_all(&merge);
+    const bool fine = open_lanes(&merge) && merge_lanes(&merge);
     messages_close(merge.messages);
     communicators_close(&merge.communicators);
     for (struct lane *lane = merge.lanes; lane < merge.lanes + merge.lane_count; lane++) {

@@ -1,5 +1,5 @@
-/* Goes through a run's logs once, in the order of time and in bounded memory, and passes on what
- * they show. Times are nanoseconds on the timeline. */
+/* Merges a run's logs in time order, in one pass and in bounded memory, and gives the events to a
+ * sink. Times are nanoseconds on the timeline. */
 #ifndef NETBENCH_ANALYZE_TRACE_MERGE_H
 #define NETBENCH_ANALYZE_TRACE_MERGE_H
 
@@ -58,8 +58,8 @@ struct trace_sink {
     /* A creation comes late, once the communicator has its last name. */
     void (*communicator)(void *context, const struct trace_communicator *communicator,
                          const struct trace_lane *lane, int64_t time, bool is_creation);
-    /* Otherwise a receive that would end before its send began is delayed, with what follows it. */
-    bool takes_clocks_as_they_are;
+    /* If false, a receive that would end before its send began is delayed, with what follows. */
+    bool uses_raw_clocks;
     const bool *has_failed; /* may be NULL; ends the merge early when it becomes true */
 };
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PAIRS_HELD = 1 << 15, MIN_SENDS_HELD = 1 << 17, SENDS_A_LANE = 512, REORDER_LIMIT = 4096 };
+enum { PAIRS_HELD = 1 << 15, MIN_SENDS_HELD = 1 << 17, SENDS_PER_LANE = 512, REORDER_LIMIT = 4096 };
 
 struct send {
     struct channel *channel; /* NULL once it is matched */
@@ -27,7 +27,7 @@ struct channel {
     struct send *first, *last;
     struct pair *newest;
     const struct trace_lane *waiter;
-    size_t users;
+    size_t references;
 };
 
 struct messages {
@@ -50,7 +50,7 @@ struct messages *messages_open(size_t lanes, const struct trace_sink *sink,
     struct messages *messages = arena_array(&arena, 1, sizeof *messages);
     messages->sink = sink;
     messages->totals = totals;
-    messages->send_limit = max_u64(MIN_SENDS_HELD, lanes * SENDS_A_LANE);
+    messages->send_limit = max_u64(MIN_SENDS_HELD, lanes * SENDS_PER_LANE);
     messages->sends = arena_array(&arena, messages->send_limit, sizeof *messages->sends);
     messages->arena = arena;
     return messages;
@@ -70,14 +70,14 @@ struct channel *messages_expect(struct messages *messages, struct channel_key ke
         tsearch(channel, &messages->channels, by_key);
         messages->channel_count++;
     }
-    channel->users++;
+    channel->references++;
     return channel;
 }
 
-/* Counts that differ are worth keeping, unless a peer with no log leaves ever more of them. */
+/* Keeps an unused channel whose counts differ, unless a peer with no log leaves too many. */
 static void release(struct messages *messages, struct channel *channel)
 {
-    if (--channel->users > 0 ||
+    if (--channel->references > 0 ||
         (channel->sent != channel->received && messages->channel_count < 2 * messages->send_limit))
         return;
     tdelete(channel, &messages->channels, by_key);
@@ -85,7 +85,7 @@ static void release(struct messages *messages, struct channel *channel)
     free(channel);
 }
 
-/* The send's use of the channel passes to the caller. */
+/* The send's reference to the channel passes to the caller. */
 static void pop_send(struct channel *channel)
 {
     channel->first->channel = NULL;
@@ -134,34 +134,34 @@ bool channel_must_wait(struct channel *channel, const struct trace_lane *lane)
 
 const struct message_end *channel_next_send(struct channel *channel)
 {
-    for (; channel->first && channel->first->number < channel->received; channel->users--)
+    for (; channel->first && channel->first->number < channel->received; channel->references--)
         pop_send(channel);
     return channel->first && channel->first->number == channel->received ? &channel->first->end
                                                                          : NULL;
 }
 
-static void pass_on(struct messages *messages, struct pair *pair)
+static void emit_arrow(struct messages *messages, struct pair *pair)
 {
     const struct trace_sink *sink = messages->sink;
     const struct trace_arrow arrow = {pair->send.lane, pair->arrival.lane, pair->send.time,
                                       pair->arrival.time, pair->send.bytes};
-    /* Otherwise some message was not seen, and the count has slipped. */
-    const bool is_credible = pair->send.bytes == pair->arrival.bytes &&
-                             (arrow.arrived >= arrow.sent || sink->takes_clocks_as_they_are);
-    ++*(is_credible ? &messages->totals->arrows : &messages->totals->unmatched);
-    if (is_credible && sink->arrow)
+    /* If not, some message was not logged, and sends and receives are out of step. */
+    const bool is_match = pair->send.bytes == pair->arrival.bytes &&
+                          (arrow.arrived >= arrow.sent || sink->uses_raw_clocks);
+    ++*(is_match ? &messages->totals->arrows : &messages->totals->unmatched);
+    if (is_match && sink->arrow)
         sink->arrow(sink->context, &arrow);
     *(pair->later ? &pair->later->earlier : &pair->channel->newest) = NULL;
     release(messages, pair->channel);
     pair->channel = NULL;
 }
 
-static void hold(struct messages *messages, struct channel *channel, struct message_end arrival,
-                 uint64_t posted)
+static void queue_pair(struct messages *messages, struct channel *channel,
+                       struct message_end arrival, uint64_t posted)
 {
     struct pair *pair = &messages->pairs[messages->pair_count++ % PAIRS_HELD];
     if (pair->channel)
-        pass_on(messages, pair);
+        emit_arrow(messages, pair);
     *pair = (struct pair){channel, channel->newest, NULL, channel->first->end};
     pop_send(channel);
     if (channel->newest)
@@ -180,7 +180,7 @@ void messages_arrive(struct messages *messages, struct channel *channel, struct 
                      uint64_t posted)
 {
     if (channel_next_send(channel))
-        hold(messages, channel, end, posted);
+        queue_pair(messages, channel, end, posted);
     else
         messages->totals->unmatched++;
     channel->received++;
@@ -193,7 +193,7 @@ void messages_close(struct messages *messages)
 {
     for (uint64_t i = messages->pair_count - min_u64(messages->pair_count, PAIRS_HELD);
          i < messages->pair_count; i++)
-        pass_on(messages, &messages->pairs[i % PAIRS_HELD]);
+        emit_arrow(messages, &messages->pairs[i % PAIRS_HELD]);
     tdestroy(messages->channels, free);
     struct arena arena = messages->arena;
     arena_free(&arena);

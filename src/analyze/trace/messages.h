@@ -21,7 +21,7 @@ struct messages;
 struct messages *messages_open(size_t lanes, const struct trace_sink *sink,
                                struct trace_totals *totals);
 
-/* Passes on the arrows that were held back. */
+/* Gives the sink the arrows that were held back. */
 void messages_close(struct messages *messages);
 
 /* Both return the lane that waited for a send on that channel, or NULL. */
@@ -39,7 +39,7 @@ bool channel_must_wait(struct channel *channel, const struct trace_lane *lane);
 /* NULL if its send is not known. */
 const struct message_end *channel_next_send(struct channel *channel);
 
-/* Ends the use of the channel that messages_expect began. */
+/* Releases the reference to the channel that messages_expect took. */
 void messages_arrive(struct messages *messages, struct channel *channel, struct message_end end,
                      uint64_t posted);
 

@@ -29,7 +29,7 @@ static bool add_log(struct trace_run *run, struct trace_log given, struct error 
     log->source = run->source_count;
     run->logs = grow(run->logs, run->log_count, sizeof(struct trace_log *));
     run->logs[run->log_count++] = log;
-    return trace_log_survey(log, &run->results->arena, error);
+    return trace_log_index(log, &run->results->arena, error);
 }
 
 bool trace_run_add_bytes(struct trace_run *run, const void *bytes, size_t size, const char *name,
@@ -195,15 +195,16 @@ static bool choose(struct trace_run *run, uint64_t wanted, struct error *error)
     return true;
 }
 
-static const char *flaw_of(const struct trace_log *log, struct arena *arena)
+static const char *problem_of(const struct trace_log *log, struct arena *arena)
 {
     if (log->failure)
         return arena_format(arena, "stops early, with %" PRIu64 " events dropped (%s)",
                             log->dropped, log->failure);
     if (log->ending == ENDED_UNSEEN)
-        return log->is_torn ? "is cut short, and is read up to its last whole flush"
-                            : "has no end, and is read up to its last flush: its rank was killed, "
-                              "could write no more, or is still running";
+        return log->is_truncated
+                   ? "is cut short, and is read up to its last whole flush"
+                   : "has no end, and is read up to its last flush: its rank was killed, "
+                     "could write no more, or is still running";
     return log->ending == ENDED_ABORT  ? "ends in MPI_Abort"
            : log->ending == ENDED_EXIT ? "ends in an exit without MPI_Finalize"
                                        : NULL;
@@ -212,12 +213,12 @@ static const char *flaw_of(const struct trace_log *log, struct arena *arena)
 static void warn_of_gaps(const struct trace_run *run)
 {
     enum { NAMED = 4 };
-    size_t flawed = 0, present = 0, unpaired = 0;
+    size_t incomplete = 0, present = 0, unpaired = 0;
     for (size_t i = 0; i < run->log_count; i++) {
         const struct trace_log *log = run->logs[i];
-        const char *flaw = flaw_of(log, &run->results->arena);
-        if (flaw && ++flawed <= NAMED)
-            results_warn(run->results, "%s %s", log->path, flaw);
+        const char *problem = problem_of(log, &run->results->arena);
+        if (problem && ++incomplete <= NAMED)
+            results_warn(run->results, "%s %s", log->path, problem);
         present = starts_job(run, i) ? 1 : present + 1;
         if ((i + 1 == run->log_count || starts_job(run, i + 1)) && present < log->process.ranks)
             results_warn(run->results, "only %zu of the %" PRIu64 " ranks of %s have a log",
@@ -225,8 +226,8 @@ static void warn_of_gaps(const struct trace_run *run)
         for (size_t n = 0; n < log->link_count; n++)
             unpaired += log->links[n].facts.is_root && !log->links[n].partner;
     }
-    if (flawed > NAMED)
-        results_warn(run->results, "%zu more logs end before MPI_Finalize", flawed - NAMED);
+    if (incomplete > NAMED)
+        results_warn(run->results, "%zu more logs end before MPI_Finalize", incomplete - NAMED);
     if (unpaired)
         results_warn(run->results,
                      "the other side of %zu spawns or connections is missing: if it was traced, "

@@ -8,12 +8,12 @@
 /* A clock that some ranks share. It read `origin` at `start`, in the timeline's nanoseconds. */
 struct run_clock {
     uint64_t origin;
-    double start, nanoseconds_a_tick;
-    const struct trace_log *founder;
-    size_t anchor; /* the clock that it was measured against, or itself */
+    double start, nanoseconds_per_tick;
+    const struct trace_log *owner; /* the first log that uses it */
+    size_t reference;              /* the clock that it was measured against, or itself */
 };
 
-/* Start from `results`, which holds its memory and takes its warnings and files, and zeros. */
+/* Set `results`, which holds its memory and takes its warnings and files, and zero the rest. */
 struct trace_run {
     struct results *results;
     struct trace_log **logs; /* once it is prepared, by job, from the oldest, and then by rank */
@@ -37,11 +37,11 @@ bool trace_run_prepare(struct trace_run *run, uint64_t wanted, struct error *err
 
 void trace_run_free(struct trace_run *run);
 
-/* In trace_links.c: gives each link the identity that its other side has too. */
+/* In links.c: gives each link the identity that its other side has too. */
 void trace_links_resolve(struct trace_run *run);
 const struct known_link *trace_link_of(const struct trace_log *log, uint64_t serial); /* or NULL */
 
-/* In trace_clocks.c: places the clocks by what the ranks measured, and then by their messages. */
+/* In clocks.c: aligns the clocks by what the ranks measured, and then by their messages. */
 bool trace_clocks_align(struct trace_run *run, struct error *error);
 
 /* Times are kept within this, so that sums of a few cannot overflow. */
@@ -52,8 +52,8 @@ static inline int64_t trace_time(const struct trace_run *run, const struct trace
 {
     const struct run_clock *clock = &run->clocks[log->clock];
     const double time =
-        clock->start +
-        clock->nanoseconds_a_tick * (double)(int64_t)(log->process.origin - clock->origin + ticks);
+        clock->start + clock->nanoseconds_per_tick *
+                           (double)(int64_t)(log->process.origin - clock->origin + ticks);
     return time > 0 ? (int64_t)(time < TRACE_TIME_LIMIT ? time + 0.5 : TRACE_TIME_LIMIT) : 0;
 }
 

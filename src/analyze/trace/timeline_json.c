@@ -57,7 +57,7 @@ static inline void put_microseconds(struct writer *writer, const char *before, i
     *point = '.';
 }
 
-static void drain(struct writer *writer)
+static void flush_buffer(struct writer *writer)
 {
     const size_t length = (size_t)(writer->end - writer->bytes);
     writer->has_failed =
@@ -75,7 +75,7 @@ static void begin_event(struct writer *writer, const char *opening, const struct
                         int64_t time)
 {
     if (writer->end - writer->bytes >= BATCH)
-        drain(writer);
+        flush_buffer(writer);
     put(writer, opening);
     put_number(writer, ",\"pid\":", lane->log_number + 1);
     put_number(writer, ",\"tid\":", thread_id(writer->run, lane->log_number, lane->thread));
@@ -262,7 +262,7 @@ bool timeline_write_json(FILE *out, const struct trace_run *run, const struct ti
                                     .has_failed = &writer->has_failed};
     if (!trace_merge(run, &sink, totals, error))
         return false;
-    drain(writer);
+    flush_buffer(writer);
     write_summary(out, run, totals);
     return true;
 }

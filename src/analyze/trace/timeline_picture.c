@@ -23,7 +23,7 @@ struct picture_shape {
     const char *label;
 };
 
-/* Holds none once there are more than its limit. */
+/* None are drawn once there are more than the limit. */
 struct shapes {
     struct picture_shape *items;
     size_t count, limit;
@@ -77,7 +77,7 @@ static void fill_columns(struct picture *picture, const struct picture_shape *ca
             fmin(right, (double)i + 1) - fmax(left, (double)i);
 }
 
-static void take_state(void *context, const struct trace_state *state)
+static void add_state(void *context, const struct trace_state *state)
 {
     struct picture *picture = context;
     struct picture_shape shape = {state->start > picture->from ? state->start : picture->from,
@@ -104,7 +104,7 @@ static void take_state(void *context, const struct trace_state *state)
         fill_columns(picture, &shape);
 }
 
-static void take_arrow(void *context, const struct trace_arrow *arrow)
+static void add_arrow(void *context, const struct trace_arrow *arrow)
 {
     struct picture *picture = context;
     const struct picture_shape shape = {arrow->sent, arrow->arrived, row_of(picture, arrow->from),
@@ -114,8 +114,8 @@ static void take_arrow(void *context, const struct trace_arrow *arrow)
         add(&picture->arrows, shape);
 }
 
-static void take_mark(void *context, const struct trace_communicator *communicator,
-                      const struct trace_lane *lane, int64_t time, bool is_creation)
+static void add_mark(void *context, const struct trace_communicator *communicator,
+                     const struct trace_lane *lane, int64_t time, bool is_creation)
 {
     struct picture *picture = context;
     (void)communicator;
@@ -132,35 +132,35 @@ struct picture_line {
     const char *text;
 };
 
-struct sheet {
+struct canvas {
     FILE *out;
     enum device device;
     const struct picture *picture;
     double top, bottom; /* of a row's calls, from its middle */
 };
 
-static void write_line(const struct sheet *sheet, struct picture_line line)
+static void write_line(const struct canvas *canvas, struct picture_line line)
 {
-    fprintf(sheet->out, "%s,%.15g,%.5f,%.15g,%.5f,%u,", line.kind, line.x / sheet->picture->unit,
-            line.y, line.x2 / sheet->picture->unit, line.y2, line.colour);
-    write_chart_text(sheet->out, line.text ? line.text : "", sheet->device);
-    fputc('\n', sheet->out);
+    fprintf(canvas->out, "%s,%.15g,%.5f,%.15g,%.5f,%u,", line.kind, line.x / canvas->picture->unit,
+            line.y, line.x2 / canvas->picture->unit, line.y2, line.colour);
+    write_chart_text(canvas->out, line.text ? line.text : "", canvas->device);
+    fputc('\n', canvas->out);
 }
 
-static void write_box(const struct sheet *sheet, const char *kind,
+static void write_box(const struct canvas *canvas, const char *kind,
                       const struct picture_shape *shape, double top, double bottom)
 {
     const double row = (double)shape->row, start = (double)shape->start;
-    const double least = span_of(sheet->picture) / PLOT_WIDTH;
+    const double min_width = span_of(canvas->picture) / PLOT_WIDTH;
     const unsigned colour = colours[shape->kind];
-    write_line(sheet, (struct picture_line){kind, start, row + top,
-                                            fmax((double)shape->stop, start + least), row + bottom,
-                                            colour});
+    write_line(canvas, (struct picture_line){kind, start, row + top,
+                                             fmax((double)shape->stop, start + min_width),
+                                             row + bottom, colour});
     const bool is_light = (colour >> 16) + 2 * (colour >> 8 & 255) > 400;
-    if (shape->label && sheet->picture->rows <= 24)
-        write_line(sheet, (struct picture_line){"label", (start + (double)shape->stop) / 2,
-                                                row + (top + bottom) / 2, 0, 0,
-                                                is_light ? 0 : 0xffffff, shape->label});
+    if (shape->label && canvas->picture->rows <= 24)
+        write_line(canvas, (struct picture_line){"label", (start + (double)shape->stop) / 2,
+                                                 row + (top + bottom) / 2, 0, 0,
+                                                 is_light ? 0 : 0xffffff, shape->label});
 }
 
 /* Each level goes to the kind, or to the time outside MPI, that has most of the column left. */
@@ -180,11 +180,11 @@ static void levels_of(const double busy[KIND_COUNT], uint8_t levels[KIND_COUNT])
     }
 }
 
-static void write_columns(const struct sheet *sheet, size_t row)
+static void write_columns(const struct canvas *canvas, size_t row)
 {
-    const struct picture *picture = sheet->picture;
+    const struct picture *picture = canvas->picture;
     const double width = span_of(picture) / (double)picture->columns;
-    const double step = (sheet->bottom - sheet->top) / LEVELS;
+    const double step = (canvas->bottom - canvas->top) / LEVELS;
     for (size_t first = 0, end = 1; first < picture->columns; first = end++) {
         uint8_t levels[KIND_COUNT], next[KIND_COUNT];
         levels_of(picture->busy[row * picture->columns + first], levels);
@@ -193,39 +193,39 @@ static void write_columns(const struct sheet *sheet, size_t row)
             if (memcmp(levels, next, sizeof next) != 0)
                 break;
         }
-        double y = (double)row + sheet->bottom;
+        double y = (double)row + canvas->bottom;
         for (size_t kind = 0; kind < KIND_COUNT; y -= step * levels[kind++])
             if (levels[kind])
-                write_line(sheet, (struct picture_line){
-                                      "box", (double)picture->from + width * (double)first, y,
-                                      (double)picture->from + width * (double)end,
-                                      y - step * levels[kind], colours[kind]});
+                write_line(canvas, (struct picture_line){
+                                       "box", (double)picture->from + width * (double)first, y,
+                                       (double)picture->from + width * (double)end,
+                                       y - step * levels[kind], colours[kind]});
     }
 }
 
-static void write_shapes(const struct sheet *sheet, double strip)
+static void write_shapes(const struct canvas *canvas, double strip)
 {
-    const struct picture *picture = sheet->picture;
-    const double middle = (sheet->top + sheet->bottom) / 2;
+    const struct picture *picture = canvas->picture;
+    const double middle = (canvas->top + canvas->bottom) / 2;
     for (size_t row = 0; overflows(&picture->calls) && row < picture->rows; row++)
-        write_columns(sheet, row);
+        write_columns(canvas, row);
     for (size_t i = 0; !overflows(&picture->calls) && i < picture->calls.count; i++)
-        write_box(sheet, "box", &picture->calls.items[i], sheet->top, sheet->bottom);
+        write_box(canvas, "box", &picture->calls.items[i], canvas->top, canvas->bottom);
     for (size_t i = 0; !overflows(&picture->regions) && i < picture->regions.count; i++) {
         const struct picture_shape *region = &picture->regions.items[i];
-        const double top = sheet->top - strip * (double)(picture->depths - region->depth);
-        write_box(sheet, "region", region, top, top + strip);
+        const double top = canvas->top - strip * (double)(picture->depths - region->depth);
+        write_box(canvas, "region", region, top, top + strip);
     }
     for (size_t i = 0; !overflows(&picture->arrows) && i < picture->arrows.count; i++) {
         const struct picture_shape *arrow = &picture->arrows.items[i];
-        write_line(sheet,
+        write_line(canvas,
                    (struct picture_line){"arrow", (double)arrow->start, (double)arrow->row + middle,
                                          (double)arrow->stop, (double)arrow->to_row + middle});
     }
     for (size_t i = 0; !overflows(&picture->marks) && i < picture->marks.count; i++) {
         const struct picture_shape *mark = &picture->marks.items[i];
-        write_line(sheet, (struct picture_line){mark->label, (double)mark->start,
-                                                (double)mark->row + sheet->bottom});
+        write_line(canvas, (struct picture_line){mark->label, (double)mark->start,
+                                                 (double)mark->row + canvas->bottom});
     }
 }
 
@@ -233,7 +233,7 @@ static void write_picture(FILE *out, const void *subject, enum device device)
 {
     const struct picture *picture = subject;
     const double parts = 2 + (double)picture->depths, strip = 0.84 / parts;
-    const struct sheet sheet = {out, device, picture, 0.42 - 2 * strip, 0.42};
+    const struct canvas canvas = {out, device, picture, 0.42 - 2 * strip, 0.42};
     struct long_text note = {""};
     long_text_add(&note, "", "Time (%s)",
                   picture->unit == 1e9   ? "s"
@@ -248,22 +248,22 @@ static void write_picture(FILE *out, const void *subject, enum device device)
         long_text_add(&note, ". ", "Too many regions to draw");
     fputs("kind,x,y,x2,y2,colour,text\n", out);
     const double rows = (double)picture->rows;
-    write_line(&sheet,
+    write_line(&canvas,
                (struct picture_line){"heading", (double)picture->from, rows, (double)picture->to,
                                      rows * (rows > 24 ? 20 : 16 * parts), 0,
                                      picture->run->logs[0]->program});
-    write_line(&sheet, (struct picture_line){"axis", .text = note.text});
+    write_line(&canvas, (struct picture_line){"axis", .text = note.text});
     for (size_t row = 0; row < picture->rows; row++)
-        write_line(&sheet, (struct picture_line){"row", .y = (double)row + 0.42 - strip,
-                                                 .text = picture->titles[row]});
+        write_line(&canvas, (struct picture_line){"row", .y = (double)row + 0.42 - strip,
+                                                  .text = picture->titles[row]});
     for (unsigned kind = 0; kind < KIND_COUNT; kind++)
         if (picture->has_kind[kind])
-            write_line(&sheet, (struct picture_line){"key", .colour = colours[kind],
-                                                     .text = trace_kind_name(kind)});
-    write_shapes(&sheet, strip);
+            write_line(&canvas, (struct picture_line){"key", .colour = colours[kind],
+                                                      .text = trace_kind_name(kind)});
+    write_shapes(&canvas, strip);
 }
 
-/* Returns how many there are to show, which may be more than are. */
+/* Returns how many rows the view asks for, which may exceed ROW_LIMIT. */
 static size_t choose_rows(struct picture *picture, const struct timeline_view *view)
 {
     const struct trace_run *run = picture->run;
@@ -285,12 +285,12 @@ static size_t choose_rows(struct picture *picture, const struct timeline_view *v
 
 /* The profiler's own start and end can take longer than a short program. So with no range chosen,
  * states that fill less than this share of the picture are drawn again, to fill it. */
-static bool wants_closer_view(const struct picture *picture, const struct timeline_view *view)
+static bool needs_zoom(const struct picture *picture, const struct timeline_view *view)
 {
-    static const double least_share = 0.8;
+    static const double min_share = 0.8;
     return view->from == 0 && view->to == INT64_MAX && picture->first < picture->last &&
            picture->last <= picture->to &&
-           (double)(picture->last - picture->first) < least_share * span_of(picture);
+           (double)(picture->last - picture->first) < min_share * span_of(picture);
 }
 
 bool timeline_draw(const struct trace_run *run, const struct timeline_view *view,
@@ -310,15 +310,15 @@ bool timeline_draw(const struct trace_run *run, const struct timeline_view *view
     picture.columns = picture.rows <= 16 ? COLUMN_LIMIT : COLUMN_LIMIT / 2;
     picture.busy =
         arena_array(&picture.arena, picture.rows * picture.columns, sizeof *picture.busy);
-    const struct trace_sink sink = {&picture, take_state, take_arrow, take_mark};
+    const struct trace_sink sink = {&picture, add_state, add_arrow, add_mark};
     const struct chart chart = {"timeline", write_picture, &picture};
     bool fine = trace_merge(run, &sink, totals, error);
-    if (fine && wants_closer_view(&picture, view)) {
+    if (fine && needs_zoom(&picture, view)) {
         const int64_t margin = (picture.last - picture.first) / 100;
-        struct timeline_view closer = *view;
-        closer.from = picture.first > margin ? picture.first - margin : 0;
-        closer.to = picture.last + margin;
-        fine = timeline_draw(run, &closer, device, bytes, length, totals, error);
+        struct timeline_view zoomed = *view;
+        zoomed.from = picture.first > margin ? picture.first - margin : 0;
+        zoomed.to = picture.last + margin;
+        fine = timeline_draw(run, &zoomed, device, bytes, length, totals, error);
     } else if (fine) {
         if (threads > ROW_LIMIT)
             results_warn(run->results,

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WORLD = 1, LINK = 2, FLIGHT = 1000, LOG_BYTES = 1 << 18 };
+enum { WORLD = 1, LINK = 2, LATENCY = 1000, LOG_BYTES = 1 << 18 };
 #define SECOND INT64_C(1000000000)
 
 struct log {
@@ -69,7 +69,7 @@ static void exchange(uint64_t serial, uint64_t rounds, uint64_t period)
     for (uint64_t i = 0; i < 2 * rounds; i++) {
         const uint64_t from = i % 2, sent = (1 + i) * period;
         call(&logs[from], sent + 100, TRACE_SENDS, serial, serial == WORLD ? 1 - from : 0);
-        call(&logs[1 - from], sent + FLIGHT, TRACE_RECEIVES, serial, serial == WORLD ? from : 0);
+        call(&logs[1 - from], sent + LATENCY, TRACE_RECEIVES, serial, serial == WORLD ? from : 0);
     }
 }
 
@@ -90,13 +90,13 @@ static bool merge(void)
            trace_merge(&run, &(struct trace_sink){.arrow = keep_arrow}, &totals, &error);
 }
 
-static void expect_flights(size_t count, int64_t tolerance)
+static void expect_latencies(size_t count, int64_t tolerance)
 {
     cr_assert(merge(), "%s", error.text);
     cr_assert_eq(arrow_count, count);
     cr_assert_eq(totals.delayed, 0);
     for (size_t i = 0; i < count; i++)
-        cr_assert_leq(llabs(arrows[i].arrived - arrows[i].sent - FLIGHT), tolerance,
+        cr_assert_leq(llabs(arrows[i].arrived - arrows[i].sent - LATENCY), tolerance,
                       "message %zu takes %lld ns", i,
                       (long long)(arrows[i].arrived - arrows[i].sent));
 }
@@ -119,7 +119,7 @@ Test(trace, measured_offset_and_drift_are_taken_out)
     exchange(WORLD, 200, SECOND);
     align(&logs[0], 401e9);
     align(&logs[1], 401e9);
-    expect_flights(400, 5);
+    expect_latencies(400, 5);
 }
 
 Test(trace, the_drift_of_a_killed_job_is_found_from_its_messages)
@@ -130,10 +130,10 @@ Test(trace, the_drift_of_a_killed_job_is_found_from_its_messages)
         align(&logs[rank], 0);
     }
     exchange(WORLD, 200, SECOND);
-    expect_flights(400, 50);
+    expect_latencies(400, 50);
 }
 
-Test(trace, connected_jobs_are_aligned_although_their_calendars_differ_by_a_minute)
+Test(trace, connected_jobs_are_aligned_although_their_wall_clocks_differ_by_a_minute)
 {
     logs[1] = (struct log){.offset = 60e9, .drift = 2e-5};
     for (uint64_t side = 0; side < 2; side++) {
@@ -145,7 +145,7 @@ Test(trace, connected_jobs_are_aligned_although_their_calendars_differ_by_a_minu
             (struct trace_record){TRACE_CREATE, .create = {0, LINK, LINK, 0, 0, 1, 1}});
     }
     exchange(LINK, 100, SECOND / 10);
-    expect_flights(200, 50);
+    expect_latencies(200, 50);
     cr_assert_eq(run.job_count, 2);
 }
 
