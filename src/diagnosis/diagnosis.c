@@ -147,13 +147,14 @@ static bool is_one_host(const struct diagnosis *diagnosis)
     return true;
 }
 
-static bool run_diagnosis(struct diagnosis diagnosis)
+static bool run_diagnosis(struct diagnosis diagnosis, bool intra_node)
 {
+    diagnosis.intra_node = intra_node;
     diagnosis.states = try_allocate(&diagnosis, (size_t)diagnosis.hosts, sizeof *diagnosis.states);
     if (!diagnosis.states)
         return false;
     diagnose_hosts(&diagnosis);
-    if (!diagnosis.intra_node || is_one_host(&diagnosis))
+    if (!intra_node || is_one_host(&diagnosis))
         diagnose_groups(&diagnosis);
     for (int host = 0; host < diagnosis.hosts; host++)
         blame(&diagnosis, SLOW_HOST, &host, 1, diagnosis.states[host].retests);
@@ -183,7 +184,5 @@ bool diagnose(struct link_table *links, const int *host_of, const struct prober 
         return !diagnosis.out_of_memory;
     }
     /* Shared memory would hide a slow network port, so each kind is judged by itself. */
-    struct diagnosis inside = diagnosis;
-    inside.intra_node = true;
-    return (!host_of || run_diagnosis(inside)) && run_diagnosis(diagnosis);
+    return (!host_of || run_diagnosis(diagnosis, true)) && run_diagnosis(diagnosis, false);
 }

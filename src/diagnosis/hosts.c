@@ -180,9 +180,11 @@ static void diagnose_metric(struct diagnosis *diagnosis, enum link_metric metric
         if (diagnosis->states[host].suspect &&
             !(metric == METRIC_LATENCY && is_only_remote(diagnosis, host, scratch)))
             diagnosis->states[host].retests[metric] = retest_host(diagnosis, host, metric, typical);
-    for (int host = 0; host < diagnosis->hosts; host++)
-        diagnosis->states[host].suspect = false;
     clear_fast_hosts(diagnosis, metric);
+    for (int host = 0; host < diagnosis->hosts; host++) {
+        diagnosis->states[host].suspect = false;
+        diagnosis->states[host].blamed |= diagnosis->states[host].retests[metric].slow;
+    }
 }
 
 void diagnose_hosts(struct diagnosis *diagnosis)
@@ -190,8 +192,5 @@ void diagnose_hosts(struct diagnosis *diagnosis)
     double *scratch = try_allocate(diagnosis, (size_t)diagnosis->hosts, sizeof *scratch);
     for (int metric = 0; scratch && metric < LINK_METRICS; metric++)
         diagnose_metric(diagnosis, (enum link_metric)metric, scratch);
-    for (int host = 0; host < diagnosis->hosts; host++)
-        for (int metric = 0; metric < LINK_METRICS; metric++)
-            diagnosis->states[host].blamed |= diagnosis->states[host].retests[metric].slow;
     free(scratch);
 }

@@ -109,14 +109,10 @@ static void list_suspects(const struct diagnosis *diagnosis, int number, const s
             continue;
         if (is_slow(METRIC_LATENCY, link->latency, tier->latency, diagnosis->threshold) &&
             !is_common(diagnosis, latencies, tier->links, link->latency))
-            suspects->items[suspects->count++] =
-                (struct suspect){i, METRIC_LATENCY, tier->latency, tier->latency / link->latency};
-        for (enum link_metric metric = METRIC_SEND; metric <= METRIC_RECEIVE; metric++) {
-            const double figure = link_figure(link, link->a, metric);
-            if (is_slow(metric, figure, rate, diagnosis->threshold))
-                suspects->items[suspects->count++] =
-                    (struct suspect){i, metric, rate, figure / rate};
-        }
+            suspects->items[suspects->count++] = (struct suspect){i, METRIC_LATENCY, tier->latency};
+        for (enum link_metric metric = METRIC_SEND; metric <= METRIC_RECEIVE; metric++)
+            if (is_slow(metric, link_figure(link, link->a, metric), rate, diagnosis->threshold))
+                suspects->items[suspects->count++] = (struct suspect){i, metric, rate};
     }
 }
 
