@@ -16,7 +16,6 @@ struct scan {
     struct scan_workers workers;
     struct scan_results results;
     int *members;
-    const char **hosts; /* on rank 0 */
 };
 
 /* Each host's first ranks, or every rank. */
@@ -81,18 +80,17 @@ static void write_results(struct scan *scan)
 static int coordinate(struct scan *scan, struct error *error)
 {
     const struct scan_workers *workers = &scan->workers;
-    scan->hosts = allocate((size_t)workers->ends, sizeof *scan->hosts);
-    for (int end = 0; end < workers->ends; end++)
-        scan->hosts[end] =
-            host_name_of(&scan->job.hosts, scan->members[(size_t)end * (size_t)workers->width]);
-    scan->results.scan =
-        (struct scan_record){.ends = workers->ends,
-                             .hosts = scan->hosts,
-                             .ranks = scan->options.per_rank ? scan->members : NULL,
-                             .pairs_per_host = scan->options.pairs_per_host,
-                             .threshold = scan->options.threshold};
-    scan_name_nodes(&scan->results.scan, &scan->output.run);
     const struct scan_options *options = &scan->options;
+    const char **hosts = allocate((size_t)workers->ends, sizeof *hosts);
+    for (int end = 0; end < workers->ends; end++)
+        hosts[end] =
+            host_name_of(&scan->job.hosts, scan->members[(size_t)end * (size_t)workers->width]);
+    scan->results.scan = (struct scan_record){.ends = workers->ends,
+                                              .hosts = hosts,
+                                              .ranks = options->per_rank ? scan->members : NULL,
+                                              .pairs_per_host = options->pairs_per_host,
+                                              .threshold = options->threshold};
+    scan_name_nodes(&scan->results.scan, &scan->output.run);
     int status = EXIT_BAD_INPUT;
     if (scan_run_rounds(&scan->workers, options, &scan->output, &scan->results, error)) {
         write_results(scan);
@@ -102,7 +100,7 @@ static int coordinate(struct scan *scan, struct error *error)
     }
     workers_stop(&scan->workers, status);
     scan_results_free(&scan->results);
-    free(scan->hosts);
+    free(hosts);
     return status;
 }
 

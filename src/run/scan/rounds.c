@@ -8,7 +8,6 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Confirming one slow host takes this many figures. A budget reserves time for them, and at least
  * this share of itself, for retesting suspects. */

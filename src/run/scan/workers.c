@@ -86,15 +86,13 @@ static void watch_team(const struct scan_workers *workers, double factor, const 
                    size > 2 * workers->width ? ", among other pairs" : "");
 }
 
-static struct method method_of(struct scan_workers *workers,
-                               const struct scan_parameters *parameters)
+static struct method method_of(const struct scan_parameters *parameters)
 {
     struct method method = default_method();
     /* Simulated time has no noise for more samples to average out. */
     method.limits.samples = parameters->samples ? parameters->samples : SIMULATED;
     method.limits.seconds = fmin(method.limits.seconds, parameters->seconds);
     method.limits.most_seconds = fmin(method.limits.most_seconds, parameters->seconds);
-    method.context = workers;
     return method;
 }
 
@@ -113,12 +111,13 @@ static struct scan_reply run_request(struct scan_workers *workers,
 
     watch_team(workers, 1, members, request->size);
     struct team team = team_form(workers->job, members, request->size);
-    struct method method = method_of(workers, &request->parameters);
+    struct method method = method_of(&request->parameters);
     /* One member sends heartbeats: rank 0 if it is one, as it cannot receive while it measures. */
     int heartbeat_rank = members[0];
     for (int i = 0; i < request->size; i++)
         heartbeat_rank = members[i] == 0 ? 0 : heartbeat_rank;
     method.on_visit = workers->job->rank == heartbeat_rank ? on_visit : NULL;
+    method.context = workers;
     struct measurement measurement;
     measure_series(workers->job, &team, &series, &method, &measurement);
 
