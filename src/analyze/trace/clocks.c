@@ -33,9 +33,8 @@ static double tick_length(const struct trace_log *log)
 {
     const double stated = 1e9 / (double)log->process.ticks_a_second;
     const struct trace_header *last = &log->last_block;
-    const double actual = last->ticks ? (double)last->nanoseconds / (double)last->ticks : 0;
-    return last->nanoseconds > 10000000 && fabs(actual / stated - 1) < DRIFT_LIMIT ? actual
-                                                                                   : stated;
+    const double rate = last->ticks ? (double)last->nanoseconds / (double)last->ticks : 0;
+    return last->nanoseconds > 10000000 && fabs(rate / stated - 1) < DRIFT_LIMIT ? rate : stated;
 }
 
 /* One moment, in a rank's own ticks and by the clock of its rank 0. */
@@ -290,11 +289,6 @@ static void align_all(struct clock_solver *solver)
     }
 }
 
-static void free_nothing(void *node)
-{
-    (void)node;
-}
-
 static bool align_by_messages(struct trace_run *run, bool *has_moved, struct error *error)
 {
     struct arena scratch = {0};
@@ -302,9 +296,8 @@ static bool align_by_messages(struct trace_run *run, bool *has_moved, struct err
     solver->run = run;
     solver->corrections = arena_array(&scratch, run->clock_count, sizeof *solver->corrections);
     struct trace_totals totals;
-    const bool fine = trace_merge(
-        run, &(struct trace_sink){solver, .arrow = record_latency, .uses_raw_clocks = true},
-        &totals, error);
+    const struct trace_sink sink = {solver, .arrow = record_latency, .uses_raw_clocks = true};
+    const bool fine = trace_merge(run, &sink, &totals, error);
     align_all(solver);
     *has_moved = false;
     for (size_t i = 0; i < run->clock_count; i++) {

@@ -115,11 +115,6 @@ static bool copy_from_root(struct link_end *end, void **roots)
     return is_new || root;
 }
 
-static void free_nothing(void *node)
-{
-    (void)node;
-}
-
 /* A link's parent may descend from another link, so this repeats until nothing changes. */
 static void copy_from_roots(struct link_end *ends, size_t count)
 {

@@ -160,7 +160,7 @@ static bool index_blocks(struct trace_log *log, struct input *input, struct aren
         log->last_block = header;
         offset += TRACE_HEADER_BYTES + header.length;
     }
-    log->is_truncated = offset < log->size;
+    log->is_torn = offset < log->size;
     log->size = offset;
     return log->host || trace_log_damaged(log, offset, "it does not say whose it is", input->error);
 }

@@ -27,7 +27,7 @@ struct trace_log {
     size_t link_count;
     uint32_t threads;
     struct trace_header last_block;
-    bool is_truncated;
+    bool is_torn;
     enum trace_ending ending;
     uint64_t dropped;
     const char *failure; /* why tracing stopped early, or NULL */

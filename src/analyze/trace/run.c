@@ -201,10 +201,9 @@ static const char *problem_of(const struct trace_log *log, struct arena *arena)
         return arena_format(arena, "stops early, with %" PRIu64 " events dropped (%s)",
                             log->dropped, log->failure);
     if (log->ending == ENDED_UNSEEN)
-        return log->is_truncated
-                   ? "is cut short, and is read up to its last whole flush"
-                   : "has no end, and is read up to its last flush: its rank was killed, "
-                     "could write no more, or is still running";
+        return log->is_torn ? "is cut short, and is read up to its last whole flush"
+                            : "has no end, and is read up to its last flush: its rank was killed, "
+                              "could write no more, or is still running";
     return log->ending == ENDED_ABORT  ? "ends in MPI_Abort"
            : log->ending == ENDED_EXIT ? "ends in an exit without MPI_Finalize"
                                        : NULL;

@@ -44,6 +44,12 @@ const struct known_link *trace_link_of(const struct trace_log *log, uint64_t ser
 /* In clocks.c: aligns the clocks by what the ranks measured, and then by their messages. */
 bool trace_clocks_align(struct trace_run *run, struct error *error);
 
+/* For tdestroy, on a tree that does not own its nodes. */
+static inline void free_nothing(void *node)
+{
+    (void)node;
+}
+
 /* Times are kept within this, so that sums of a few cannot overflow. */
 #define TRACE_TIME_LIMIT 0x1p60
 
