@@ -2,6 +2,7 @@
 # Every kernel of the registry, with every setting, on a real MPI library.
 # shellcheck disable=SC2016 # jq's variables
 load ../helpers
+load skips
 
 QUICK=(--iterations 2 --depth 3 --timeout 30s -o out.jsonl)
 MOVERS=(p2p collective nonblocking persistent neighbor rma halo3d fan-in fan-out bisection)
@@ -32,7 +33,7 @@ walk_registry() {
     launch "$1" "$NETBENCH" all --sizes 0,8,1000,70K --samples "$2" --raw "${QUICK[@]}" >/dev/null
     holds out.jsonl '(cases | map(.kernel) | unique) == ($names | split("\n") | sort)' \
         --arg names "$("$NETBENCH" list | cut -d ' ' -f 1)"
-    holds out.jsonl 'cases | every(.status == "ok" or (.status == "skipped" and .reason != null))'
+    holds out.jsonl 'cases | every(.status == "ok" or .status == "skipped")'
     holds out.jsonl 'cases | map(select(.status == "ok" and .bytes > 0)) | every(.validated)'
     holds out.jsonl 'cases | map(select(.validated).kernel) | unique | length >= 90'
     holds out.jsonl "$RECOMPUTED"
@@ -43,10 +44,12 @@ walk_registry() {
 
 @test "every kernel validates on 2 ranks, and its statistics follow from --raw" {
     walk_registry 2 6
+    skips_as_expected out.jsonl
 }
 
 @test "every kernel validates on 3 ranks, and its statistics follow from --raw" {
     walk_registry 3 3
+    skips_as_expected out.jsonl
 }
 
 @test "every kernel validates on 4 ranks, and its statistics follow from --raw" {
@@ -55,6 +58,7 @@ walk_registry() {
         | {(.kernel): (.moved_bytes / 1000)}) | add
         | [.pingpong, .bandwidth, .bibandwidth, .msgrate, .sendrecv, .exchange, .alltoall, .halo2d,
            .bisection, .["fan-in"]] == [1, 1, 2, 2, 2, 4, 1, 8, 4, 3]'
+    skips_as_expected out.jsonl
 }
 
 @test "the default suite is nine kernels at their sizes, saved with a CSV" {
@@ -130,7 +134,7 @@ with_settings() {
     launch 2 "$NETBENCH" osu_bw PingPong Reduce_scatter --sizes 8 --samples 1 "${QUICK[@]}"
     holds out.jsonl 'cases | map(.kernel) == ["bandwidth", "pingpong", "reduce-scatter"]'
     # shellcheck disable=SC2046 # one word a name
-    "$NETBENCH" list $(grep -oE '^    \{"[A-Za-z_0-9-]+", "' "$ROOT/src/plan/kernel_facts.c" | cut -d '"' -f 2)
+    "$NETBENCH" list $(awk '$1 == "alias" { print $2 }' "$FIXTURES/released/interface.txt")
 }
 
 @test "scan is the collective when it has sizes, company or a capital" {

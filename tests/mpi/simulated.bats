@@ -2,6 +2,7 @@
 # Known answers, on networks that SimGrid simulates. Its time is exact, so these assert it.
 # shellcheck disable=SC2016 # jq's variables
 load ../helpers
+load skips
 
 HOP='def hop: 1e-6 + (.bytes + 16) / 12.5e9;'
 
@@ -96,10 +97,11 @@ HOP='def hop: 1e-6 + (.bytes + 16) / 12.5e9;'
     holds out.jsonl 'cases | .[0].validated and (.[1].reason | test("large-count"))'
 }
 
-@test "every kernel runs or is skipped, and none aborts" {
+@test "every kernel runs or is an expected skip, and none aborts" {
     simulate --hosts 5 -- all --sizes 8,2K --samples 1 --iterations 1 --depth 4 -o out.jsonl
     holds out.jsonl 'cases | every(.status == "skipped" or .time.median > 0)
         and (map(select(.validated).kernel) | unique | length > 60)'
+    skips_as_expected out.jsonl
 }
 
 @test "a run that will take minutes says so early, and about how many" {
