@@ -15,13 +15,14 @@ $(BUILD)/fuzz/%: $(BUILD)/obj/fuzz/tests/fuzz/%.o $(FUZZ_OBJECTS)
 	@mkdir -p $(@D)
 	clang $(SANITIZERS) -fsanitize=fuzzer $^ $(JANSSON_LIBS) -lm -o $@
 
-# $(call fuzz_run,NAME,PROGRAM,SEEDS)
+# $(call fuzz_run,NAME,PROGRAM,SEEDS[,LONGEST-INPUT])
 define fuzz_run
 .PHONY: fuzz fuzz-$(1)
 fuzz: fuzz-$(1)
 fuzz-$(1): $(BUILD)/fuzz/$(2)
 	@mkdir -p $(BUILD)/fuzz/corpus-$(1) && cp $(3) $(BUILD)/fuzz/corpus-$(1)
-	@$$< -timeout=5 -max_len=4096 -artifact_prefix=$(BUILD)/fuzz/$(1)- $(FUZZ_FLAGS) \
+	@$$< -timeout=5 -max_len=$(or $(4),4096) -close_fd_mask=3 \
+		-artifact_prefix=$(BUILD)/fuzz/$(1)- $(FUZZ_FLAGS) \
 		$(BUILD)/fuzz/corpus-$(1) >$(BUILD)/fuzz/$(1).log 2>&1 || \
 		{ tail -n 40 $(BUILD)/fuzz/$(1).log; false; }
 	@echo "$(1): $$$$(tail -n 1 $(BUILD)/fuzz/$(1).log)"
@@ -29,6 +30,8 @@ endef
 
 $(foreach tool,osu imb nccl netpipe,$(eval $(call fuzz_run,$(tool),results,tests/fixtures/$(tool).txt)))
 $(eval $(call fuzz_run,jsonl,results,tests/fixtures/*.jsonl))
+$(foreach kind,suite scan congestion profile,$(eval \
+	$(call fuzz_run,$(kind),results,tests/fixtures/released/$(kind)*.jsonl,16384)))
 $(eval $(call fuzz_run,sizes,units,tests/fuzz/sizes.txt))
 $(eval $(call fuzz_run,limits,units,tests/fuzz/limits.txt))
 
