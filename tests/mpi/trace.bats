@@ -16,7 +16,7 @@ seen() {
     timeline_holds t.json "$@"
 }
 
-# With no /proc under its system root, the profiler reads the clock that the shim skews.
+# With no /proc under its system root, the profiler reads the clock that the shim counts and skews.
 skewed() {
     SHIMS=skew launch 2 SKEW_SECONDS=1000 "${@:2}" "$NETBENCH" profile -o p.jsonl --trace \
         --system-root "$PWD" "$TRACED" bursts "$1"

@@ -39,10 +39,18 @@ refused() {
 }
 
 @test "an idle rank sleeps" {
-    SHIMS=fault launch 3 FAULT=delay FAULT_CALL=MPI_Recv FAULT_SECONDS=0.2 bash -c \
-        'TIMEFORMAT="cpu ${PMI_RANK:-$OMPI_COMM_WORLD_RANK} %U %S %R"; time "$@"' - \
-        "$NETBENCH" pingpong --sizes 8 --samples 6 --iterations 1 -o out.jsonl 2>times.txt
-    awk '$1 == "cpu" && $2 == 2 { asleep = $3 + $4 < $5 / 3 } END { exit !asleep }' times.txt
+    SHIMS=naps run -0 launch 3 "$NETBENCH" pingpong --sizes 8 --samples 1 --timeout 10s -o out.jsonl
+    contains "$output" "rank 2 slept while rank 1 measured"
+}
+
+# on_two_cores RANKS: the host seems to have two cores, and every rank may use both.
+on_two_cores() {
+    local cpu=host/sys/devices/system/cpu
+    mkdir -p host/proc/self $cpu/cpu{0,1}/topology
+    printf 'Cpus_allowed_list:\t0-1\n' >host/proc/self/status
+    echo 0-1 >$cpu/online
+    for core in 0 1; do echo $core >$cpu/cpu$core/topology/thread_siblings_list; done
+    SHIMS=cores launch "$1" "$NETBENCH" null --samples 1 -o out.jsonl
 }
 
 @test "shared cores, unbound ranks and one host are warned of with a remedy, and recorded" {
@@ -50,14 +58,12 @@ refused() {
     run -0 launch 2 taskset -c "${cpus%%[-,]*}" "$NETBENCH" null --samples 1 -o out.jsonl
     contains "$output" "2 of 2 ranks share a core"
     holds out.jsonl '.[0].warnings | (.[0] | test("one host.*-host")) and (.[1] | test("bind-to core"))'
-    [ "$(nproc)" -gt 1 ] || skip "one core"
-    run -0 launch 2 taskset -c "$cpus" "$NETBENCH" null --samples 1 -o out.jsonl
+    run -0 on_two_cores 2
     contains "$output" "not bound to cores"
 }
 
 @test "more ranks than cores are warned of once" {
-    [ "$(nproc)" -eq 2 ] || skip "needs exactly two cores"
-    run -0 launch 3 "$NETBENCH" null --samples 1 -o out.jsonl
+    run -0 on_two_cores 3
     [ "$(grep -c "more ranks than cores.*-np" <<<"$output")" -eq 1 ]
 }
 

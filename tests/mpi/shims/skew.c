@@ -1,11 +1,21 @@
 /* Gives one rank clocks of its own. SKEW_RANK names the rank; from the start of its
  * process, its clock is SKEW_SECONDS ahead and gains SKEW_DRIFT seconds a second. With SKEW_WOBBLE
- * it also swings by that many seconds, ten times a second. Only the profiler sees it. */
+ * it also swings by that many seconds, ten times a second. Only the profiler sees it.
+ *
+ * Under that skew, the ranks' monotonic time is a count that they share in the file "ticks", and
+ * each reading adds TICK to it. So a rank that waits for a core loses no time, however busy the
+ * host. */
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
+
+enum { TICK = 12500 }; /* nanoseconds */
 
 static double setting(const char *name, double otherwise)
 {
@@ -17,6 +27,19 @@ static int is_profiler(const void *address)
 {
     Dl_info place;
     return dladdr(address, &place) && strstr(place.dli_fname, "libnetbench-profile");
+}
+
+static int64_t counted_time(void)
+{
+    static _Atomic int64_t *ticks;
+    if (!ticks) {
+        const int file = open("ticks", O_RDWR | O_CREAT, 0600);
+        if (ftruncate(file, sizeof *ticks) != 0)
+            abort();
+        ticks = mmap(NULL, sizeof *ticks, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        close(file);
+    }
+    return TICK * ++*ticks;
 }
 
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved */
@@ -35,10 +58,11 @@ int clock_gettime(clockid_t clock, struct timespec *now)
     }
     const int code = real(clock, now);
     const void *caller = __builtin_return_address(0);
-    if (code != 0 || seconds == 0 || (caller != known_caller && !is_profiler(caller)))
+    if (code != 0 || (caller != known_caller && !is_profiler(caller)))
         return code;
     known_caller = caller;
-    int64_t time = now->tv_sec * INT64_C(1000000000) + now->tv_nsec;
+    int64_t time = clock == CLOCK_MONOTONIC ? counted_time()
+                                            : now->tv_sec * INT64_C(1000000000) + now->tv_nsec;
     first = first || clock != CLOCK_MONOTONIC ? first : time;
     const int64_t age = clock == CLOCK_MONOTONIC ? time - first : 0;
     const double swing = (double)llabs(age % 100000000 - 50000000) / 5e7;
