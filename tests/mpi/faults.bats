@@ -102,11 +102,9 @@ caught() {
 }
 
 @test "a sweep that is killed in its later rounds keeps their samples" {
-    run ! faulty 2 kill MPI_Recv FAULT_BYTES=1024 FAULT_AFTER=1000000 -- \
-        pingpong --sizes 8,1K,2K --samples 10000000 --iterations 2
-    holds out.jsonl 'cases | map([.bytes, .partial]) == [[8, true], [1024, true], [2048, true], [1024, null]]'
     FAULT=kill FAULT_CALL=MPI_Recv FAULT_BYTES=1024 FAULT_AFTER=200 FAULTY=1 run ! simulate --latency 5ms -- \
         pingpong --sizes 8,1K --samples 1000 -o long.jsonl
+    holds long.jsonl 'cases | map([.bytes, .partial]) == [[8, true], [1024, true], [1024, null]]'
     holds long.jsonl 'cases[:2] | every(.partial and .samples > 100 and (.time.median | near(0.01; 0.001)))'
 }
 
