@@ -42,9 +42,8 @@ HAVE_MPI := $(call finds,$(MPICC),mpi.h)
 HAVE_JANSSON := $(call finds,$(CC) $(JANSSON_CFLAGS),jansson.h)
 SIMULATED := $(findstring smpicc,$(MPICC))
 
-# $(call sources,FOLDER...) is the C files in and under those folders of src/.
-sources = $(sort $(wildcard $(foreach folder,$(1),src/$(folder)/*.c src/$(folder)/*/*.c)))
-CORE_SOURCES := $(call sources,base cli plan records diagnosis)
+# $(call sources,NAME...) is the C files of src/ that have those names, or lie in or under folders that do.
+sources = $(sort $(wildcard $(foreach name,$(1),src/$(name).c src/$(name)/*.c src/$(name)/*/*.c)))
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

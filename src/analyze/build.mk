@@ -1,8 +1,9 @@
 # netbench-analyze. It needs no MPI, and where there is none it is netbench as well.
 
-ANALYZE_SOURCES := $(call sources,analyze)
-ANALYZE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/analyze/%.o,$(ANALYZE_SOURCES) $(CORE_SOURCES) \
-	src/system/output_guard.c)
+ANALYZE_SOURCES := $(filter-out $(call sources,base/distribution base/fold base/random plan/pairing \
+		plan/sampler records/profile/jsonl records/profile/settings), \
+	$(call sources,base cli plan records system/output_guard analyze))
+ANALYZE_OBJECTS := $(ANALYZE_SOURCES:%.c=$(BUILD)/obj/analyze/%.o)
 UNIT_SUBJECTS += $(filter-out src/analyze/main.c,$(ANALYZE_SOURCES))
 
 # The gnuplot scripts and the report's style sheet go into the program, so that it works wherever

@@ -22,13 +22,13 @@ const char *datatype_name(enum datatype type)
     return names[type];
 }
 
-const char *operation_name(enum operation operation)
+const char *operation_name(enum reduction_op operation)
 {
     static const char *const names[] = {"sum", "prod", "min", "max", "band", "bor", "bxor", NULL};
     return names[operation];
 }
 
-bool operation_is_legal(enum operation operation, enum datatype type)
+bool operation_is_legal(enum reduction_op operation, enum datatype type)
 {
     if (operation == OP_NONE || type == TYPE_INT || type == TYPE_LONG)
         return true;
@@ -49,7 +49,7 @@ static void store(enum datatype type, int64_t value, unsigned char *to)
         *to = (unsigned char)value;
 }
 
-static int64_t operand(enum operation operation, uint64_t key, int rank, int position)
+static int64_t operand(enum reduction_op operation, uint64_t key, int rank, int position)
 {
     const int64_t noise =
         (int64_t)(random_mix(key + (uint64_t)rank * PERIOD + (uint64_t)position) >> 40);
@@ -67,7 +67,7 @@ static int64_t operand(enum operation operation, uint64_t key, int rank, int pos
     }
 }
 
-static int64_t combine(enum operation operation, int64_t a, int64_t b)
+static int64_t combine(enum reduction_op operation, int64_t a, int64_t b)
 {
     switch (operation) {
     case OP_SUM:

@@ -10,14 +10,14 @@
 enum datatype { TYPE_BYTE, TYPE_CHAR, TYPE_INT, TYPE_LONG, TYPE_FLOAT, TYPE_DOUBLE };
 
 #define OPERATION_CHOICES "sum|prod|min|max|band|bor|bxor"
-enum operation { OP_SUM, OP_PROD, OP_MIN, OP_MAX, OP_BAND, OP_BOR, OP_BXOR, OP_NONE };
+enum reduction_op { OP_SUM, OP_PROD, OP_MIN, OP_MAX, OP_BAND, OP_BOR, OP_BXOR, OP_NONE };
 
 uint64_t datatype_bytes(enum datatype type);
 const char *datatype_name(enum datatype type);
-const char *operation_name(enum operation operation);
+const char *operation_name(enum reduction_op operation);
 
 /* Whether the MPI standard defines the pair. */
-bool operation_is_legal(enum operation operation, enum datatype type);
+bool operation_is_legal(enum reduction_op operation, enum datatype type);
 
 /* Checked behind the last receive block, so the buffer must be this much longer. */
 enum { GUARD_BYTES = 64 };
@@ -27,7 +27,7 @@ struct payload {
     const struct shape *shape;
     struct layout layout;
     enum datatype type;
-    enum operation operation;
+    enum reduction_op operation;
     uint64_t pass;
 };
 

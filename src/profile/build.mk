@@ -1,7 +1,10 @@
 # libnetbench-profile.so. The linker drops the parts of the shared sources that it does not use.
 
 PROFILER := $(OUT)/libnetbench-profile.so
-PROFILER_SOURCES := $(call sources,profile comm system) $(CORE_SOURCES)
+PROFILER_SOURCES := $(filter-out \
+	$(call sources,base/csv base/distribution system/memory system/terminal comm/hosts), \
+	$(call sources,base cli/launchers cli/options plan/kernel_facts records/record \
+		records/write_jsonl records/profile system comm profile))
 PROFILER_OBJECTS := $(PROFILER_SOURCES:%.c=$(BUILD)/obj/profile/%.o)
 PROFILER_FLAGS := $(call accepted,$(MPICC),-ffunction-sections -fdata-sections -fno-plt)
 

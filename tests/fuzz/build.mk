@@ -2,8 +2,7 @@
 # make fuzz-osu on one. It needs Clang. A find is left in $(BUILD)/fuzz; keep it as a test.
 
 FUZZ_FLAGS ?= -max_total_time=600
-FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/obj/fuzz/%.o,$(CORE_SOURCES) src/system/output_guard.c \
-	$(filter-out src/analyze/main.c,$(ANALYZE_SOURCES)))
+FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/obj/fuzz/%.o,$(filter-out src/analyze/main.c,$(ANALYZE_SOURCES)))
 
 $(BUILD)/obj/fuzz/%.o: %.c $(BUILD)/generated/embedded.inc
 	@mkdir -p $(@D)

@@ -1,6 +1,5 @@
 #include "profile/report/description.h"
 
-#include "comm/hosts.h"
 #include "comm/pvars.h"
 #include "profile/state/job.h"
 #include "profile/state/output.h"

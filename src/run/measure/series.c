@@ -92,7 +92,8 @@ void series_define(struct series_plan *series, const struct kernel *kernel,
     series->kernel = kernel;
     series->variant = *variant;
     series->type = (enum datatype)value[SETTING_DATATYPE];
-    series->operation = kernel->settings & TAKES(OP) ? (enum operation)value[SETTING_OP] : OP_NONE;
+    series->operation =
+        kernel->settings & TAKES(OP) ? (enum reduction_op)value[SETTING_OP] : OP_NONE;
     series->skipped = series->sizes_rounded = false;
     if (!operation_is_legal(series->operation, series->type))
         series_skip(series, "MPI defines no %s of %s: choose another --op or --datatype",

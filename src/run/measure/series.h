@@ -10,7 +10,7 @@ struct series_plan {
     const struct kernel *kernel;
     struct variant variant;
     enum datatype type;
-    enum operation operation;
+    enum reduction_op operation;
     uint64_t element_bytes, element_extent;
     struct size_list sizes; /* what is really sent: whole elements */
     bool sizes_rounded;     /* some differ from those asked for */

@@ -1,5 +1,6 @@
 #include "base/distribution.h"
 #include "base/random.h"
+#include "base/statistics.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
