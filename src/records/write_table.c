@@ -22,7 +22,7 @@ static char *add_text(struct case_cells *row, const char *name, const char *unit
     row->alignment[i] = 'r';
     row->names[i] = name;
     row->units[i] = unit;
-    snprintf(row->values[i].text, sizeof row->values->text, "%s", text ? text : "");
+    snprintf(row->values[i].text, sizeof row->values->text, "%.39s", text ? text : "");
     return &row->alignment[i];
 }
 

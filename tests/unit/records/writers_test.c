@@ -171,10 +171,8 @@ Test(writers, counters_say_whether_they_are_changes)
 {
     const struct case_record record = full_case();
     print(FORMAT_TABLE, false, &record, 1);
-    cr_expect(strstr(text, "10            1          2.5            4  =queue \"a\" (value)"), "%s",
-              text);
-    cr_expect(strstr(text, "400          100          100          100  sent (change)"), "%s",
-              text);
+    cr_expect(strstr(text, "10    1  2.5    4  =queue \"a\" (value)"), "%s", text);
+    cr_expect(strstr(text, "400  100  100  100  sent (change)"), "%s", text);
 }
 
 Test(writers, csv_has_the_extras_under_their_names)
