@@ -102,6 +102,12 @@ HOP='def hop: 1e-6 + (.bytes + 16) / 12.5e9;'
     holds out.jsonl 'cases | every(.status == "skipped" or .time.median > 0)
         and (map(select(.validated).kernel) | unique | length > 60)'
     skips_as_expected out.jsonl
+    # Read back from OSU's layout, a case has only what the table of kernel facts knows. That has no
+    # count of messages for grids and random pairings.
+    "$NETBENCH" show out.jsonl --format osu | "$NETBENCH" show - --format jsonl >back.jsonl
+    facts='select(.status == "ok" and .bytes > 0) | [.kernel, .figure,
+        if .kernel | test("halo|random|bisection") then 0 else .moved_bytes / .bytes end]'
+    diff <(jq -c "$facts" out.jsonl | uniq) <(jq -c "$facts" back.jsonl | uniq)
 }
 
 @test "a run that will take minutes says so early, and about how many" {
@@ -124,12 +130,4 @@ HOP='def hop: 1e-6 + (.bytes + 16) / 12.5e9;'
         --expect 'put-bandwidth buffers=distinct rma-sync=flush > 1B/s' --expect 'bandwidth window=64 > 1B/s'
     contains "$output" "5 of 5 met"
     run -2 "$NETBENCH" check out.jsonl --expect 'bandwidth@4M window=64 > 1B/s'
-}
-
-@test "the table of kernel facts agrees with what every kernel records" {
-    simulate --hosts 4 -- all --sizes 64 --samples 1 -o out.jsonl >/dev/null
-    # Read back from OSU's layout, a case has only what the table knows of its kernel.
-    "$NETBENCH" show out.jsonl --format osu | "$NETBENCH" show - --format jsonl >back.jsonl
-    facts='select(.status == "ok" and .bytes > 0) | [.kernel, .figure, .moved_bytes / .bytes]'
-    diff <(jq -c "$facts" out.jsonl) <(jq -c "$facts" back.jsonl)
 }
