@@ -1,22 +1,9 @@
 #include "base/random.h"
 
-#include <math.h>
-
 uint64_t random_next(uint64_t *state)
 {
     *state += UINT64_C(0x9e3779b97f4a7c15);
     return random_mix(*state);
-}
-
-double random_uniform(uint64_t *state)
-{
-    return ldexp((double)(random_next(state) >> 12) + 0.5, -52);
-}
-
-double random_normal(uint64_t *state)
-{
-    const double radius = sqrt(-2 * log(random_uniform(state)));
-    return radius * cos(2 * M_PI * random_uniform(state));
 }
 
 uint64_t hash_text(const char *text)

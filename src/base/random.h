@@ -14,8 +14,6 @@ static inline uint64_t random_mix(uint64_t value)
 
 /* Any value of `state` is a seed. */
 uint64_t random_next(uint64_t *state);
-double random_uniform(uint64_t *state); /* strictly between 0 and 1 */
-double random_normal(uint64_t *state);  /* mean 0, deviation 1 */
 
 uint64_t hash_text(const char *text);
 

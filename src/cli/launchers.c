@@ -74,8 +74,7 @@ static void add_option(struct long_text *text, const struct launcher *launcher,
 struct long_text launcher_command(const struct launcher *launcher, enum launcher_option option,
                                   uint64_t number)
 {
-    struct long_text text = {""};
-    long_text_add(&text, "", "%s", launcher->command);
+    struct long_text text = text_of("%s", launcher->command);
     add_option(&text, launcher, option, number);
     return text;
 }

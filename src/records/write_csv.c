@@ -1,4 +1,6 @@
-#include "records/write_csv.h"
+/* Cases as CSV. Units are those of the records. */
+#include "base/csv.h"
+#include "records/writers.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-void emit_named_texts(struct emitter *json, const char *key, const struct named_text *texts,
-                      size_t count)
+static void emit_named_texts(struct emitter *json, const char *key, const struct named_text *texts,
+                             size_t count)
 {
     emit_object(json, key);
     for (size_t i = 0; i < count; i++)
@@ -198,6 +198,14 @@ static void emit_raw(struct emitter *json, const struct raw_record *raw, uint64_
     emit_array_end(json);
 }
 
+void emit_series_members(struct emitter *json, const struct case_record *record)
+{
+    emit_known_count(json, "ranks", record->ranks);
+    emit_text(json, "placement", placement_name(record->placement));
+    if (record->parameter_count)
+        emit_named_texts(json, "parameters", record->parameters, record->parameter_count);
+}
+
 void write_case_jsonl(FILE *out, const struct case_record *record)
 {
     struct emitter json = emit_record(out, "case");
@@ -205,10 +213,7 @@ void write_case_jsonl(FILE *out, const struct case_record *record)
     emit_count(&json, "bytes", record->bytes);
     if (record->status == CASE_OK)
         emit_count(&json, "moved_bytes", record->moved_bytes);
-    emit_known_count(&json, "ranks", record->ranks);
-    emit_text(&json, "placement", placement_name(record->placement));
-    if (record->parameter_count)
-        emit_named_texts(&json, "parameters", record->parameters, record->parameter_count);
+    emit_series_members(&json, record);
     emit_text(&json, "status", case_status_name(record->status));
     emit_text_if_any(&json, "reason", record->reason);
     if (record->partial)

@@ -12,8 +12,6 @@ void write_end_jsonl(FILE *out, double seconds);
 /* Parts, for records that extend or resemble these. Each adds members to the open object. */
 void emit_spread_members(struct emitter *json, const struct spread *spread);
 void emit_counter_members(struct emitter *json, const struct counter_record *counter);
-
-void emit_named_texts(struct emitter *json, const char *key, const struct named_text *texts,
-                      size_t count);
+void emit_series_members(struct emitter *json, const struct case_record *record);
 
 #endif

@@ -1,4 +1,5 @@
-#include "records/write_osu.h"
+/* Cases in OSU's layout. */
+#include "records/writers.h"
 
 #include "plan/kernel_facts.h"
 
@@ -38,22 +39,14 @@ static struct osu_table table_for(const struct case_record *cases, size_t count)
 static void write_titles(FILE *out, const struct osu_table *table, const struct run_record *run,
                          const struct case_record *record)
 {
-    struct long_text text = {""};
-    if (table->title)
-        long_text_add(&text, "", "# OSU %s Test v7.4", table->title);
-    else
-        long_text_add(&text, "", "# OSU MPI %s %s Test v7.4", record->kernel,
-                      table->layout == LAYOUT_RATE ? "Bandwidth" : "Latency");
-    fputc('\n', out);
-    write_printable(out, text.text);
-    fputs("\n" OSU_SERIES_MARK " ", out);
-    write_printable(out, run->tool ? run->tool : "netbench");
-    fputs(run->simulated ? " (simulated): " : ": ", out);
-    write_printable(out, record->kernel);
-    text = describe_series(record);
-    fputs(*text.text ? ", " : "", out);
-    write_printable(out, text.text);
-    fputc('\n', out);
+    const struct long_text own = text_of("MPI %s %s", record->kernel,
+                                         table->layout == LAYOUT_RATE ? "Bandwidth" : "Latency");
+    const struct long_text detail = describe_series(record);
+    write_line(out, MARKUP_NONE, LINE_TITLE, "# OSU %s Test v7.4",
+               table->title ? table->title : own.text);
+    write_line(out, MARKUP_NONE, LINE_TEXT, OSU_SERIES_MARK " %s%s: %s%s%s",
+               run->tool ? run->tool : "netbench", run->simulated ? " (simulated)" : "",
+               record->kernel, *detail.text ? ", " : "", detail.text);
     if (table->layout == LAYOUT_MESSAGES && record->ranks && record->window)
         fprintf(out, "# [ pairs: %" PRIu64 " ] [ window size: %" PRIu64 " ]\n", record->ranks / 2,
                 record->window);
@@ -77,11 +70,9 @@ static void write_row(FILE *out, const struct osu_table *table, const struct cas
 {
     const struct overlap_record *overlap = overlap_of(record);
     const uint64_t size = saturating_multiply(record->bytes, table->blocks);
-    if (record->status != CASE_OK) {
-        fprintf(out, "# %" PRIu64 " %s: ", size, case_status_name(record->status));
-        write_printable(out, record->reason);
-        fputc('\n', out);
-    }
+    if (record->status != CASE_OK)
+        write_line(out, MARKUP_NONE, LINE_TEXT, "# %" PRIu64 " %s: %s", size,
+                   case_status_name(record->status), record->reason ? record->reason : "");
     if (record->status == CASE_SKIPPED)
         return;
     /* A comment, so that no script takes it for a finished figure. */

@@ -1,4 +1,5 @@
-#include "records/write_table.h"
+/* Results as tables for people. */
+#include "records/writers.h"
 
 #include "base/units.h"
 

@@ -1,10 +1,7 @@
 #include "records/writers.h"
 
 #include "plan/kernel_facts.h"
-#include "records/write_csv.h"
 #include "records/write_jsonl.h"
-#include "records/write_osu.h"
-#include "records/write_table.h"
 
 #include <math.h>
 

@@ -42,4 +42,29 @@ void summary_add(struct summary *summary, const struct case_record *cases, size_
 void write_foot(FILE *out, struct output_style style, const struct summary *summary, double seconds,
                 const char *path);
 
+/* The formats behind the above, each in a file of its own. */
+void write_table_head(FILE *out, const struct run_record *run, bool first);
+
+/* Columns that no case has are left out. Unless `wide`, those that would pass 100 characters go
+ * into a further block underneath. */
+void write_table_series(FILE *out, enum markup markup, const struct case_record *cases,
+                        size_t count, bool wide);
+
+void write_table_foot(FILE *out, const struct summary *summary, double seconds, const char *path);
+
+/* How the header begins, by which a reader knows the file. */
+#define CSV_SIGNATURE "kernel,bytes,ranks,placement,"
+
+void write_csv_header(FILE *out);
+void write_case_csv(FILE *out, const char *label, const struct case_record *record);
+
+/* Starts the line under a title that says what OSU's layout cannot: who measured, the kernel, the
+ * rank count, the placement and the parameters. */
+#define OSU_SERIES_MARK "# Measured by"
+
+/* The layout of the OSU micro-benchmarks, for scripts that already parse it.
+ * Figures are means, as OSU's are: the mean time, or the bytes moved over that. */
+void write_osu_series(FILE *out, const struct run_record *run, const struct case_record *cases,
+                      size_t count);
+
 #endif

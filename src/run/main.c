@@ -3,7 +3,6 @@
 #include "cli/commands.h"
 #include "run/job/commands.h"
 #include "run/job/launcher.h"
-#include "run/profile_command.h"
 #include "system/launch.h"
 #include "system/program.h"
 

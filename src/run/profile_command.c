@@ -1,4 +1,4 @@
-#include "run/profile_command.h"
+#include "run/job/commands.h"
 
 #include "comm/library.h"
 #include "records/profile/settings.h"

@@ -7,7 +7,8 @@ RUN=$FIXTURES/run.jsonl
 
 # busy LABEL LOADED-LATENCY: congestion in which a quiet latency of 1 us rises to that under incast.
 busy() {
-    jq -nc --arg name "$1" --argjson loaded "$2" '
+    local name=$1
+    jq -nc --arg name "$name" --argjson loaded "$2" '
         def record($metric; $load; $bytes; $quiet; $busy): {type: "congestion", metric: $metric,
             load: $load, bytes: $bytes, measuring_hosts: 2, loading_hosts: 6,
             quiet: {median: $quiet, p99: (2 * $quiet)}, loaded: {median: $busy, p99: (10 * $busy)}};
@@ -19,17 +20,19 @@ busy() {
 @test "congestion is compared, and its medians are gated" {
     busy a 2e-6 && busy b 6e-6
     run -1 "$NETBENCH" compare a b --fail-slower 10%
-    contains "$output" "slower: latency under incast, 6.00x against 2.00x (slowdown)"
-    contains "$output" "b FAILS: 2 of 12 figures under load"
+    contains "$output" "slower: latency under incast, 6.00 us against 2.00 us (loaded)"
+    contains "$output" "b FAILS: 1 of 3 figures under load"
+    "$NETBENCH" compare a b --fail-slower 10% --slack 5us
     run -0 "$NETBENCH" compare b a --fail-slower 10%
     contains "$output" "5.00 GB/s"
     "$NETBENCH" compare a b --format jsonl >out
     holds out 'map(select(.verdict == "slower")) | length == 4
         and every(.name == "latency under incast" and (.ratio | near(3; 1e-9)))'
     jq -c 'if .metric == "bandwidth" then del(.loaded) | .reason = "wrong data" else . end' a >broken
-    run -1 "$NETBENCH" compare a broken --fail-slower 10%
+    run -1 "$NETBENCH" compare x=broken y=broken --fail-slower 10%
     contains "$output" "failed: bandwidth under incast: wrong data"
-    run -2 "$NETBENCH" check broken --expect 'congestion < 9x'
+    contains "$output" " 1 with errors"
+    run -1 "$NETBENCH" check broken --expect 'congestion < 9x'
     contains "$output" "wrong data"
 }
 
@@ -98,4 +101,31 @@ busy() {
     run -0 "$NETBENCH" compare a=flood b=flood
     contains "$output" "9.98 GB/s"
     contains "$output" "the same bandwidth"
+}
+
+@test "failed and killed results close the gate, also of a kind that the baseline lacks" {
+    busy a 2e-6
+    jq -c 'if .kernel == "pingpong" then .status = "failed" else . end' "$RUN" >failed
+    head -n 3 "$ROOT/results/examples/simulated-scan.jsonl" >killed
+    run -0 --separate-stderr "$NETBENCH" compare x=a x="$RUN" y=a --fail-slower 10%
+    contains "$stderr" "x has a run, and y has none"
+    for bad in failed killed; do
+        run -1 "$NETBENCH" compare x=a y=a y=$bad --fail-slower 10%
+        contains "$output" "y FAILS"
+    done
+}
+
+@test "only a later try at the same work takes an unfinished run's place" {
+    { head -n 3 "$RUN" && head -n 1 "$RUN" && tail -n 1 "$RUN"; } >empty
+    { head -n 3 "$RUN" && grep -v pingpong "$RUN"; } >other
+    for file in empty other; do
+        run -1 "$NETBENCH" check $file --expect 'pingpong@8 < 1s'
+    done
+    scan=$ROOT/results/examples/simulated-scan.jsonl
+    { head -n 1 "$scan" && cat "$scan"; } | "$NETBENCH" check - --expect 'link < 1s'
+    jq -c 'select(.type != "end") | if .type == "profile" then .seconds = 1 else . end' \
+        "$FIXTURES/profile.jsonl" | cat - "$FIXTURES/profile.jsonl" >retried
+    run -1 "$NETBENCH" check retried --expect 'run < 6s'
+    contains "$output" "10.0 s for run"
+    lacks "$output" finished
 }

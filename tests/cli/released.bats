@@ -51,7 +51,7 @@ csv_has() {
         'bandwidth.*window=4' '64 KiB 5\.746 .* 11405 174030' \
         'iallreduce.*op=max' '1 MiB 252\.70 .* 4149\.5 6224\.2 100 252\.74' \
         'allreduce.*tail=yes' '2\.206 2\.706 52\.21 4\.975' '1 KiB 2\.206 2\.206 52\.21 52\.21' \
-        'peak rate 12\.5 GB/s'
+        '^ pingpong, .* 12\.5 GB/s'
     csv_has suite.jsonl true '.kernel, .bytes, .ranks, .status, .parameters, .samples, .window,
             .time_median, .time_low, .time_min, .time_avg, .time_max, .time_stddev, .max_rank,
             .rate_median, .bus_rate, .message_rate, .p50, .p99, .overlap, .overlap_compute' \

@@ -10,6 +10,7 @@ extern const struct record_kind cases_kind;
 
 /* compare.c, differences.c and compare_text.c */
 void compare_cases(struct results *results, struct comparison *comparison);
+void note_failed_cases(struct results *results, struct comparison *comparison);
 void warn_of_unlike_cases(struct results *results, const struct comparison *comparison);
 void write_case_tables(FILE *out, enum markup markup, const struct comparison *comparison);
 void write_case_summary(FILE *out, enum markup markup, const struct comparison *comparison);
@@ -30,7 +31,7 @@ struct long_text describe_missing_kernel(const struct system *systems, size_t co
                                          const char *name);
 
 /* panels.c: in the order of their kinds. Each chart's subject is a struct panel. */
-void add_panels(struct results *results, struct chart_list *list);
+void add_panels(struct results *results, struct chart_list *request);
 
 /* fit_text.c: the models of a system's links, as a table or as JSON Lines. */
 void write_fits(FILE *out, struct output_style style, const struct system *system);

@@ -126,9 +126,9 @@ static struct long_text describe_missing_size(const struct system *system,
                 above = one;
         }
     }
-    struct long_text text = {""};
-    long_text_add(&text, "", "no %.60s of that size%s; the nearest %s", limit->kernel,
-                  limit->filter_count ? " with those settings" : "", below && above ? "are" : "is");
+    struct long_text text =
+        text_of("no %.60s of that size%s; the nearest %s", limit->kernel,
+                limit->filter_count ? " with those settings" : "", below && above ? "are" : "is");
     if (below)
         long_text_add(&text, " ", "%s", format_size(below->bytes).text);
     if (above)

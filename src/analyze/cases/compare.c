@@ -86,16 +86,22 @@ static size_t most_repeats(const struct system *system, size_t *points)
     return most;
 }
 
-static void note_failures(struct comparison *comparison, const struct series *series)
+void note_failed_cases(struct results *results, struct comparison *comparison)
 {
-    for (const struct point *point = series->points; point < series->points + series->count;
-         point++) {
-        const struct case_record *record = &point->repeats[point->measured % point->count]->record;
-        if (record->status == CASE_FAILED)
-            note_failure(comparison,
-                         text_of("%s at %s", record->kernel, format_size(point->bytes).text).text,
-                         record->reason);
-    }
+    (void)results;
+    const struct system *other = comparison->other;
+    for (const struct series *series = other->series; series < other->series + other->series_count;
+         series++)
+        for (const struct point *point = series->points; point < series->points + series->count;
+             point++) {
+            const struct case_record *record =
+                &point->repeats[point->measured % point->count]->record;
+            if (record->status == CASE_FAILED)
+                note_failure(
+                    comparison,
+                    text_of("%s at %s", record->kernel, format_size(point->bytes).text).text,
+                    record->reason);
+        }
 }
 
 /* `times` has room for each side's repeats. */
@@ -139,8 +145,6 @@ void compare_cases(struct results *results, struct comparison *comparison)
         if (matches[s].other)
             add_rows(&results->arena, comparison, matches[s], times);
     }
-    for (size_t s = 0; s < other->series_count; s++)
-        note_failures(comparison, &other->series[s]);
     comparison->common = comparison->count;
     judge_samples(comparison->rows, comparison->count, comparison->threshold,
                   arena_array(&scratch, comparison->count, sizeof(double)));

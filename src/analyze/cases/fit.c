@@ -169,8 +169,7 @@ bool fit_series(const struct series *series, struct fit *fit)
 
 struct long_text fit_peak(const struct fit *fit)
 {
-    struct long_text text = {""};
-    long_text_add(&text, "", "%s", format_rate(fit->peak_rate).text);
+    struct long_text text = text_of("%s", format_rate(fit->peak_rate).text);
     if (isfinite(fit->peak_rate) && fit->extrapolated)
         long_text_add(&text, " ", "(extrapolated)");
     else if (fit->peak_rate > 1.2 * fit->last_rate)

@@ -12,10 +12,7 @@ static void write_fit_jsonl(FILE *out, const struct system *system,
     struct emitter json = emit_record(out, "fit");
     emit_text(&json, "system", system->name);
     emit_text(&json, "kernel", series->kernel);
-    emit_rank(&json, "ranks", series->ranks ? (int64_t)series->ranks : -1);
-    emit_text(&json, "placement", placement_name(series->placement));
-    if (series->parameter_count)
-        emit_named_texts(&json, "parameters", series->parameters, series->parameter_count);
+    emit_series_members(&json, series);
     emit_real(&json, "latency", fit->latency);
     emit_real(&json, "peak_rate", fit->peak_rate);
     emit_real(&json, "half_rate_bytes", fit->half_rate_bytes);
@@ -28,25 +25,9 @@ static void write_fit_jsonl(FILE *out, const struct system *system,
     emit_record_end(&json);
 }
 
-static void write_fit_text(FILE *out, enum markup markup, const struct case_record *series,
-                           const struct fit *fit)
-{
-    const struct long_text detail = describe_series(series);
-    const bool has_half = fit->half_rate_bytes < 0x1p63;
-    write_line(out, markup, LINE_ITEM, "%s%s%s", series->kernel, *detail.text ? ": " : "",
-               detail.text);
-    write_line(out, markup, LINE_ITEM, "  start-up %s, peak rate %s%s%s",
-               format_time(fit->latency).text,
-               isfinite(fit->peak_rate) ? fit_peak(fit).text : "unknown at these sizes",
-               has_half ? ", half of it at " : "",
-               has_half ? format_rough_size((uint64_t)fit->half_rate_bytes).text : "");
-    write_line(out, markup, LINE_ITEM, "  protocol switches: %s; residual %.1f%%",
-               fit_switches(fit).text, 100 * fit->residual);
-}
-
 void write_fits(FILE *out, struct output_style style, const struct system *system)
 {
-    struct table table = {.alignment = "lrrrlr"};
+    struct table table = {"lrrrlr", .max_width = 100};
     TABLE_ROW(&table, "kernel", "start-up", "peak rate", "half of it at", "protocol switches",
               "residual");
     for (size_t i = 0, shown = 0; i < system->series_count; i++) {
@@ -59,8 +40,6 @@ void write_fits(FILE *out, struct output_style style, const struct system *syste
                        "Model of %s: time = start-up + size / rate, in pieces", system->name);
         if (style.format == FORMAT_JSONL)
             write_fit_jsonl(out, system, series, &fit);
-        else if (style.markup == MARKUP_NONE) /* where the table would be too wide */
-            write_fit_text(out, style.markup, series, &fit);
         else
             TABLE_ROW(&table, series_title(series).text, format_time(fit.latency).text,
                       fit_peak(&fit).text,

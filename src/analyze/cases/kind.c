@@ -1,9 +1,8 @@
 /* Cases as `show` prints them and as the report has them. */
 #include "analyze/cases/cases.h"
 #include "base/units.h"
-#include "records/write_csv.h"
 #include "records/write_jsonl.h"
-#include "records/write_table.h"
+#include "records/writers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -138,6 +137,7 @@ const struct record_kind cases_kind = {.noun = "a run",
                                        .write_card = write_card,
                                        .write_section = write_section,
                                        .compare = compare_cases,
+                                       .note_failures = note_failed_cases,
                                        .write_summary = write_case_summary,
                                        .write_details = write_case_tables,
                                        .subject = "case",

@@ -154,8 +154,7 @@ static void draw_tails(struct builder *builder)
             const struct tail_record *tail = series->points[i].repeats[0]->record.tail;
             if (!tail || !is_typical(series, i))
                 continue;
-            struct long_text detail = {""};
-            long_text_add(&detail, "", "%s", format_size(series->points[i].bytes).text);
+            struct long_text detail = text_of("%s", format_size(series->points[i].bytes).text);
             if (builder->member_count > builder->system_count)
                 long_text_add(&detail, ", ", "%s", describe_series(series->first).text);
             add_tail(builder, tail);
@@ -219,8 +218,7 @@ static void name_curves(struct builder *builder)
         panel->curves[i].name = arena_text(&results->arena, *text.text ? text.text : "default");
     }
     const struct long_text shared = part_of_detail(builder, 0, true);
-    struct long_text heading = {""};
-    long_text_add(&heading, "", "%s", builder->members->series->first->kernel);
+    struct long_text heading = text_of("%s", builder->members->series->first->kernel);
     if (panel->kind == PANEL_RATIO && builder->comparison_count)
         long_text_add(&heading, " ", "against %.40s", builder->comparisons->base->name);
     else if (*shared.text)

@@ -6,13 +6,6 @@
 #include <errno.h>
 #include <string.h>
 
-static void say(const char *prefix, const char *text)
-{
-    fprintf(stderr, "netbench: %s", prefix);
-    write_printable(stderr, text);
-    fputc('\n', stderr);
-}
-
 static enum exit_status carry_out(const struct analysis_command *command, int argc, char **argv,
                                   struct results *results, struct error *error)
 {
@@ -50,9 +43,9 @@ enum exit_status command_main(const struct analysis_command *command, int argc, 
         status = EXIT_BAD_INPUT;
     }
     for (size_t i = 0; i < results.warning_count; i++)
-        say("warning: ", results.warnings[i]);
+        write_line(stderr, MARKUP_NONE, LINE_TEXT, "netbench: warning: %s", results.warnings[i]);
     if (status == EXIT_BAD_INPUT)
-        say("", error.text);
+        write_line(stderr, MARKUP_NONE, LINE_TEXT, "netbench: %s", error.text);
     results_free(&results);
     return status;
 }

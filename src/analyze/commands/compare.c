@@ -49,6 +49,36 @@ static bool prepare(void *values, struct results *results, struct error *error)
            FAIL(error, "--slack and --allow-misses need --fail-slower");
 }
 
+static bool is_only_a_program(const struct results *results, const struct system *system)
+{
+    for (const struct record_kind *const *kind = record_kinds; *kind; kind++)
+        if (!(*kind)->describes_program && next_run(results, system, *kind, NULL))
+            return false;
+    return true;
+}
+
+/* A system that is a kind's baseline only because the first lacks that kind is gated all the same,
+ * in a comparison with no rows. Warns of the systems that lack what the first has. */
+static struct comparison look_over(struct results *results, const struct record_kind *kind)
+{
+    const struct system *first = results->systems;
+    const bool first_has = next_run(results, first, kind, NULL);
+    struct comparison lone = {kind, first};
+    for (const struct system *system = first + 1; system < first + results->system_count;
+         system++) {
+        const bool has = next_run(results, system, kind, NULL);
+        if (first_has && !has &&
+            is_only_a_program(results, system) == is_only_a_program(results, first))
+            results_warn(results, "%s has %s, and %s has none", first->name, kind->noun,
+                         system->name);
+        if (!first_has && has && !lone.other && kind->compare) {
+            lone.other = system;
+            kind->note_failures(results, &lone);
+        }
+    }
+    return lone;
+}
+
 /* The comparisons of every kind that have something to say. With nothing in common, a gate still
  * has failures and an unfinished run to speak of. */
 static size_t gather(const struct compare_options *chosen, struct results *results,
@@ -56,12 +86,14 @@ static size_t gather(const struct compare_options *chosen, struct results *resul
 {
     size_t total = 0;
     for (const struct record_kind *const *kind = record_kinds; *kind; kind++) {
-        const struct comparison *list = NULL;
+        const struct comparison *list = NULL, lone = look_over(results, *kind);
         const size_t count = compare_kind(results, *kind, chosen->threshold, &list);
-        for (const struct comparison *one = list; one < list + count; one++)
+        for (size_t i = 0; i < count + (lone.other != NULL); i++) {
+            const struct comparison *one = i < count ? &list[i] : &lone;
             if (one->common ||
                 (chosen->gate.is_set && (one->failed || unfinished_run(results, one->other))))
                 APPEND(*all, total, *one);
+        }
     }
     return total;
 }
@@ -83,14 +115,6 @@ static void write_comparisons(int format, struct results *results, const struct 
     for (const struct comparison *one = list; one < list + count && format < AS_CSV; one++)
         if (one->common)
             one->kind->write_summary(stdout, markup, one);
-}
-
-static bool is_only_a_program(const struct results *results, const struct system *system)
-{
-    for (const struct record_kind *const *kind = record_kinds; *kind; kind++)
-        if (!(*kind)->describes_program && next_run(results, system, *kind, NULL))
-            return false;
-    return true;
 }
 
 static struct long_text nothing_in_common(const struct results *results,

@@ -1,6 +1,6 @@
 /* netbench predict: what a profiled program would take on other systems. */
+#include "analyze/predict/predict.h"
 #include "analyze/commands/command.h"
-#include "analyze/predict/write.h"
 #include "base/spelling.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "analyze/compare/comparison.h"
 #include "analyze/draw/embedded.h"
 #include "analyze/draw/gnuplot.h"
-#include "analyze/predict/write.h"
+#include "analyze/predict/predict.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -130,7 +130,7 @@ static void write_setup(FILE *out, struct results *results, const struct system 
 {
     const struct run_record *run = &first_run_of(results, system)->record;
     const struct named_text *settings = NULL;
-    const size_t count = setup_of(results, system, &settings);
+    const size_t count = setup_of(results, run, &settings);
     struct long_text hosts = {""};
     for (size_t i = 0; i < min_u64(run->host_count, 17); i++)
         long_text_add(&hosts, ", ", "%s", i < 16 ? run->hosts[i] : "...");

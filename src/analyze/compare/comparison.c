@@ -14,6 +14,7 @@ size_t compare_kind(struct results *results, const struct record_kind *kind, dou
             continue;
         if (base) {
             made[count] = (struct comparison){kind, base, system, threshold};
+            kind->note_failures(results, &made[count]);
             kind->compare(results, &made[count++]);
         }
         base = base ? base : system;

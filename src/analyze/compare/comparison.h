@@ -11,7 +11,7 @@ struct row_label {
     uint64_t ranks;
     enum quantity quantity;
     bool is_gated;
-    const char *group; /* "region", "slow-host" */
+    const char *group, *statistic; /* "region", "slow-host"; "p99" */
     const struct case_record *base_series, *series;
     uint64_t base_calls, calls;
     const char *metric, *hosts[2];
@@ -25,7 +25,7 @@ struct comparison {
     struct compared *rows;
     size_t count;
     size_t common, wanted;     /* figures that both sides have, and that the baseline has */
-    size_t failed;             /* figures of the other that are wrong or missing */
+    size_t failed;             /* figures of the other whose data was wrong */
     struct long_text failures; /* the first few of them */
 };
 
@@ -40,8 +40,8 @@ void note_failure(struct comparison *comparison, const char *what, const char *r
 void write_comparison_jsonl(FILE *out, const struct comparison *comparison);
 void write_comparison_csv(FILE *out, const struct comparison *comparison, bool with_header);
 
-/* setup.c: how a system's first run was set up, without what is unknown. Kept in the arena. */
-size_t setup_of(struct results *results, const struct system *system,
+/* setup.c: how a run was set up, without what is unknown. Kept in the arena. */
+size_t setup_of(struct results *results, const struct run_record *run,
                 const struct named_text **settings);
 void warn_of_setups(struct results *results, const struct comparison *comparison);
 

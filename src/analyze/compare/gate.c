@@ -20,6 +20,13 @@ static bool is_past_gate(const struct gate *gate, const struct compared *one)
             one->other.time - one->base.time > gate->slack);
 }
 
+static struct long_text format_side(const struct row_label *label, const struct estimate *side)
+{
+    return !label->series && side->moved_bytes > 0
+               ? format_quantity(QUANTITY_RATE, side->moved_bytes / side->time)
+               : format_quantity(label->quantity, side->time);
+}
+
 static void name_miss(FILE *out, const struct compared *one)
 {
     const struct row_label *label = one->label;
@@ -29,9 +36,8 @@ static void name_miss(FILE *out, const struct compared *one)
         long_text_add(&detail, i ? " to " : " ", "%s", label->hosts[i]);
     write_line(out, MARKUP_NONE, LINE_TEXT, "slower: %s%s%s, %s against %s%s%s%s", label->name,
                label->series ? " at " : "", label->series ? format_size(one->bytes).text : "",
-               format_quantity(label->quantity, one->other.time).text,
-               format_quantity(label->quantity, one->base.time).text, *detail.text ? " (" : "",
-               detail.text, *detail.text ? ")" : "");
+               format_side(label, &one->other).text, format_side(label, &one->base).text,
+               *detail.text ? " (" : "", detail.text, *detail.text ? ")" : "");
 }
 
 bool comparison_passes(FILE *out, const struct gate *gate, const struct results *results,

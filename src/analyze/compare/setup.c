@@ -5,11 +5,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-size_t setup_of(struct results *results, const struct system *system,
+size_t setup_of(struct results *results, const struct run_record *run,
                 const struct named_text **settings)
 {
     struct arena *arena = &results->arena;
-    const struct run_record *run = &first_run_of(results, system)->record;
     const struct named_text plain[] = {
         {"tool", run->tool},
         {"version", run->version},
@@ -111,8 +110,8 @@ void warn_of_setups(struct results *results, const struct comparison *comparison
     struct setup sides[2];
     for (size_t side = 0; side < 2; side++) {
         sides[side].name = systems[side]->name;
-        sides[side].run = first_run_of(results, systems[side]);
-        sides[side].count = setup_of(results, systems[side], &sides[side].settings);
+        sides[side].run = next_run(results, systems[side], comparison->kind, NULL);
+        sides[side].count = setup_of(results, &sides[side].run->record, &sides[side].settings);
     }
     const bool simulated = sides[1].run->record.simulated;
     if (sides[0].run->record.simulated != simulated)

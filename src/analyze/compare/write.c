@@ -10,14 +10,11 @@ static const char *const judgement_names[] = {"one-run", "ranges", "rank-test"};
 
 static void emit_label(struct emitter *json, const struct row_label *label)
 {
-    emit_rank(json, "ranks", label->ranks ? (int64_t)label->ranks : -1);
     if (label->series) {
-        emit_text(json, "placement", placement_name(label->series->placement));
-        if (label->series->parameter_count)
-            emit_named_texts(json, "parameters", label->series->parameters,
-                             label->series->parameter_count);
+        emit_series_members(json, label->series);
         return;
     }
+    emit_rank(json, "ranks", label->ranks ? (int64_t)label->ranks : -1);
     emit_text(json, "kind", label->group);
     if (label->metric) {
         emit_texts(json, "hosts", label->hosts, label->hosts[1] ? 2 : 1);
@@ -49,7 +46,10 @@ void write_comparison_jsonl(FILE *out, const struct comparison *comparison)
         emit_real(&json, "high", one->high);
         emit_text(&json, "verdict", verdict_name(one->verdict));
         emit_text(&json, "method", judgement_names[one->judgement]);
-        emit_text(&json, "statistic", one->means ? "avg" : "median");
+        emit_text(&json, "statistic",
+                  one->label->statistic ? one->label->statistic
+                  : one->means          ? "avg"
+                                        : "median");
         emit_real(&json, "p", one->p_value);
         emit_real(&json, is_cost ? "base_time" : "base_value", one->base.time);
         emit_real(&json, is_cost ? "time" : "value", one->other.time);

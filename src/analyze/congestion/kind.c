@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 extern const struct record_kind congestion_kind;
 
@@ -51,9 +52,10 @@ static void show(FILE *out, struct output_style style, struct results *results,
     write_congestion(out, style, part->records, part->count, first);
 }
 
-/* A p99 rests on a few samples, so it is compared but not gated. */
+/* Only the loaded median is gated: a slowdown also rises when the quiet figure improves, and a p99
+ * rests on a few samples. */
 static const struct figure_group groups[] = {
-    {"slowdown", QUANTITY_FACTOR, STATISTIC_MEDIAN, true, CHART_SLOWDOWN, "slowdown under load",
+    {"slowdown", QUANTITY_FACTOR, STATISTIC_MEDIAN, false, CHART_SLOWDOWN, "slowdown under load",
      "Loaded time over quiet time"},
     {"loaded", QUANTITY_TIME, STATISTIC_MEDIAN, true},
     {"slowdown of p99", QUANTITY_FACTOR, STATISTIC_P99, false, CHART_SLOWDOWN, "slowdown of p99",
@@ -85,7 +87,8 @@ static size_t list_figures(struct arena *arena, const struct run *run,
                                       .settings = {{"metric", one->metric}, {"load", one->load}},
                                       .missing = one->reason ? one->reason
                                                  : known     ? NULL
-                                                             : "it has too few samples"};
+                                                             : "it has too few samples",
+                                      .failed = one->reason && strstr(one->reason, "wrong data")};
         }
     }
     return part->count * LENGTH(groups);
@@ -119,9 +122,6 @@ const struct record_kind congestion_kind = {
     .add_charts = add_charts,
     .list_figures = list_figures,
     .compare = compare,
-    .write_summary = write_figure_changes,
-    .subject = "figure",
     .rows_noun = "figures under load",
-    .csv_columns = FIGURE_COLUMNS,
-    .check = check_figures,
+    FROM_FIGURES,
     .limit_example = "'congestion < 2x' or 'congestion metric=latency load=incast p99 < 20us'"};

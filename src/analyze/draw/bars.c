@@ -60,8 +60,7 @@ static void write_bar(FILE *out, const struct bars *bars, size_t group, size_t s
     struct bar bar = bars->bars[group * bars->series_count + series];
     if (!isfinite(bar.value))
         return;
-    struct long_text tip = {""};
-    long_text_add(&tip, "", "%.150s", bars->series_count > 1 ? bars->series[series] : "");
+    struct long_text tip = text_of("%.150s", bars->series_count > 1 ? bars->series[series] : "");
     long_text_add(&tip, ", ", "%.150s: %s", bars->groups[group],
                   format_value(bars->unit, bar.value).text);
     if (bar.low < bar.high)

@@ -9,6 +9,9 @@
 
 enum device { DEVICE_TEXT, DEVICE_SVG, DEVICE_PNG, DEVICE_PDF, DEVICE_PAGE };
 
+/* By the ending of a picture's name; DEVICE_TEXT for any other. */
+enum device device_for(const char *path);
+
 /* One panel of a picture: a script, and the function that writes the CSV file that it reads. */
 struct chart {
     const char *script; /* "heatmap" for scripts/heatmap.gp */

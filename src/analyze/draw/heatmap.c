@@ -123,8 +123,7 @@ static void write_axis(FILE *out, const struct grid *grid, bool rows)
             for (size_t near = i < step ? 0 : i - step + 1; near < min_u64(i + step, squares);
                  near++)
                 crowded[near] = true;
-            struct long_text text = {""};
-            long_text_add(&text, "", "%s", marked ? "*" : "");
+            struct long_text text = text_of("%s", marked ? "*" : "");
             add_label(&text, "", rows ? map->row_labels : map->column_labels, line);
             write_row(out, grid, rows ? "ytick" : "xtick", i, i, 0, text.text);
         }
@@ -161,8 +160,7 @@ static void write_frame(FILE *out, const struct grid *grid)
 {
     static const char *const merges[] = {"sum", "least", "largest"};
     const struct heatmap *map = grid->map;
-    struct long_text title = {""};
-    long_text_add(&title, "", "%s", map->column_title);
+    struct long_text title = text_of("%s", map->column_title);
     if (grid->block > 1)
         long_text_add(&title, " ", "(a square is the %s of %zu x %zu)", merges[map->merge],
                       grid->block, grid->block);

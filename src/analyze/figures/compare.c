@@ -6,11 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A label that also has what its row is sorted and shown by. */
+/* A label that also has the group that its row is sorted by. */
 struct figure_label {
     struct row_label label;
     const struct figure_group *group;
-    double moved_bytes;
 };
 
 static const struct figure_label *label_of(const struct compared *one)
@@ -18,35 +17,50 @@ static const struct figure_label *label_of(const struct compared *one)
     return (const struct figure_label *)one->label;
 }
 
-/* A side that lacks the figure, or is NULL, has a count and a value of 0. */
-static void add_row(struct results *results, struct comparison *comparison,
-                    const struct repeated_figure *base, const struct repeated_figure *other)
+/* Wrong data spoils a name's figure in every group, and is counted in the first. */
+void note_failed_figures(struct results *results, struct comparison *comparison)
 {
-    const struct figure *figure = base ? &base->middle : &other->middle;
+    struct repeated_figure *list = NULL;
+    const size_t count = figures_of(results, comparison->other, comparison->kind, &list);
+    for (size_t i = 0; i < count; i++)
+        if (list[i].middle.failed && list[i].middle.group == list->middle.group)
+            note_failure(comparison, list[i].middle.name, list[i].middle.missing);
+}
+
+static struct estimate estimate_side(const struct repeated_figure *side)
+{
+    struct estimate estimate =
+        side->count ? estimate_of(side->values, side->count) : (struct estimate){0};
+    estimate.moved_bytes = (double)side->middle.moved_bytes;
+    return estimate;
+}
+
+/* A side that lacks the figure is all zeros. */
+static struct compared row_of(struct results *results, const struct comparison *comparison,
+                              const struct figure *figure, const struct repeated_figure *base,
+                              const struct repeated_figure *other)
+{
     const struct figure_group *group = figure->group;
+    const uint64_t ranks =
+        next_run(results, comparison->other, comparison->kind, NULL)->record.ranks;
     const struct figure_label label = {
-        {figure->name, next_run(results, comparison->other, comparison->kind, NULL)->record.ranks,
-         group->quantity, group->is_gated, group->name, .base_calls = base ? base->middle.calls : 0,
-         .calls = other ? other->middle.calls : 0},
-        group,
-        (double)figure->moved_bytes};
-    struct compared *one = &comparison->rows[comparison->count++];
-    *one = (struct compared){arena_copy(&results->arena, &label, sizeof label),
-                             .ratio = NAN,
-                             .low = NAN,
-                             .high = NAN,
-                             .p_value = NAN,
-                             .verdict = VERDICT_UNCLEAR};
-    if (base && base->count)
-        one->base = estimate_of(base->values, base->count);
-    if (other && other->count)
-        one->other = estimate_of(other->values, other->count);
-    if (base && other && base->count && other->count)
-        compare_samples(one, base->values, other->values);
-    if (group->is_gated && one->base.count && other && other->middle.missing)
-        note_failure(comparison, figure->name, other->middle.missing);
-    comparison->wanted += one->base.count > 0;
-    comparison->common += isfinite(one->ratio) != 0;
+        {figure->name, ranks, group->quantity, group->is_gated, group->name,
+         group->statistic == STATISTIC_P99 ? "p99" : NULL, .base_calls = base->middle.calls,
+         .calls = other->middle.calls},
+        group};
+    struct compared one = {arena_copy(&results->arena, &label, sizeof label),
+                           0,
+                           false,
+                           estimate_side(base),
+                           estimate_side(other),
+                           NAN,
+                           NAN,
+                           NAN,
+                           NAN,
+                           .verdict = VERDICT_UNCLEAR};
+    if (base->count && other->count)
+        compare_samples(&one, base->values, other->values);
+    return one;
 }
 
 static int in_common_first(const void *left, const void *right)
@@ -73,22 +87,30 @@ void compare_figures(struct results *results, struct comparison *comparison)
     const size_t n = figures_of(results, comparison->base, comparison->kind, &base);
     const size_t m = figures_of(results, comparison->other, comparison->kind, &other);
     struct compared *rows = comparison->rows = arena_array(&results->arena, n + m, sizeof *rows);
+    const struct repeated_figure none = {{0}};
+    size_t paired = 0;
     for (size_t i = 0, j = 0; i < n || j < m;) {
         const int order = i == n ? 1 : j == m ? -1 : figure_order(&base[i], &other[j]);
-        add_row(results, comparison, order <= 0 ? &base[i] : NULL, order >= 0 ? &other[j] : NULL);
+        const struct compared one =
+            row_of(results, comparison, order <= 0 ? &base[i].middle : &other[j].middle,
+                   order <= 0 ? &base[i] : &none, order >= 0 ? &other[j] : &none);
+        rows[comparison->count++] = one;
+        paired += isfinite(one.ratio) != 0;
+        comparison->wanted += one.label->is_gated && one.base.count;
+        comparison->common += one.label->is_gated && isfinite(one.ratio);
         i += order <= 0;
         j += order >= 0;
     }
     qsort(rows, comparison->count, sizeof *rows, in_common_first);
-    judge_samples(rows, comparison->common, comparison->threshold,
-                  arena_array(&results->arena, comparison->common, sizeof(double)));
+    judge_samples(rows, paired, comparison->threshold,
+                  arena_array(&results->arena, paired, sizeof(double)));
     qsort(rows, comparison->count, sizeof *rows, by_group_and_change);
 }
 
 static void add_change(struct table *table, const struct compared *one)
 {
     const struct row_label *label = one->label;
-    const double moved = label_of(one)->moved_bytes;
+    const double moved = fmax(one->base.moved_bytes, one->other.moved_bytes);
     const enum quantity quantity = moved > 0 ? QUANTITY_RATE : label->quantity;
     double values[] = {one->base.time, one->other.time};
     for (size_t side = 0; side < LENGTH(values); side++) {
@@ -96,7 +118,8 @@ static void add_change(struct table *table, const struct compared *one)
         table_cell(table, "%s",
                    values[side] > 0 ? format_quantity(quantity, values[side]).text : "-");
     }
-    const double change = values[1] - values[0];
+    const bool is_cost = quantity == QUANTITY_TIME || quantity == QUANTITY_ENERGY;
+    const double change = is_cost || isfinite(one->ratio) ? values[1] - values[0] : 0;
     table_cell(table, "%s%s", change > 0 ? "+" : "-",
                fabs(change) > 0 ? format_quantity(quantity, fabs(change)).text : "");
     table_cell(table, isnan(one->ratio) ? "-" : one->ratio < 0.1 ? "%.2g" : "%.2f", one->ratio);
@@ -120,8 +143,9 @@ void write_figure_changes(FILE *out, enum markup markup, const struct comparison
         base_runs = max_u64(base_runs, one->base.count);
         runs = max_u64(runs, one->other.count);
     }
-    write_line(out, markup, LINE_PARAGRAPH, "%s of %.150s against %.150s, the baseline. %s",
+    write_line(out, markup, LINE_PARAGRAPH, "%s of %.150s against %.150s, the baseline. %s%s",
                comparison->kind->title, comparison->other->name, comparison->base->name,
+               comparison->kind->figures_note ? comparison->kind->figures_note : "",
                base_runs + runs <= 2
                    ? "With one run a side, launch-to-launch noise is unknown."
                    : text_of("Figures are medians of %zu and %zu runs.", runs, base_runs).text);

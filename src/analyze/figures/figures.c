@@ -18,7 +18,7 @@ static int by_name_and_value(const void *left, const void *right)
     const struct figure *a = left, *b = right;
     const int order = figure_order(a, b);
     return order                      ? order
-           : a->missing || b->missing ? !b->missing - !a->missing
+           : a->missing || b->missing ? (a->failed + !!a->missing) - (b->failed + !!b->missing)
                                       : ORDER_OF(a->value, b->value);
 }
 
@@ -45,6 +45,7 @@ size_t figures_of(struct results *results, const struct system *system,
                 values[first + known++] = all[end].value;
         (*list)[count] = (struct repeated_figure){all[first + (max_u64(known, 1) - 1) / 2],
                                                   values + first, known};
+        (*list)[count].middle.failed = all[end - 1].failed;
         (*list)[count++].middle.missing = all[end - 1].missing;
     }
     free(all);
@@ -53,10 +54,11 @@ size_t figures_of(struct results *results, const struct system *system,
 
 static bool is_selected(const struct limit *limit, const struct figure *figure)
 {
-    const enum statistic statistic =
-        limit->statistic == STATISTIC_HEADLINE ? STATISTIC_MEDIAN : limit->statistic;
-    bool fits = !limit->size_count && statistic == figure->group->statistic &&
-                limit->quantity == (figure->moved_bytes ? QUANTITY_RATE : figure->group->quantity);
+    const enum statistic own = figure->group->statistic;
+    bool fits =
+        !limit->size_count &&
+        (limit->statistic == STATISTIC_HEADLINE ? own != STATISTIC_P99 : limit->statistic == own) &&
+        limit->quantity == (figure->moved_bytes ? QUANTITY_RATE : figure->group->quantity);
     for (size_t i = 0; fits && i < limit->filter_count; i++) {
         const char *value =
             value_named(figure->settings, figure->settings->name ? LENGTH(figure->settings) : 0,
@@ -80,14 +82,15 @@ enum limit_claim check_figures(struct checker *checker, struct error *error)
         is_named = is_named || named;
         if (!named || !is_selected(limit, figure))
             continue;
-        if (figure->missing)
+        if (figure->missing && !figure->failed)
             return refuse_limit(checker, figure->name, figure->missing, error);
         for (size_t i = 0; figure->moved_bytes && i < one->count; i++)
             one->values[i] = (double)figure->moved_bytes / one->values[i];
-        struct limit_outcome outcome = {limit->kernel, figure->name};
+        struct limit_outcome outcome = {limit->kernel, figure->name, .failed = figure->failed};
         judge_values(checker, one->values, one->count, &outcome);
         outcome.finding = arena_format(
-            arena, "%s for %s%s", format_quantity(limit->quantity, outcome.value).text,
+            arena, "%s for %s%s",
+            figure->failed ? figure->missing : format_quantity(limit->quantity, outcome.value).text,
             figure->name, one->count > 1 ? text_of(", %zu repeats", one->count).text : "");
         add_outcome(checker, outcome);
     }

@@ -13,7 +13,7 @@ struct figure_group {
     enum quantity quantity;   /* less is better */
     enum statistic statistic; /* by which a limit names it */
     bool is_gated;
-    enum chart_kind chart;
+    enum chart_kind chart;      /* the --kind that draws it */
     const char *heading, *axis; /* of that chart; NULL for none */
 };
 
@@ -25,11 +25,12 @@ struct figure {
     const char *subject;           /* a limit's first word; NULL if that is the name */
     struct named_text settings[2]; /* by which a limit may select it */
     const char *missing;           /* why it has no value, or NULL */
+    bool failed;                   /* the reason is wrong data */
 };
 
 /* A figure over a system's runs. */
 struct repeated_figure {
-    struct figure middle; /* its `missing` is that of any repeat */
+    struct figure middle; /* its `missing` and `failed` are those of any repeat */
     double *values;       /* sorted */
     size_t count;
 };
@@ -41,10 +42,14 @@ size_t figures_of(struct results *results, const struct system *system,
 /* By group and name. It is also for bsearch among repeated figures. */
 int figure_order(const void *left, const void *right);
 
-#define FIGURE_COLUMNS                                                                             \
-    "kind,name,unit,base_cost,cost,ratio,low,high,base_calls,calls,base_repeats,repeats,verdict,"  \
-    "system,base"
+/* Fields for a struct record_kind. */
+#define FROM_FIGURES                                                                               \
+    .check = check_figures, .note_failures = note_failed_figures,                                  \
+    .write_summary = write_figure_changes, .subject = "figure",                                    \
+    .csv_columns = "kind,name,unit,base_cost,cost,ratio,low,high,base_calls,calls,"                \
+                   "base_repeats,repeats,verdict,system,base"
 
+void note_failed_figures(struct results *results, struct comparison *comparison);
 void compare_figures(struct results *results, struct comparison *comparison);
 void write_figure_changes(FILE *out, enum markup markup, const struct comparison *comparison);
 enum limit_claim check_figures(struct checker *checker, struct error *error);

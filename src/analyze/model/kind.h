@@ -1,5 +1,7 @@
 /* A kind of record, such as a scan: all that the analysis commands need to know of it. They reach
- * it only through its row in commands/kinds.c. What a kind lacks is NULL. */
+ * it only through its row in commands/kinds.c. `complete`, `release` and the hooks for charts,
+ * cards, sections and details may be NULL. So may `check`, and `compare` with the fields after it.
+ */
 #ifndef NETBENCH_ANALYZE_MODEL_KIND_H
 #define NETBENCH_ANALYZE_MODEL_KIND_H
 
@@ -42,21 +44,26 @@ struct record_kind {
     bool (*write_section)(FILE *out, struct results *results, struct chart_list *list,
                           struct error *error);
 
-    /* A kind with `list_figures` can take the rest from analyze/figures/. */
-    size_t (*list_figures)(struct arena *arena, const struct run *run,
-                           const struct figure **figures);
-    void (*compare)(struct results *results, struct comparison *comparison);
-    void (*write_summary)(FILE *out, enum markup markup, const struct comparison *comparison);
-    void (*write_details)(FILE *out, enum markup markup, const struct comparison *comparison);
-    const char *subject, *rows_noun, *csv_columns; /* of a comparison: "link", "figures of links" */
-    bool describes_program; /* so it may lie beside systems that are compared */
     enum limit_claim (*check)(struct checker *checker, struct error *error);
     const char *limit_example;
+
+    void (*compare)(struct results *results, struct comparison *comparison);
+    void (*note_failures)(struct results *results, struct comparison *comparison); /* the other's */
+    void (*write_summary)(FILE *out, enum markup markup, const struct comparison *comparison);
+    void (*write_details)(FILE *out, enum markup markup, const struct comparison *comparison);
+    const char *subject, *rows_noun, *csv_columns; /* "link", "figures of links" */
+    bool describes_program; /* so it may lie beside systems that are compared */
+
+    /* For analyze/figures/, which then gives most of the above. The note heads a comparison. */
+    size_t (*list_figures)(struct arena *arena, const struct run *run,
+                           const struct figure **figures);
+    const char *figures_note;
 };
 
 bool run_holds(const struct run *run, const struct record_kind *kind);
 
-/* The system's next run of that kind after `run`, or its first for NULL. NULL if there is none. */
+/* The system's next run of that kind after `run`, or its first for NULL; NULL if there is none. An
+ * unfinished run that was tried again is passed over. */
 const struct run *next_run(const struct results *results, const struct system *system,
                            const struct record_kind *kind, const struct run *run);
 

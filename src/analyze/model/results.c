@@ -77,11 +77,34 @@ bool run_holds(const struct run *run, const struct record_kind *kind)
     return kind->types ? run->kind == kind : run->case_count || !run->kind;
 }
 
+static bool has_kernel(const struct results *results, const struct run *run, const char *kernel)
+{
+    for (size_t i = 0; i < run->case_count; i++)
+        if (!strcmp(results->cases[run->first_case + i]->record.kernel, kernel))
+            return true;
+    return false;
+}
+
+/* Whether a later run in its file tried again what this unfinished one was doing. */
+static bool was_retried(const struct results *results, const struct run *run)
+{
+    const struct run *const end = results->runs + results->run_count;
+    const char *last = run->case_count
+                           ? results->cases[run->first_case + run->case_count - 1]->record.kernel
+                           : NULL;
+    for (const struct run *later = run + 1; later < end && later->path == run->path; later++)
+        if (later->system == run->system && (!run->kind || later->kind == run->kind) &&
+            later->case_count >= run->case_count && (!last || has_kernel(results, later, last)))
+            return true;
+    return false;
+}
+
 const struct run *next_run(const struct results *results, const struct system *system,
                            const struct record_kind *kind, const struct run *run)
 {
     for (run = run ? run + 1 : results->runs; run < results->runs + results->run_count; run++)
-        if (&results->systems[run->system] == system && run_holds(run, kind))
+        if (&results->systems[run->system] == system && run_holds(run, kind) &&
+            !(run->unfinished && was_retried(results, run)))
             return run;
     return NULL;
 }
@@ -96,17 +119,10 @@ const struct run *first_run_of(const struct results *results, const struct syste
 
 const struct run *unfinished_run(const struct results *results, const struct system *system)
 {
-    const struct run *const end = results->runs + results->run_count;
-    for (const struct run *run = results->runs; run < end; run++) {
-        if (!run->unfinished || &results->systems[run->system] != system)
-            continue;
-        const struct run *later = run + 1;
-        while (later < end && later->path == run->path &&
-               (later->system != run->system || later->kind != run->kind))
-            later++;
-        if (later == end || later->path != run->path)
+    for (const struct run *run = results->runs; run < results->runs + results->run_count; run++)
+        if (run->unfinished && &results->systems[run->system] == system &&
+            !was_retried(results, run))
             return run;
-    }
     return NULL;
 }
 

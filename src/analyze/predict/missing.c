@@ -1,4 +1,4 @@
-#include "analyze/predict/missing.h"
+#include "analyze/predict/predict.h"
 
 #include "plan/kernel_facts.h"
 

@@ -1,7 +1,5 @@
 #include "analyze/predict/predict.h"
 
-#include "analyze/predict/missing.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

@@ -42,4 +42,14 @@ struct forecast {
 bool predict(struct results *results, const struct program *program, const struct system *origin,
              struct forecast *forecast, struct error *error);
 
+/* The commands that would measure what is missing. Each is a line for a shell, kept in the arena.
+ * Returns their count. */
+size_t missing_measurements(struct arena *arena, const struct workload *work,
+                            const struct prediction *prediction, const char *const **commands);
+
+/* The estimates side by side, and then what each system's rests on. `wide` lists every bin,
+ * and not only those that were guessed at or left out. */
+void write_forecast(FILE *out, enum markup markup, const struct forecast *forecast, bool wide);
+void write_forecast_jsonl(FILE *out, const struct forecast *forecast);
+
 #endif

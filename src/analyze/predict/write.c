@@ -1,4 +1,4 @@
-#include "analyze/predict/write.h"
+#include "analyze/predict/predict.h"
 
 #include "base/emit.h"
 
@@ -195,9 +195,8 @@ static void write_commands(FILE *out, enum markup markup, const struct predictio
 static void write_grounds(FILE *out, enum markup markup, const struct forecast *forecast,
                           const struct prediction *one, bool wide)
 {
-    struct long_text text = {""};
-    long_text_add(&text, "", "%.100s%s", one->system->name,
-                  one->run->record.simulated ? " (simulated)" : "");
+    struct long_text text =
+        text_of("%.100s%s", one->system->name, one->run->record.simulated ? " (simulated)" : "");
     if (one->unpriced_calls > 0)
         long_text_add(&text, ": ",
                       "could not price %.3g%% of the calls, which took %.3g%% of the time in MPI "
@@ -239,9 +238,9 @@ static void write_caveats(FILE *out, enum markup markup, const struct forecast *
 
 void write_forecast(FILE *out, enum markup markup, const struct forecast *forecast, bool wide)
 {
-    struct long_text text = {""};
-    long_text_add(&text, "", "Prediction for %.150s, on %.0f rank%s", forecast->program->name,
-                  forecast->work.ranks, forecast->work.ranks > 1 ? "s" : "");
+    struct long_text text =
+        text_of("Prediction for %.150s, on %.0f rank%s", forecast->program->name,
+                forecast->work.ranks, forecast->work.ranks > 1 ? "s" : "");
     if (forecast->origin)
         long_text_add(&text, ", ", "profiled on %.150s", forecast->origin->name);
     write_spaced(out, markup, text.text);

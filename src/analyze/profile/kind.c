@@ -11,13 +11,13 @@ enum { TOTAL, CATEGORY, CALL, REGION, ENERGY_REGION };
 #define RANGE_OF_RANKS "Mean of the ranks, and their range"
 #define LARGEST_RANK "Mean of the ranks, and their largest"
 static const struct figure_group groups[] = {
-    {"total", QUANTITY_TIME, STATISTIC_MEDIAN, true},
-    {"category", QUANTITY_TIME, STATISTIC_MEDIAN, true, CHART_CATEGORIES, "time by category",
+    {"total", QUANTITY_TIME, STATISTIC_AVG, true},
+    {"category", QUANTITY_TIME, STATISTIC_AVG, true, CHART_CATEGORIES, "time by category",
      RANGE_OF_RANKS},
-    {"call", QUANTITY_TIME, STATISTIC_MEDIAN, true, CHART_CALLS, "costliest calls", RANGE_OF_RANKS},
-    {"region", QUANTITY_TIME, STATISTIC_MEDIAN, true, CHART_REGIONS, "costliest regions",
+    {"call", QUANTITY_TIME, STATISTIC_AVG, true, CHART_CALLS, "costliest calls", RANGE_OF_RANKS},
+    {"region", QUANTITY_TIME, STATISTIC_AVG, true, CHART_REGIONS, "costliest regions",
      LARGEST_RANK},
-    {"region", QUANTITY_ENERGY, STATISTIC_MEDIAN, false, CHART_REGIONS, "energy by region",
+    {"region", QUANTITY_ENERGY, STATISTIC_AVG, false, CHART_REGIONS, "energy by region",
      LARGEST_RANK}};
 
 static struct figure figure_of(int group, const char *name, uint64_t calls, struct spread cost)
@@ -103,12 +103,6 @@ static void compare(struct results *results, struct comparison *comparison)
                      text.text);
 }
 
-static void write_summary(FILE *out, enum markup markup, const struct comparison *comparison)
-{
-    write_figure_changes(out, markup, comparison);
-    write_line(out, markup, LINE_TEXT, "Times are means over the ranks.");
-}
-
 const struct record_kind profile_kind = {
     .noun = "a profile",
     .title = "Profile",
@@ -125,11 +119,9 @@ const struct record_kind profile_kind = {
     .add_charts = add_charts,
     .write_card = write_card,
     .list_figures = list_figures,
+    .figures_note = "Times are means over the ranks. ",
     .compare = compare,
-    .write_summary = write_summary,
-    .subject = "figure",
     .rows_noun = "rows of the profile",
-    .csv_columns = FIGURE_COLUMNS,
     .describes_program = true,
-    .check = check_figures,
+    FROM_FIGURES,
     .limit_example = "'run < 90s' or 'MPI_Allreduce < 2s'"};

@@ -122,8 +122,7 @@ static void write_sizes_and_sites(FILE *out, const struct run *run)
     }
     for (size_t i = 0; i < profile->site_count; i++) {
         const struct site_record *site = &profile->sites[i];
-        struct long_text place = {""};
-        long_text_add(&place, "", "%s", site->function ? site->function : "");
+        struct long_text place = text_of("%s", site->function ? site->function : "");
         if (site->file)
             long_text_add(&place, " at ", "%s:%" PRIu64, site->file, site->line);
         else if (site->object)

@@ -32,4 +32,10 @@ void field_refuse(struct fields *fields, const char *key, const char *wanted);
 /* False, naming the field, if one was refused. */
 bool fields_verdict(const struct fields *fields, struct error *error);
 
+/* records.c: our run and case records. */
+bool run_from_json(struct reader *reader, json_t *json, struct run_record *run,
+                   struct error *error);
+bool case_from_json(struct reader *reader, json_t *json, struct case_record *record,
+                    struct error *error);
+
 #endif

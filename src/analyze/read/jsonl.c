@@ -1,7 +1,6 @@
 /* Our own files: one record a line, in runs that a killed job may have left unfinished. */
 #include "analyze/model/kind.h"
 #include "analyze/read/fields.h"
-#include "analyze/read/records.h"
 
 #include <inttypes.h>
 #include <string.h>

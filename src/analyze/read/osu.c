@@ -1,7 +1,7 @@
 /* The OSU micro-benchmarks, 3 to 7, and our own imitation of their layout. */
 #include "analyze/read/reader.h"
 #include "plan/kernel_facts.h"
-#include "records/write_osu.h"
+#include "records/writers.h"
 
 #include <ctype.h>
 #include <math.h>

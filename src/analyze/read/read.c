@@ -1,7 +1,7 @@
 /* Splits a file into lines, takes off what launchers add, and offers each line to the formats. */
 #include "analyze/read/reader.h"
 #include "base/units.h"
-#include "records/write_csv.h"
+#include "records/writers.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,5 +1,3 @@
-#include "analyze/read/records.h"
-
 #include "analyze/read/fields.h"
 
 #include <math.h>

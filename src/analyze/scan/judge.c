@@ -103,11 +103,9 @@ static size_t find_shortfalls(struct arena *arena, const struct scan_results *sc
                 if (metric == METRIC_SEND || end < scratch[i].partner)
                     APPEND(search.list, search.count, scratch[i]);
         }
-    *list = NULL;
-    if (search.list) {
+    if (search.list)
         qsort(search.list, search.count, sizeof *search.list, worst_first);
-        *list = arena_copy(arena, search.list, search.count * sizeof *search.list);
-    }
+    *list = arena_copy(arena, search.list, search.count * sizeof *search.list);
     free(search.list);
     return search.count;
 }
@@ -255,6 +253,13 @@ static struct compared row_of(struct arena *arena, const struct scan_record *sca
                              .verdict = VERDICT_SLOWER};
 }
 
+void note_failed_links(struct results *results, struct comparison *comparison)
+{
+    const struct scan_results *scan = scan_of_system(results, comparison->other);
+    for (size_t i = scan ? failed_links(scan) : 0; i > 0; i--)
+        note_failure(comparison, "a link", "wrong data arrived");
+}
+
 /* Only what got worse has a row. */
 void compare_scans(struct results *results, struct comparison *comparison)
 {
@@ -274,8 +279,6 @@ void compare_scans(struct results *results, struct comparison *comparison)
     comparison->rows = arena_array(arena, comparison->count, sizeof *comparison->rows);
     for (size_t i = 0; i < comparison->count; i++)
         comparison->rows[i] = row_of(arena, &scan->scan, &worse[i]);
-    for (size_t i = failed_links(scan); i > 0; i--)
-        note_failure(comparison, "a link", "wrong data arrived");
     warn_of_setups(results, comparison);
     if (base->scan.bytes != scan->scan.bytes || base->scan.window != scan->scan.window ||
         base->scan.pairs_per_host != scan->scan.pairs_per_host)

@@ -141,6 +141,7 @@ const struct record_kind scan_kind = {
     .add_charts = add_charts,
     .write_card = write_card,
     .compare = compare_scans,
+    .note_failures = note_failed_links,
     .write_summary = write_summary,
     .subject = "link",
     .rows_noun = "figures of hosts and links",

@@ -29,6 +29,7 @@ const struct scan_results *scan_of_system(const struct results *results,
 
 /* judge.c */
 enum limit_claim check_links(struct checker *checker, struct error *error);
+void note_failed_links(struct results *results, struct comparison *comparison);
 void compare_scans(struct results *results, struct comparison *comparison);
 
 #endif

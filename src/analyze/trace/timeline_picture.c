@@ -234,11 +234,9 @@ static void write_picture(FILE *out, const void *subject, enum device device)
     const struct picture *picture = subject;
     const double parts = 2 + (double)picture->depths, strip = 0.84 / parts;
     const struct canvas canvas = {out, device, picture, 0.42 - 2 * strip, 0.42};
-    struct long_text note = {""};
-    long_text_add(&note, "", "Time (%s)",
-                  picture->unit == 1e9   ? "s"
-                  : picture->unit == 1e6 ? "ms"
-                                         : "µs");
+    struct long_text note = text_of("Time (%s)", picture->unit == 1e9   ? "s"
+                                                 : picture->unit == 1e6 ? "ms"
+                                                                        : "µs");
     if (overflows(&picture->calls))
         long_text_add(&note, ". ", "%zu calls, shown as each kind's share of the time",
                       picture->calls.count);

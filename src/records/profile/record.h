@@ -117,9 +117,6 @@ struct profile {
     size_t traffic_count;
 };
 
-/* No records, and every value of the summary unknown. */
-struct profile profile_blank(void);
-
 bool costs_energy(const struct profile *profile); /* in its regions, and not time */
 
 #endif

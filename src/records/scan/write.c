@@ -149,8 +149,7 @@ bool write_suspect_hosts(FILE *out, enum markup markup, const struct scan_result
 
 struct long_text end_name(const struct scan_record *scan, int end)
 {
-    struct long_text name = {""};
-    long_text_add(&name, "", "%s", scan->hosts[end]);
+    struct long_text name = text_of("%s", scan->hosts[end]);
     if (scan->ranks)
         long_text_add(&name, "/", "%d", scan->ranks[end]);
     return name;

@@ -3,8 +3,8 @@
 #include "analyze/limits/limit.h"
 #include "analyze/read/reader.h"
 #include "analyze/stats/rank_test.h"
-#include "base/random.h"
 #include "records/writers.h"
+#include "tests/unit/base/noise.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

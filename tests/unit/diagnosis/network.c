@@ -1,7 +1,7 @@
 #include "network.h"
 
-#include "base/random.h"
 #include "diagnosis/schedule.h"
+#include "tests/unit/base/noise.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

@@ -1,5 +1,5 @@
-#include "base/random.h"
 #include "plan/sampler.h"
+#include "tests/unit/base/noise.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

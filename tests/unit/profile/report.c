@@ -24,7 +24,8 @@ static const struct region_record regions[] = {
 
 static struct profile with_regions(void)
 {
-    struct profile profile = profile_blank();
+    struct profile profile = {
+        {.seconds = NAN, .profiled = spread_unknown(), .mpi = spread_unknown(), .energy = NAN}};
     profile.regions = regions;
     profile.region_count = LENGTH(regions);
     return profile;
