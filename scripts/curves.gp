@@ -36,7 +36,7 @@ array Style[rows + 1]
 points = 0
 curves = 0
 find(key) = curves == 0 ? 0 : int(sum [c = 1:curves] (Key[c] eq key ? c : 0))
-# netbench 0.1.0 wrote escapes of four digits, which gnuplot 6 reads as a control character and a digit.
+# The first release wrote escapes of four digits, which gnuplot 6 reads as a control character and a digit.
 code_of(text) = strstrt("\001\002\003\004\005\006\007\010\011\012\013", text[1:1])
 mended(text) = strlen(text) < 2 ? text : code_of(text) && strstrt("01234567", text[2:2]) ? \
     sprintf("%c", 8 * code_of(text) + strstrt("1234567", text[2:2])) . mended(text[3:*]) : \

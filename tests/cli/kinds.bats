@@ -129,3 +129,10 @@ busy() {
     contains "$output" "10.0 s for run"
     lacks "$output" finished
 }
+
+@test "a misspelt type of any kind gets a warning" {
+    busy a 2e-6
+    sed -i '2s/"congestion"/"Congestion "/' a
+    run -0 --separate-stderr "$NETBENCH" show a
+    contains "$stderr" 'a:2: the type "Congestion " is misspelt'
+}

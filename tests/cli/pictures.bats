@@ -80,7 +80,7 @@ by_hand() { gnuplot -c "$ROOT/scripts/$1.gp" "$3" "$2"; }
     shows "higher is slower" "$LABEL" -- by_hand ratio ratios.csv
 }
 
-@test "a CSV of netbench 0.1.0 keeps its label" {
+@test "a CSV of the first release keeps its label" {
     shows '=µ,1 "b"; #2'\\ -- by_hand latency "$FIXTURES/released/run.csv"
 }
 

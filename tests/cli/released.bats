@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What release 0.1.0 wrote opens whole. tests/fixtures/released/write shows how it was made.
+# What the first release wrote opens whole. tests/fixtures/released/write shows how it was made.
 # shellcheck disable=SC2016,SC2154 # jq's variables; bats sets stderr
 load ../helpers
 load ../timeline

@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+static const char type_letters[] = "abcdefghijklmnopqrstuvwxyz0123456789_-";
+
 static bool nests_too_deep(const char *text)
 {
     /* Counting brackets is much quicker than following strings, and nearly always enough. */
@@ -93,8 +95,8 @@ static bool take_record(struct reader *reader, struct jsonl_state *state, json_t
     if (!type)
         return FAIL(error, "this record has no \"type\"");
     const bool starts = !strcmp(type, "run"), is_case = !strcmp(type, "case");
-    if (!is_case && strcasestr(type, "case"))
-        reader_warn(reader, reader->line, "the type \"%.40s\" is not \"case\", so this is left out",
+    if ((!is_case && strcasestr(type, "case")) || type[strspn(type, type_letters)])
+        reader_warn(reader, reader->line, "the type \"%.40s\" is misspelt, so this is left out",
                     type);
     if (starts) {
         const uint64_t left_open = state->open_line ? state->open_line : state->left_open;
