@@ -3,8 +3,10 @@
 #include "base/random.h"
 #include "comm/library.h"
 
+#include <errno.h>
 #include <math.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -122,15 +124,16 @@ void watchdog_watch(double seconds, enum exit_status status, const char *format,
 
 static struct {
     pthread_t thread;
+    sem_t cancelled;
     bool started;
-    double seconds;
+    struct timespec due;
     char line[sizeof watchdog.whereabouts + 256];
 } warning;
 
 static void *warn(void *unused)
 {
-    pause_for(warning.seconds);
-    put(STDERR_FILENO, warning.line);
+    if (sem_timedwait(&warning.cancelled, &warning.due) != 0 && errno == ETIMEDOUT)
+        put(STDERR_FILENO, warning.line);
     return unused;
 }
 
@@ -139,7 +142,10 @@ void watchdog_warn_after(double seconds)
     enum { RANKS_THAT_WARN = 4 };
     if (SIMULATED || watchdog.rank >= RANKS_THAT_WARN)
         return;
-    warning.seconds = seconds;
+    sem_init(&warning.cancelled, 0, 0);
+    clock_gettime(CLOCK_REALTIME, &warning.due);
+    const double due = (double)warning.due.tv_nsec / 1e9 + seconds;
+    warning.due = (struct timespec){warning.due.tv_sec + (time_t)due, (long)(fmod(due, 1) * 1e9)};
     snprintf(
         warning.line, sizeof warning.line,
         "netbench: warning: %s has been waiting for %g s. A large job can need minutes; a small "
@@ -154,7 +160,7 @@ void watchdog_warn_after(double seconds)
 
 void watchdog_cancel_warning(void)
 {
-    if (warning.started && pthread_cancel(warning.thread) == 0)
+    if (warning.started && sem_post(&warning.cancelled) == 0)
         pthread_join(warning.thread, NULL);
     warning.started = false;
 }
