@@ -101,19 +101,12 @@ caught() {
     done
 }
 
-@test "a sweep that is killed in its later rounds keeps their samples" {
-    FAULT=kill FAULT_CALL=MPI_Recv FAULT_BYTES=1024 FAULT_AFTER=200 FAULTY=1 run ! simulate --latency 5ms -- \
-        pingpong --sizes 8,1K --samples 1000 -o long.jsonl
-    holds long.jsonl 'cases | map([.bytes, .partial]) == [[8, true], [1024, true], [1024, null]]'
-    holds long.jsonl 'cases[:2] | every(.partial and .samples > 100 and (.time.median | near(0.01; 0.001)))'
-}
-
 @test "a results file that is deleted or replaced in mid-run is saved again elsewhere" {
     for harm in 'rm out.jsonl' 'echo other >out.jsonl'; do
         rm -f ./*.jsonl
         run -0 --separate-stderr faulty 2 delay MPI_Recv FAULT_SECONDS=0.01 \
             bash -c 'if [ "${PMI_RANK:-$OMPI_COMM_WORLD_RANK}" = 1 ]; then
-                (until grep -qs pingpong out.jsonl; do sleep 0.01; done; eval "$0") & fi; exec "$@"' \
+                (until grep -qs pingpong out.jsonl; do sleep 0.01; kill -0 $$ || exit; done; eval "$0") & fi; exec "$@"' \
             "$harm" -- barrier pingpong --sizes 8:64 --iterations 1
         saved=$(echo ./*-recovered.jsonl)
         contains "${stderr:-}" "the whole run is in $saved"

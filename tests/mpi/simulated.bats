@@ -131,3 +131,10 @@ HOP='def hop: 1e-6 + (.bytes + 16) / 12.5e9;'
     contains "$output" "5 of 5 met"
     run -2 "$NETBENCH" check out.jsonl --expect 'bandwidth@4M window=64 > 1B/s'
 }
+
+@test "a sweep that is killed in its later rounds keeps their samples" {
+    FAULT=kill FAULT_CALL=MPI_Recv FAULT_BYTES=1024 FAULT_AFTER=200 FAULTY=1 run ! simulate --latency 5ms -- \
+        pingpong --sizes 8,1K --samples 1000 -o long.jsonl
+    holds long.jsonl 'cases | map([.bytes, .partial]) == [[8, true], [1024, true], [1024, null]]'
+    holds long.jsonl 'cases[:2] | every(.partial and .samples > 100 and (.time.median | near(0.01; 0.001)))'
+}
