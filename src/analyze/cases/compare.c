@@ -156,7 +156,7 @@ void compare_cases(struct results *results, struct comparison *comparison)
 bool next_pair(const struct comparison *comparison, struct series_pair *pair)
 {
     const struct compared *first = pair->cases ? pair->cases + pair->count : comparison->rows;
-    const struct compared *const end = comparison->rows + comparison->count;
+    const struct compared *const end = first ? comparison->rows + comparison->count : NULL;
     if (first == end)
         return false;
     *pair = (struct series_pair){first->label->base_series, first->label->series, first};

@@ -32,8 +32,8 @@ static void emit_label(struct emitter *json, const struct row_label *label)
 
 void write_comparison_jsonl(FILE *out, const struct comparison *comparison)
 {
-    for (const struct compared *one = comparison->rows; one < comparison->rows + comparison->count;
-         one++) {
+    for (size_t i = 0; i < comparison->count; i++) {
+        const struct compared *one = &comparison->rows[i];
         const bool is_cost = !one->label->metric && one->label->quantity != QUANTITY_FACTOR;
         struct emitter json = emit_record(out, "comparison");
         emit_text(&json, "base", comparison->base->name);

@@ -23,7 +23,8 @@ void results_warn(struct results *results, const char *format, ...)
 
 void results_free(struct results *results)
 {
-    for (struct run *run = results->runs; run < results->runs + results->run_count; run++) {
+    for (size_t i = 0; i < results->run_count; i++) {
+        const struct run *run = &results->runs[i];
         if (run->kind && run->kind->release)
             run->kind->release(run->part);
         free(run->lines);
@@ -218,6 +219,8 @@ void results_index(struct results *results)
     const size_t count = cut_series(results, entries, placed);
     qsort(placed, count, sizeof *placed, by_position);
     struct series *series = arena_array(&results->arena, count, sizeof *series);
+    for (size_t i = 0; i < results->system_count; i++)
+        results->systems[i].series = series;
     for (size_t i = 0; i < count; i++) {
         struct system *system = &results->systems[placed[i].system];
         series[i] = placed[i].series;
