@@ -99,5 +99,5 @@ void write_congestion(FILE *out, struct output_style style, const struct congest
         if (style.format == FORMAT_JSONL)
             write_jsonl(out, &records[i]);
         else if (style.format == FORMAT_CSV)
-            write_csv(out, CSV_ROW | (first && i == 0 ? CSV_HEADER : 0), &records[i]);
+            write_csv(out, first && i == 0 ? CSV_HEADER | CSV_ROW : CSV_ROW, &records[i]);
 }
