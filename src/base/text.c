@@ -59,6 +59,12 @@ struct long_text text_of(const char *format, ...)
     return text;
 }
 
+bool has_ending(const char *path, const char *ending)
+{
+    const char *own = strrchr(path, '.');
+    return own && !strcasecmp(own, ending);
+}
+
 static int by_name(const void *left, const void *right)
 {
     const struct named_text *a = left, *b = right;

@@ -28,6 +28,8 @@ busy() {
     "$NETBENCH" compare a b --format jsonl >out
     holds out 'map(select(.verdict == "slower")) | length == 4
         and every(.name == "latency under incast" and (.ratio | near(3; 1e-9)))'
+    jq -c 'if .metric == "latency" then del(.loaded) | .reason = "truncated" | .failed = true else . end' a >broken
+    run -1 "$NETBENCH" compare a broken --fail-slower 5%
     jq -c 'if .metric == "bandwidth" then del(.loaded) | .reason = "wrong data" else . end' a >broken
     run -1 "$NETBENCH" compare x=broken y=broken --fail-slower 10%
     contains "$output" "failed: bandwidth under incast: wrong data"

@@ -44,16 +44,11 @@ static const struct option_spec options[] = {
 static bool read_limit_file(struct results *results, struct limit_list *limits, const char *path,
                             struct error *error)
 {
-    char *bytes = arena_array(&results->arena, MIB + 1, 1);
-    FILE *in = fopen(path, "r");
-    const size_t length = in ? fread(bytes, 1, MIB + 1, in) : 0;
+    size_t length = 0;
+    const char *bytes = arena_file(&results->arena, path, MIB + 1, &length);
     struct stat file;
-    const bool fine = (in && !ferror(in) && fstat(fileno(in), &file) == 0) ||
-                      FAIL(error, "cannot read %s: %s", path, strerror(errno));
-    if (in)
-        fclose(in);
-    if (!fine)
-        return false;
+    if (errno || stat(path, &file) != 0)
+        return FAIL(error, "cannot read %s: %s", path, strerror(errno));
     APPEND(results->files, results->file_count, file);
     return length > MIB ? FAIL(error, "%s is past the limit of 1 MiB", path)
                         : parse_limits(&results->arena, bytes, length, path, limits, error);
@@ -230,8 +225,7 @@ static enum exit_status check(const void *values, struct results *results, struc
 const struct analysis_command check_command = {
     {"check", "FILE...",
      "Holds results against limits. Exits with 1 if one is missed or a run did not finish, and "
-     "with 2 if one is on "
-     "something that was not measured.",
+     "with 2 if one is on something that was not measured.",
      "netbench check ib.jsonl --expect 'pingpong@8 < 2us' --expect 'bandwidth@4M > 11GB/s'\n"
      "netbench check ib.jsonl --expect-file limits.txt --tolerance 20% --junit check.xml",
      options, LENGTH(options), false},

@@ -55,11 +55,8 @@ static bool holds_a_log(const char *path)
 {
     struct results found = {0};
     struct error unused;
-    char *start = arena_array(&found.arena, MIB, 1);
-    FILE *in = fopen(path, "r");
-    const size_t length = in ? fread(start, 1, MIB, in) : 0;
-    if (in)
-        fclose(in);
+    size_t length = 0;
+    const char *start = arena_file(&found.arena, path, MIB, &length);
     if (length && *start != '<')
         read_bytes(&found, start, length, path, &unused);
     const bool holds = found.case_count > 0;

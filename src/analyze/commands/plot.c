@@ -34,14 +34,9 @@ static const struct option_spec options[] = {
 
 static bool prepare(void *values, struct results *results, struct error *error)
 {
-    static const char *const endings[] = {
-        [DEVICE_SVG] = ".svg", [DEVICE_PNG] = ".png", [DEVICE_PDF] = ".pdf"};
     struct plot_options *chosen = values;
-    const char *ending = chosen->output ? strrchr(chosen->output, '.') : NULL;
     (void)results;
-    for (enum device device = DEVICE_SVG; ending && device <= DEVICE_PDF; device++)
-        if (!strcasecmp(ending, endings[device]))
-            chosen->device = device;
+    chosen->device = chosen->output ? device_for(chosen->output) : DEVICE_TEXT;
     if (chosen->ratio)
         size_list_add(&chosen->kinds, PANEL_RATIO);
     return !chosen->output || chosen->device != DEVICE_TEXT ||

@@ -69,7 +69,6 @@ static int64_t nanoseconds_in(double seconds)
 
 static bool prepare(void *values, struct results *results, struct error *error)
 {
-    static const char *const endings[] = {".json", ".svg", ".png", ".pdf"};
     struct timeline_options *chosen = values;
     (void)results;
     chosen->view.from = nanoseconds_in(chosen->from);
@@ -80,11 +79,9 @@ static bool prepare(void *values, struct results *results, struct error *error)
         chosen->output = NULL;
         return true;
     }
-    const char *ending = strrchr(chosen->output, '.');
-    for (; ending && chosen->device < LENGTH(endings); chosen->device++)
-        if (!strcasecmp(ending, endings[chosen->device]))
-            return true;
-    return FAIL(error, "-o %s: the name must end in .json, .svg, .png or .pdf", chosen->output);
+    chosen->device = device_for(chosen->output);
+    return chosen->device != DEVICE_TEXT || has_ending(chosen->output, ".json") ||
+           FAIL(error, "-o %s: the name must end in .json, .svg, .png or .pdf", chosen->output);
 }
 
 static bool add_profile(struct trace_run *run, const char *path, struct error *error)

@@ -33,7 +33,8 @@ static void take(struct fields *fields, json_t *json, struct run *run)
                                              field_real(fields, json, "load_rate"),
                                              times_of(fields, json, "quiet"),
                                              times_of(fields, json, "loaded"),
-                                             field_text(fields, json, "reason")};
+                                             field_text(fields, json, "reason"),
+                                             json_is_true(field(json, "failed"))};
     APPEND(part->records, part->count, record);
 }
 
@@ -75,6 +76,8 @@ static size_t list_figures(struct arena *arena, const struct run *run,
         const char *name = arena_format(arena, "%s under %s", one->metric, one->load);
         for (size_t i = 0; i < LENGTH(groups); i++) {
             const bool known = values[i] > 0 && isfinite(values[i]);
+            /* The first release told of a failure in words alone. */
+            const bool failed = one->failed || (one->reason && strstr(one->reason, "wrong data"));
             *next++ = (struct figure){&groups[i],
                                       name,
                                       known ? values[i] : (double)NAN,
@@ -88,7 +91,7 @@ static size_t list_figures(struct arena *arena, const struct run *run,
                                       .missing = one->reason ? one->reason
                                                  : known     ? NULL
                                                              : "it has too few samples",
-                                      .failed = one->reason && strstr(one->reason, "wrong data")};
+                                      .failed = failed};
         }
     }
     return part->count * LENGTH(groups);

@@ -26,9 +26,19 @@ struct gnuplot_job {
     struct arena arena;
 };
 
-static FILE *open_in(struct gnuplot_job *job, const char *name, const char *mode)
+enum device device_for(const char *path)
 {
-    return fopen(arena_format(&job->arena, "%s/%s", job->directory, name), mode);
+    static const char *const endings[] = {
+        [DEVICE_SVG] = ".svg", [DEVICE_PNG] = ".png", [DEVICE_PDF] = ".pdf"};
+    enum device device = DEVICE_PDF;
+    while (device != DEVICE_TEXT && !has_ending(path, endings[device]))
+        device--;
+    return device;
+}
+
+static const char *path_in(struct gnuplot_job *job, const char *name)
+{
+    return arena_format(&job->arena, "%s/%s", job->directory, name);
 }
 
 void write_chart_text(FILE *out, const char *text, enum device device)
@@ -119,7 +129,7 @@ static bool write_inputs(struct gnuplot_job *job, const struct chart *charts, si
         const char *name = i < count    ? arena_format(&job->arena, "panel%zu.csv", i)
                            : i == count ? "driver.gp"
                                         : embedded_files[i - count - 1].name;
-        FILE *out = open_in(job, name, "w");
+        FILE *out = fopen(path_in(job, name), "w");
         if (!out)
             return false;
         if (i < count)
@@ -133,19 +143,6 @@ static bool write_inputs(struct gnuplot_job *job, const struct chart *charts, si
             return false;
     }
     return true;
-}
-
-/* Empty if the file cannot be read. */
-static char *contents(struct gnuplot_job *job, const char *name, size_t *length)
-{
-    FILE *in = open_in(job, name, "r");
-    struct stat file = {0};
-    const size_t size = in && fstat(fileno(in), &file) == 0 ? (size_t)file.st_size : 0;
-    char *bytes = arena_array(&job->arena, size + 1, 1);
-    *length = in ? fread(bytes, 1, size, in) : 0;
-    if (in)
-        fclose(in);
-    return bytes;
 }
 
 static bool run_gnuplot(struct gnuplot_job *job, struct error *error)
@@ -165,7 +162,7 @@ static bool run_gnuplot(struct gnuplot_job *job, struct error *error)
         return FAIL(error, "pictures need gnuplot 5.2 or later, which is not on the PATH: install "
                            "gnuplot-nox, or copy the results to a machine that has it");
     size_t length = 0;
-    char *complaint = contents(job, "errors.txt", &length);
+    char *complaint = arena_file(&job->arena, path_in(job, "errors.txt"), SIZE_MAX, &length);
     while (length > 0 && complaint[length - 1] == '\n')
         complaint[--length] = 0;
     const char *last_line = strrchr(complaint, '\n');
@@ -258,7 +255,7 @@ bool draw_charts(const struct chart *charts, size_t count, enum device device, c
                 FAIL(error, "cannot write in %s: %s", job.directory, strerror(errno));
     fine = fine && run_gnuplot(&job, error);
     size_t size = 0;
-    char *picture = contents(&job, outputs[device], &size);
+    char *picture = arena_file(&job.arena, path_in(&job, outputs[device]), SIZE_MAX, &size);
     /* gnuplot does not notice a full disk. */
     static const char *const endings[] = {" ", "</svg>", "IEND", "%%EOF", "</svg>"};
     const size_t tail = min_u64(size, 32);

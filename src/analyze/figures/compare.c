@@ -73,8 +73,7 @@ static int by_group_and_change(const void *left, const void *right)
 {
     const struct compared *a = left, *b = right;
     const int groups = ORDER_OF(label_of(a)->group, label_of(b)->group);
-    /* A group with no chart, such as a profile's totals, reads best from its largest figure down.
-     */
+    /* A group with no chart, such as a profile's totals, is listed from its largest down. */
     const int sizes = label_of(a)->group->heading ? ORDER_OF(fabs(b->other.time - b->base.time),
                                                              fabs(a->other.time - a->base.time))
                                                   : ORDER_OF(b->base.time, a->base.time);

@@ -54,8 +54,7 @@ void compare_figures(struct results *results, struct comparison *comparison);
 void write_figure_changes(FILE *out, enum markup markup, const struct comparison *comparison);
 enum limit_claim check_figures(struct checker *checker, struct error *error);
 
-/* Adds a bar chart of the group's largest figures, with a colour for each system, if it is wanted.
- */
+/* Adds a bar chart of the group's largest figures, a colour a system, if it is wanted. */
 void add_figure_chart(struct results *results, const struct record_kind *kind,
                       const struct figure_group *group, struct chart_list *list);
 

@@ -2,9 +2,11 @@
 
 #include "base/array.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 struct arena_block {
     struct arena_block *next;
@@ -60,6 +62,21 @@ const char *arena_format(struct arena *arena, const char *format, ...)
     const char *copy = arena_copy(arena, present(length < 0 ? NULL : text), (size_t)length + 1);
     free(text);
     return copy;
+}
+
+char *arena_file(struct arena *arena, const char *path, size_t limit, size_t *length)
+{
+    FILE *in = fopen(path, "r");
+    struct stat file;
+    if (!in || (fstat(fileno(in), &file) == 0 && S_ISREG(file.st_mode)))
+        limit = in ? min_u64(limit, (uint64_t)file.st_size) : 0;
+    char *bytes = arena_array(arena, saturating_add(limit, 1), 1);
+    *length = in ? fread(bytes, 1, limit, in) : 0;
+    const int cause = !in || ferror(in) ? errno : 0;
+    if (in)
+        fclose(in);
+    errno = cause;
+    return bytes;
 }
 
 void arena_free(struct arena *arena)

@@ -29,6 +29,9 @@ void *arena_array(struct arena *arena, size_t count, size_t size) NEVER_NULL;
 void *arena_copy(struct arena *arena, const void *data, size_t size) NEVER_NULL;
 const char *arena_text(struct arena *arena, const char *text); /* NULL stays NULL */
 const char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3) NEVER_NULL;
+
+/* At most `limit` bytes from the start of a file, and then a zero. errno is 0 if it was read. */
+char *arena_file(struct arena *arena, const char *path, size_t limit, size_t *length) NEVER_NULL;
 void arena_free(struct arena *arena);
 
 /* array_reserve, for one more element. */

@@ -1,5 +1,4 @@
-/* Members of JSON records. One that is absent or null is unknown, as records/record.h spells that.
- */
+/* Members of JSON records. One that is absent or null is unknown, as in records/record.h. */
 #ifndef NETBENCH_ANALYZE_READ_FIELDS_H
 #define NETBENCH_ANALYZE_READ_FIELDS_H
 

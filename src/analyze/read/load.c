@@ -42,9 +42,8 @@ static enum read_outcome load_file(struct results *results, const char *path, st
 
 static int is_visible(const struct dirent *entry)
 {
-    const char *ending = strrchr(entry->d_name, '.');
     const bool is_trace =
-        entry->d_type != DT_REG && ending && !strcmp(ending, TRACE_DIRECTORY_ENDING);
+        entry->d_type != DT_REG && has_ending(entry->d_name, TRACE_DIRECTORY_ENDING);
     return entry->d_name[0] != '.' && !is_trace;
 }
 

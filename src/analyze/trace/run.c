@@ -42,8 +42,7 @@ bool trace_run_add_bytes(struct trace_run *run, const void *bytes, size_t size, 
 
 static int is_log(const struct dirent *entry)
 {
-    const char *ending = strrchr(entry->d_name, '.');
-    return entry->d_name[0] != '.' && ending && !strcmp(ending, TRACE_LOG_ENDING);
+    return entry->d_name[0] != '.' && has_ending(entry->d_name, TRACE_LOG_ENDING);
 }
 
 static bool add_file(struct trace_run *run, const char *path, struct error *error)

@@ -34,6 +34,8 @@ static void write_jsonl(FILE *out, const struct congestion_record *record)
     emit_object_end(&json);
     if (record->reason)
         emit_text(&json, "reason", record->reason);
+    if (record->failed)
+        emit_bool(&json, "failed", true);
     emit_record_end(&json);
 }
 

@@ -18,6 +18,7 @@ struct congestion_record {
     double load_rate; /* that the loading hosts reached together */
     struct congestion_times quiet, loaded;
     const char *reason; /* why there are no figures, or NULL */
+    bool failed;        /* and not merely skipped */
 };
 
 /* By one operation of a metric that is shown as a rate; 0 for the others. */

@@ -234,7 +234,8 @@ static void write_load(struct congestion *run, enum load load, double rate)
             .load_rate = rate,
             .quiet = quiet->times,
             .loaded = loaded->times,
-            .reason = worse->status == CASE_OK ? NULL : worse->reason.text};
+            .reason = worse->status == CASE_OK ? NULL : worse->reason.text,
+            .failed = worse->status == CASE_FAILED};
     }
     struct pages pages;
     pages_open(&pages);

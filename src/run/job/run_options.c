@@ -109,8 +109,7 @@ struct command_spec run_command_spec(void)
 
 bool output_name_check(const char *name, struct error *error)
 {
-    const char *ending = name ? strrchr(name, '.') : NULL;
-    if ((name && !strcmp(name, "-")) || (ending && !strcmp(ending, ".csv")))
+    if (name && (!strcmp(name, "-") || has_ending(name, ".csv")))
         return FAIL(error, "-o names the JSON Lines file, which 'netbench show --format csv' "
                            "converts; a run's --format chooses what standard output shows");
     return true;
