@@ -19,7 +19,8 @@ enum kernel_fact {
     IS_ONE_SIDED = 1 << 9,
     SHOWS_LATENCY = 1 << 10, /* these three give a run's headline figures */
     SHOWS_PEAK_RATE = 1 << 11,
-    SHOWS_MESSAGE_RATE = 1 << 12
+    SHOWS_MESSAGE_RATE = 1 << 12,
+    IS_BELOW_MPI = 1 << 13 /* only another tool measures it, on verbs or sockets */
 };
 
 /* How many messages of the case's size one operation moves. */

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 struct figures figures_unknown(void)
 {
@@ -50,15 +51,59 @@ struct long_text describe_parameters(const struct case_record *record)
     return text;
 }
 
+enum { TRAIT_RANKS, TRAIT_PLACEMENT, TRAIT_NODES, TRAIT_PARAMETERS, TRAITS };
+
+/* "" if it is unknown, or goes without saying. */
+static struct long_text describe_trait(const struct case_record *record, size_t trait)
+{
+    const char *placement = placement_name(record->placement);
+    if (trait == TRAIT_RANKS && record->ranks)
+        return text_of("%" PRIu64 " rank%s", record->ranks, plural(record->ranks));
+    if (trait == TRAIT_PLACEMENT && record->job_ranks)
+        return text_of("part of a job of %" PRIu64 ", %s", record->job_ranks,
+                       placement ? placement : "placement unknown");
+    if (trait == TRAIT_PLACEMENT && placement)
+        return text_of("%s", placement);
+    if (trait == TRAIT_NODES && record->nodes > 1 && record->nodes != record->ranks)
+        return text_of("%" PRIu64 " nodes", record->nodes);
+    return trait == TRAIT_PARAMETERS ? describe_parameters(record) : (struct long_text){""};
+}
+
 struct long_text describe_series(const struct case_record *record)
 {
+    return describe_match(record, record);
+}
+
+static void add_trait(struct long_text *text, const struct case_record *record,
+                      const struct case_record *base, size_t trait, bool only_if_unlike)
+{
+    static const char *const absent[] = {"unknown ranks", "unknown placement", "", "the defaults"};
+    const struct long_text own = describe_trait(record, trait);
+    const struct long_text other = base == record ? own : describe_trait(base, trait);
+    if (trait == TRAIT_NODES && record->nodes != base->nodes && record->nodes && base->nodes &&
+        (*own.text || *other.text) && record->placement == base->placement)
+        long_text_add(text, ", ", "%" PRIu64 " nodes against %" PRIu64, record->nodes, base->nodes);
+    else if (trait != TRAIT_NODES && strcmp(own.text, other.text) != 0)
+        long_text_add(text, ", ", "%s against %s", *own.text ? own.text : absent[trait],
+                      *other.text ? other.text : absent[trait]);
+    else if (!only_if_unlike && (*own.text || (*other.text && record->nodes == base->nodes)))
+        long_text_add(text, ", ", "%s", *own.text ? own.text : other.text);
+}
+
+struct long_text describe_unlike_scale(const struct case_record *record,
+                                       const struct case_record *base)
+{
     struct long_text text = {""};
-    if (record->ranks)
-        long_text_add(&text, ", ", "%" PRIu64 " rank%s", record->ranks, plural(record->ranks));
-    if (record->placement != PLACEMENT_UNKNOWN)
-        long_text_add(&text, ", ", "%s", placement_name(record->placement));
-    if (record->parameter_count)
-        long_text_add(&text, ", ", "%s", describe_parameters(record).text);
+    for (size_t trait = 0; trait < TRAIT_PARAMETERS; trait++)
+        add_trait(&text, record, base, trait, true);
+    return text;
+}
+
+struct long_text describe_match(const struct case_record *record, const struct case_record *base)
+{
+    struct long_text text = {""};
+    for (size_t trait = 0; trait < TRAITS; trait++)
+        add_trait(&text, record, base, trait, false);
     return text;
 }
 

@@ -88,12 +88,19 @@ struct case_record {
     uint64_t bytes;
     uint64_t ranks;
     enum placement placement;
+    uint64_t nodes;     /* hosts that took part */
+    uint64_t job_ranks; /* of a larger job whose first ranks ran this, wherever they were; or 0 */
     const struct named_text *parameters; /* only those away from their default, sorted by name */
     size_t parameter_count;
 
     enum case_status status;
     const char *reason; /* why it was skipped or failed */
     bool partial;       /* its job died before the series ended, and this is what it had */
+
+    /* Where an imported case came from. */
+    const char *source; /* its file */
+    const char *const *hosts;
+    size_t host_count;
 
     /* How it was measured. */
     enum figure_kind figure;
@@ -137,6 +144,14 @@ struct long_text describe_parameters(const struct case_record *record);
 
 /* "4 ranks, inter-node, op=max": what tells a series from others of its kernel. May be "". */
 struct long_text describe_series(const struct case_record *record);
+
+/* "2048 ranks against 32 ranks, intra-node against inter-node": how a series differs in ranks,
+ * nodes and placement from the one that it is compared with. "" if it does not. */
+struct long_text describe_unlike_scale(const struct case_record *record,
+                                       const struct case_record *base);
+
+/* As describe_series, but with both sides of whatever differs from `base`. */
+struct long_text describe_match(const struct case_record *record, const struct case_record *base);
 
 /* The figures that stand for a case: its median, or its mean where another tool gave only that. */
 double headline_time(const struct case_record *record);

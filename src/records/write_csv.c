@@ -75,7 +75,9 @@ static void write_lines(FILE *out, unsigned lines, const char *label,
         {"legend", NAN, label, true},
         {"label", NAN, label},
         {"reason", NAN, record->reason},
-        {"counters", NAN, counters}};
+        {"counters", NAN, counters},
+        {"nodes", known_count(record->nodes)},
+        {"job_ranks", known_count(record->job_ranks)}};
     csv_write(out, lines, fields, LENGTH(fields));
     free(counters);
 }

@@ -202,6 +202,10 @@ void emit_series_members(struct emitter *json, const struct case_record *record)
 {
     emit_known_count(json, "ranks", record->ranks);
     emit_text(json, "placement", placement_name(record->placement));
+    if (record->nodes)
+        emit_count(json, "nodes", record->nodes);
+    if (record->job_ranks)
+        emit_count(json, "job_ranks", record->job_ranks);
     if (record->parameter_count)
         emit_named_texts(json, "parameters", record->parameters, record->parameter_count);
 }
@@ -218,6 +222,9 @@ void write_case_jsonl(FILE *out, const struct case_record *record)
     emit_text_if_any(&json, "reason", record->reason);
     if (record->partial)
         emit_bool(&json, "partial", true);
+    emit_text_if_any(&json, "source", record->source);
+    if (record->host_count)
+        emit_texts(&json, "hosts", record->hosts, record->host_count);
     if (record->status == CASE_OK) {
         emit_method(&json, record);
         emit_figures(&json, record);

@@ -5,6 +5,7 @@
 #include "analyze/compare/comparison.h"
 #include "analyze/draw/gnuplot.h"
 #include "analyze/limits/checker.h"
+#include "cli/options.h"
 
 extern const struct record_kind cases_kind;
 
@@ -14,6 +15,14 @@ void note_failed_cases(struct results *results, struct comparison *comparison);
 void warn_of_unlike_cases(struct results *results, const struct comparison *comparison);
 void write_case_tables(FILE *out, enum markup markup, const struct comparison *comparison);
 void write_case_summary(FILE *out, enum markup markup, const struct comparison *comparison);
+
+/* match.c: which series stand for each other, in the baseline's order. The caller frees them. */
+struct series_match {
+    const struct series *base, *other;
+};
+
+size_t match_series(struct results *results, const struct system *base, const struct system *other,
+                    struct series_match **matches);
 
 /* The rows of one series, at the sizes that both sides measured. */
 struct series_pair {
@@ -25,10 +34,51 @@ struct series_pair {
 /* Start from zeros. False after the last. */
 bool next_pair(const struct comparison *comparison, struct series_pair *pair);
 
-/* check.c. The second is "no kernel 'x'", with the one that was likely meant or those there are. */
+/* check.c */
 enum limit_claim check_cases(struct checker *checker, struct error *error);
+
+/* select.c. These look at a limit's kernel and settings, or only its first `filters` settings. */
+bool limit_selects(const struct limit *limit, const struct case_record *series);
+bool selects_any(const struct system *system, const struct limit *limit, size_t filters);
+bool selects_whole_job(const struct system *system, const struct limit *limit);
+
+/* "no kernel 'x'" and the like, with what was likely meant or what there is. */
 struct long_text describe_missing_kernel(const struct system *systems, size_t count,
                                          const char *name);
+struct long_text describe_missing_case(const struct system *system, const struct limit *limit,
+                                       uint64_t bytes);
+
+/* choose.c: --where and --kernel. A selector that selects nothing is an error. */
+struct case_choice {
+    const struct limit *selectors;
+    size_t count;
+};
+
+bool parse_case_choice(struct arena *arena, const struct text_list *where,
+                       const struct text_list *kernels, struct case_choice *choice,
+                       struct error *error);
+bool keep_chosen_cases(struct results *results, const struct case_choice *choice,
+                       struct error *error);
+
+/* sources.c: where a case came from. Its hosts are none if its file does not name them. */
+struct host_list {
+    const char *const *names;
+    size_t count;
+};
+
+const char *file_of(const struct results *results, const struct result *result);
+struct host_list hosts_of(const struct results *results, const struct result *result);
+bool has_host(struct host_list hosts, const char *name);
+
+/* "a.log (n1, n2), b.log:40 (n1, n3) and 7 more". */
+struct long_text name_sources(const struct results *results, const struct result *const *list,
+                              size_t count, bool with_hosts);
+
+/* Adds to a finding the repeats that miss the limit, and the hosts that they have in common. */
+void name_misses(struct checker *checker, const struct point *point, struct limit_outcome *outcome);
+
+/* repeats.c: parts the runs that differ in set-up, and warns of repeats that may not be repeats. */
+void sort_out_repeats(struct results *results);
 
 /* panels.c: in the order of their kinds. Each chart's subject is a struct panel. */
 void add_panels(struct results *results, struct chart_list *request);

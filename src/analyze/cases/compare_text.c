@@ -23,12 +23,16 @@ static void write_pair(FILE *out, enum markup markup, const struct comparison *c
           : markup == MARKUP_MARKDOWN ? "### "
                                       : "",
           out);
+    const struct long_text detail = describe_match(pair->other, pair->base),
+                           unlike = describe_unlike_scale(pair->other, pair->base);
     write_words(out, markup,
-                text_of("%s: %s against %s", series_title(pair->other).text, other, base).text);
+                text_of("%s%s%s: %s against %s", pair->other->kernel, *detail.text ? ", " : "",
+                        detail.text, other, base)
+                    .text);
     fputs(markup == MARKUP_HTML ? "</summary>" : "\n", out);
-    struct table table = {.alignment = "rrrrrrv"};
+    struct table table = {.alignment = "rrrrrrvl", .is_sparse = true};
     TABLE_ROW(&table, "size", long_names ? "baseline" : base, long_names ? "other" : other,
-              "time ratio", "interval", "repeats", "verdict");
+              "time ratio", "interval", "repeats", "verdict", "unlike");
     for (const struct compared *one = pair->cases; one < pair->cases + pair->count; one++)
         TABLE_ROW(&table, format_size(one->bytes).text, figure_of(&one->base, as_rate).text,
                   figure_of(&one->other, as_rate).text,
@@ -38,7 +42,7 @@ static void write_pair(FILE *out, enum markup markup, const struct comparison *c
                                                 one->low, one->high)
                                             .text,
                   text_of("%zu, %zu", one->base.count, one->other.count).text,
-                  verdict_name(one->verdict));
+                  verdict_name(one->verdict), unlike.text);
     table_write(out, markup, &table);
     fputs(markup == MARKUP_HTML ? "</details>\n" : "", out);
     write_gap(out, markup);
@@ -169,7 +173,7 @@ void write_case_summary(FILE *out, enum markup markup, const struct comparison *
                comparison->base->name, verdicts[VERDICT_SLOWER], verdicts[VERDICT_FASTER],
                verdicts[VERDICT_SAME], verdicts[VERDICT_UNCLEAR]);
     for (struct series_pair pair = {0}; next_pair(comparison, &pair);) {
-        const struct long_text detail = describe_series(pair.other);
+        const struct long_text detail = describe_match(pair.other, pair.base);
         write_line(out, markup, LINE_BULLET, "%s%s%s%s: %.100s has %s.", pair.other->kernel,
                    *detail.text ? " (" : "", detail.text, *detail.text ? ")" : "",
                    comparison->other->name, describe_pair(&pair).text);

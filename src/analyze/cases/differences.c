@@ -10,7 +10,7 @@ static void note_method(struct long_text *text, const char *name, const char *a,
         long_text_add(text, "; ", "%s %s against %s", name, a, b);
 }
 
-static struct long_text difference_of(const struct series_pair *pair)
+static struct long_text difference_of(const struct series_pair *pair, bool by_nodes)
 {
     const struct case_record *a = pair->base, *b = pair->other;
     struct long_text text = {""};
@@ -19,6 +19,8 @@ static struct long_text difference_of(const struct series_pair *pair)
                       b->ranks);
     else if (a->ranks != b->ranks)
         long_text_add(&text, "; ", "one rank count is unknown (--log-ranks gives it)");
+    if (by_nodes && a->nodes && a->nodes == b->nodes)
+        *text.text = 0;
     note_method(&text, "placement", placement_name(a->placement), placement_name(b->placement));
     if (parameters_order(a, b)) {
         note_method(&text, "method", a->parameter_count ? describe_parameters(a).text : "default",
@@ -36,13 +38,13 @@ static void warn_of_pairs(struct results *results, const struct comparison *comp
     enum { KERNELS_A_WARNING = 12 };
     struct series_pair pair = {0};
     for (bool more = next_pair(comparison, &pair); more;) {
-        const struct long_text difference = difference_of(&pair);
+        const struct long_text difference = difference_of(&pair, results->by_nodes);
         struct long_text kernels = {""};
         size_t count = 0;
         do
             long_text_add(&kernels, ", ", "%.40s", pair.base->kernel);
         while ((more = next_pair(comparison, &pair)) && ++count < KERNELS_A_WARNING &&
-               !strcmp(difference_of(&pair).text, difference.text));
+               !strcmp(difference_of(&pair, results->by_nodes).text, difference.text));
         if (*difference.text)
             results_warn(results, "%s %s between %s and %s: %s", kernels.text,
                          strchr(kernels.text, ',') ? "differ" : "differs", comparison->base->name,
@@ -57,10 +59,11 @@ static void warn_of_leftovers(struct results *results, const struct system *syst
     for (size_t i = 0; i < system->series_count; i++)
         count += system->series[i].count;
     if (count > compared)
-        results_warn(results,
-                     "%zu of the %zu cases of %s are not compared with %s: one side did not "
-                     "measure them to the end",
-                     count - compared, count, system->name, partner->name);
+        results_note(
+            results,
+            "%zu of the %zu cases of %s are not compared with %s: one side lacks them, or did not "
+            "finish them",
+            count - compared, count, system->name, partner->name);
 }
 
 void warn_of_unlike_cases(struct results *results, const struct comparison *comparison)

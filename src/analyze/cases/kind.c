@@ -28,7 +28,7 @@ static void show(FILE *out, struct output_style style, struct results *results,
         count = 0;
     }
     free(series);
-    if (style.format == FORMAT_JSONL)
+    if (style.format == FORMAT_JSONL && !run->unfinished)
         write_end_jsonl(out, NAN);
     else
         write_foot(out, style, &summary, run->seconds, NULL);
@@ -48,6 +48,8 @@ static struct case_record typical_case(const struct point *point)
     typical.bytes = record.bytes;
     typical.ranks = record.ranks;
     typical.placement = record.placement;
+    typical.nodes = record.nodes;
+    typical.job_ranks = record.job_ranks;
     typical.parameters = record.parameters;
     typical.parameter_count = record.parameter_count;
     typical.time = (struct figures){estimate.time, estimate.low, estimate.high, spread_unknown()};
@@ -61,7 +63,7 @@ static void write_card(FILE *out, struct results *results, const struct system *
     (void)results;
     struct summary summary = {0};
     for (size_t s = 0; s < system->series_count; s++)
-        for (size_t i = 0; i < system->series[s].count; i++) {
+        for (size_t i = 0; i < system->series[s].count && !system->series[s].aside; i++) {
             const struct case_record record = typical_case(&system->series[s].points[i]);
             summary_add(&summary, &record, 1);
         }
@@ -131,18 +133,21 @@ static bool write_section(FILE *out, struct results *results, struct chart_list 
     return true;
 }
 
-const struct record_kind cases_kind = {.noun = "a run",
-                                       .show = show,
-                                       .add_charts = add_panels,
-                                       .write_card = write_card,
-                                       .write_section = write_section,
-                                       .compare = compare_cases,
-                                       .note_failures = note_failed_cases,
-                                       .write_summary = write_case_summary,
-                                       .write_details = write_case_tables,
-                                       .subject = "case",
-                                       .rows_noun = "cases",
-                                       .csv_columns = CSV_SIGNATURE
-                                       "parameters,ratio,low,high,base_time,time,base_repeats,"
-                                       "repeats,verdict,method,legend,system,base",
-                                       .check = check_cases};
+const struct record_kind cases_kind = {
+    .noun = "a run",
+    .show = show,
+    .add_charts = add_panels,
+    .write_card = write_card,
+    .write_section = write_section,
+    .compare = compare_cases,
+    .note_failures = note_failed_cases,
+    .write_summary = write_case_summary,
+    .write_details = write_case_tables,
+    .subject = "case",
+    .rows_noun = "cases",
+    .csv_columns =
+        CSV_SIGNATURE "parameters,ratio,low,high,base_time,time,base_repeats,"
+                      "repeats,verdict,method,legend,system,base,"
+                      "nodes,job_ranks,base_ranks,base_placement,base_nodes,base_job_ranks,"
+                      "base_parameters",
+    .check = check_cases};

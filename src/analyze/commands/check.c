@@ -145,6 +145,10 @@ static void write_jsonl(FILE *out, const struct limit_outcome *outcome)
     emit_text(&json, "finding", outcome->finding);
     if (outcome->hosts)
         emit_texts(&json, "hosts", outcome->hosts, outcome->host_count);
+    if (outcome->sources) {
+        emit_texts(&json, "sources", outcome->sources, outcome->source_count);
+        emit_texts(&json, "common_hosts", outcome->common_hosts, outcome->common_count);
+    }
     emit_record_end(&json);
 }
 

@@ -1,13 +1,33 @@
 #include "analyze/commands/command.h"
 
+#include "analyze/cases/cases.h"
+#include "analyze/read/path_facts.h"
 #include "analyze/read/read.h"
 #include "system/output_guard.h"
 
 #include <errno.h>
 #include <string.h>
 
+static bool load(const struct reading_options *reading, const struct command_line *line,
+                 struct results *results, struct error *error)
+{
+    results->log_ranks = reading->log_ranks;
+    results->by_nodes = reading->by != 0;
+    struct case_choice choice;
+    if (!parse_case_choice(&results->arena, &reading->where, &reading->kernels, &choice, error) ||
+        !path_facts_open(results, reading->facts.items, reading->facts.count, error))
+        return false;
+    const bool loaded = results_load(results, line->operands, line->operand_count, error) &&
+                        path_facts_were_used(results, error);
+    path_facts_close(results);
+    if (!loaded || !keep_chosen_cases(results, &choice, error))
+        return false;
+    sort_out_repeats(results);
+    return true;
+}
+
 static enum exit_status carry_out(const struct analysis_command *command, int argc, char **argv,
-                                  struct results *results, struct error *error)
+                                  struct results *results, bool *verbose, struct error *error)
 {
     const struct command_spec *spec = &command->spec;
     void *options = arena_array(&results->arena, 1, command->options_size);
@@ -23,27 +43,39 @@ static enum exit_status carry_out(const struct analysis_command *command, int ar
                   spec->operands);
         return EXIT_BAD_INPUT;
     }
-    results->log_ranks = ((const struct reading_options *)options)->log_ranks;
+    const struct reading_options *reading = options;
+    *verbose = reading->verbose;
     if (command->prepare && !command->prepare(options, results, error))
         return EXIT_BAD_INPUT;
     if (command->take_operands)
         command->take_operands(options, line.operands, line.operand_count);
-    else if (!results_load(results, line.operands, line.operand_count, error))
+    else if (!load(reading, &line, results, error))
         return EXIT_BAD_INPUT;
     return command->run(options, results, error);
+}
+
+static void write_warnings(struct results *results, bool verbose)
+{
+    const struct warning *list = NULL;
+    const size_t count = fold_warnings(results, verbose, &list);
+    for (const struct warning *one = list; one < list + count; one++)
+        write_line(stderr, MARKUP_NONE, LINE_TEXT, "netbench: %s: %s%s",
+                   one->is_note ? "note" : "warning", one->text,
+                   one->more ? text_of(" (and %zu more like it: see --verbose)", one->more).text
+                             : "");
 }
 
 enum exit_status command_main(const struct analysis_command *command, int argc, char **argv)
 {
     struct results results = {record_kinds};
     struct error error = {""};
-    enum exit_status status = carry_out(command, argc, argv, &results, &error);
+    bool verbose = false;
+    enum exit_status status = carry_out(command, argc, argv, &results, &verbose, &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_BAD_INPUT) {
         error_set(&error, "cannot write the output: %s", strerror(errno));
         status = EXIT_BAD_INPUT;
     }
-    for (size_t i = 0; i < results.warning_count; i++)
-        write_line(stderr, MARKUP_NONE, LINE_TEXT, "netbench: warning: %s", results.warnings[i]);
+    write_warnings(&results, verbose || command->take_operands);
     if (status == EXIT_BAD_INPUT)
         write_line(stderr, MARKUP_NONE, LINE_TEXT, "netbench: %s", error.text);
     results_free(&results);

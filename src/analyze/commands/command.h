@@ -11,14 +11,30 @@ extern const struct record_kind *const record_kinds[];
 /* Every command's option struct begins with this, and its table ends with READING_OPTIONS. */
 struct reading_options {
     uint64_t log_ranks;
+    struct text_list where, kernels, facts;
+    int by;
+    bool verbose;
 };
 
+#define READING_FIELD(name) offsetof(struct reading_options, name)
+/* clang-format off */
 #define READING_OPTIONS                                                                            \
-    {                                                                                              \
-        "log-ranks", OPTION_COUNT, 0, "N",                                                         \
-            "the rank count of logs that do not give it, as OSU's collectives do not",             \
-            .least = 1, .most = INT32_MAX                                                          \
-    }
+    {"where", OPTION_TEXTS, READING_FIELD(where), "CASES",                                         \
+     "keep only these cases, as in 'allreduce@8:1M ranks=64'; may be repeated",                    \
+     .heading = "Choosing and describing results"},                                                \
+    {"kernel", OPTION_TEXTS, READING_FIELD(kernels), "NAME",                                       \
+     .help = "keep only this kernel; may be repeated, or be a list with commas"},                  \
+    {"facts", OPTION_TEXTS, READING_FIELD(facts), "PATTERN",                                       \
+     .help = "take {nodes}, {per_node}, {ranks} or {host} from each file's path, as in "           \
+             "'_{nodes}nodes_'; may be repeated"},                                                 \
+    {"by", OPTION_CHOICE, READING_FIELD(by), "ranks|nodes",                                        \
+     "the scale by which systems are matched and scaling is drawn", .initial = "ranks"},           \
+    {"log-ranks", OPTION_COUNT, READING_FIELD(log_ranks), "N",                                     \
+     "the rank count of logs that do not give it, as OSU's collectives do not",                    \
+     .least = 1, .most = INT32_MAX},                                                               \
+    {"verbose", OPTION_FLAG, READING_FIELD(verbose), NULL,                                         \
+     .help = "print every warning, and name each file that holds no results"}
+/* clang-format on */
 
 struct analysis_command {
     struct command_spec spec;

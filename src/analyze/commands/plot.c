@@ -9,7 +9,6 @@
 struct plot_options {
     struct reading_options reading;
     const char *output;
-    struct text_list kernels;
     struct size_list kinds;
     bool ratio;
     double nominal;
@@ -20,8 +19,6 @@ struct plot_options {
 static const struct option_spec options[] = {
     {"output", OPTION_TEXT, FIELD(output), "FILE",
      "a picture ending in .svg, .png or .pdf; without it, draw in the terminal", .letter = 'o'},
-    {"kernel", OPTION_TEXTS, FIELD(kernels), "NAME",
-     .help = "draw only this kernel; may be repeated, or be a list with commas"},
     {"kind", OPTION_CHOICES, FIELD(kinds), CHART_CHOICES,
      .help = "which panels to draw, as a list with commas; without it, each kernel's time or rate, "
              "its scaling and tail where the results have them, all six of a profile, and "
@@ -63,8 +60,8 @@ static bool make_request(const struct plot_options *chosen, struct results *resu
     const char **kernels = arena_array(&results->arena, PANEL_LIMIT, sizeof *kernels);
     *request = (struct chart_list){
         .kernels = kernels, .natural = !chosen->kinds.count, .nominal = chosen->nominal};
-    for (size_t i = 0; i < chosen->kernels.count; i++) {
-        const char *list = chosen->kernels.items[i];
+    for (size_t i = 0; i < chosen->reading.kernels.count; i++) {
+        const char *list = chosen->reading.kernels.items[i];
         char *rest = arena_copy(&results->arena, list, strlen(list) + 1);
         while (rest && request->kernel_count < PANEL_LIMIT) {
             const char *kernel = find_kernel(results, strsep(&rest, ","), error);

@@ -74,7 +74,7 @@ static void write_warnings(FILE *out, const struct results *results)
             write_between(out, "", results->runs[r].record.warnings[i], "\n");
         }
     for (size_t i = 0; i < results->warning_count; i++, opening = "<li>")
-        write_between(out, opening, results->warnings[i], "\n");
+        write_between(out, opening, results->warnings[i].text, "\n");
     fputs(strcmp(opening, "<li>") != 0 ? "" : "</ul>\n", out);
 }
 

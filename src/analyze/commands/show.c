@@ -69,6 +69,8 @@ static enum exit_status show(const void *values, struct results *results, struct
     const struct record_kind *only = style.format == FORMAT_CSV ? kind_for_csv(results) : NULL;
     size_t shown = 0;
     for (const struct run *run = results->runs; run < results->runs + results->run_count; run++) {
+        if (run->left_out)
+            continue;
         const bool as_stored = style.format == FORMAT_JSONL && !run->foreign;
         if (as_stored)
             write_stored(stdout, run);

@@ -218,7 +218,7 @@ static void write_section(FILE *out, struct results *results, const char *direct
     fputs(". <code>netbench timeline</code> shows any part of it in detail.", out);
     for (size_t i = warnings; i < results->warning_count; i++) {
         fputs("<br>", out);
-        write_markup(out, results->warnings[i]);
+        write_markup(out, results->warnings[i].text);
     }
     fputs("</p>\n", out);
     free(picture);

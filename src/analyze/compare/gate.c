@@ -30,8 +30,8 @@ static struct long_text format_side(const struct row_label *label, const struct 
 static void name_miss(FILE *out, const struct compared *one)
 {
     const struct row_label *label = one->label;
-    struct long_text detail =
-        label->series ? describe_series(label->series) : text_of("%s", label->group);
+    struct long_text detail = label->series ? describe_match(label->series, label->base_series)
+                                            : text_of("%s", label->group);
     for (size_t i = 0; i < LENGTH(label->hosts) && label->hosts[i]; i++)
         long_text_add(&detail, i ? " to " : " ", "%s", label->hosts[i]);
     write_line(out, MARKUP_NONE, LINE_TEXT, "slower: %s%s%s, %s against %s%s%s%s", label->name,

@@ -98,7 +98,7 @@ static void note_difference(struct results *results, const struct setup *sides,
     if (is_variable(&sides[0], one.name) || is_variable(&sides[1], one.name))
         long_text_add(variables, ", ", "%.80s (%.80s / %.80s)", one.name, base, other);
     else
-        results_warn(results, "%s differs: %.200s in %s; %.200s in %s", one.name, base,
+        results_note(results, "%s differs: %.200s in %s; %.200s in %s", one.name, base,
                      sides[0].name, other, sides[1].name);
     if (strlen(variables->text) > ENOUGH_FOR_A_WARNING)
         warn_of_variables(results, sides, variables);

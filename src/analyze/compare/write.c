@@ -11,7 +11,16 @@ static const char *const judgement_names[] = {"one-run", "ranges", "rank-test"};
 static void emit_label(struct emitter *json, const struct row_label *label)
 {
     if (label->series) {
+        const struct case_record *base = label->base_series;
         emit_series_members(json, label->series);
+        emit_rank(json, "base_ranks", base->ranks ? (int64_t)base->ranks : -1);
+        emit_text(json, "base_placement", placement_name(base->placement));
+        if (base->nodes)
+            emit_count(json, "base_nodes", base->nodes);
+        if (base->job_ranks)
+            emit_count(json, "base_job_ranks", base->job_ranks);
+        if (parameters_order(base, label->series))
+            emit_text(json, "base_parameters", describe_parameters(base).text);
         return;
     }
     emit_rank(json, "ranks", label->ranks ? (int64_t)label->ranks : -1);
@@ -67,7 +76,9 @@ static void write_csv(FILE *out, unsigned lines, const struct comparison *compar
         [QUANTITY_TIME] = "s", [QUANTITY_FACTOR] = "x", [QUANTITY_ENERGY] = "J"};
     const struct row_label *label = one->label;
     const struct case_record *series = label->series ? label->series : &(struct case_record){0};
-    const struct long_text parameters = describe_parameters(series);
+    const struct case_record *base = label->base_series ? label->base_series : series;
+    const struct long_text parameters = describe_parameters(series),
+                           base_parameters = describe_parameters(base);
     const struct csv_field known[] = {{"kernel", NAN, label->name},
                                       {"name", NAN, label->name},
                                       {"kind", NAN, label->group},
@@ -75,6 +86,13 @@ static void write_csv(FILE *out, unsigned lines, const struct comparison *compar
                                       {"ranks", known_count(label->ranks)},
                                       {"placement", NAN, placement_name(series->placement)},
                                       {"parameters", NAN, parameters.text},
+                                      {"nodes", known_count(series->nodes)},
+                                      {"job_ranks", known_count(series->job_ranks)},
+                                      {"base_ranks", known_count(base->ranks)},
+                                      {"base_placement", NAN, placement_name(base->placement)},
+                                      {"base_nodes", known_count(base->nodes)},
+                                      {"base_job_ranks", known_count(base->job_ranks)},
+                                      {"base_parameters", NAN, base_parameters.text},
                                       {"metric", NAN, label->metric},
                                       {"host", NAN, label->hosts[0]},
                                       {"partner", NAN, label->hosts[1]},

@@ -16,6 +16,8 @@ struct limit_outcome {
     size_t host_count;
     const char *limit, *system; /* add_outcome fills in these three */
     double bound;
+    const char *const *sources, *const *common_hosts; /* of the repeats that miss */
+    size_t source_count, common_count;
 };
 
 struct checker {

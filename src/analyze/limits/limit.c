@@ -63,8 +63,6 @@ bool parse_rate_option(const char *text, void *field, struct error *error)
 static bool parse_subject(struct arena *arena, char *word, struct limit *limit, struct error *error)
 {
     limit->kernel = strsep(&word, "@");
-    if (!*limit->kernel)
-        return FAIL(error, "it names no kernel");
     struct size_list sizes = {0};
     if (word && !parse_size_list(word, &sizes, error))
         return false;
@@ -131,10 +129,32 @@ static bool parse_parts(struct arena *arena, char *copy, struct limit *limit, st
     char *rest = NULL, *word = strtok_r(copy, " \t", &rest);
     if (!parse_subject(arena, word ? word : sign, limit, error))
         return false;
+    if (!*limit->kernel)
+        return FAIL(error, "it names no kernel");
     while ((word = strtok_r(NULL, " \t", &rest)))
         if (!parse_qualifier(word, limit, error))
             return false;
     return units_agree(limit) || FAIL(error, "that statistic is not measured in that unit");
+}
+
+bool parse_selector(struct arena *arena, const char *text, struct limit *limit, struct error *error)
+{
+    *limit = (struct limit){.text = text, .statistic = STATISTIC_HEADLINE};
+    if (strpbrk(text, "<>"))
+        return FAIL(error, "it takes no < or >: write one like 'allreduce@8:1M ranks=64'");
+    char *rest = NULL;
+    for (char *word = strtok_r(arena_copy(arena, text, strlen(text) + 1), " \t", &rest); word;
+         word = strtok_r(NULL, " \t", &rest)) {
+        const bool is_setting = strchr(word, '=');
+        if (!is_setting && (limit->kernel || limit->filter_count))
+            return FAIL(error, "'%.60s' is not NAME=VALUE", word);
+        if (!(is_setting ? parse_qualifier(word, limit, error)
+                         : parse_subject(arena, word, limit, error)))
+            return false;
+    }
+    limit->kernel = limit->kernel && *limit->kernel ? limit->kernel : NULL;
+    return limit->kernel || limit->size_count || limit->filter_count ||
+           FAIL(error, "it names no kernel");
 }
 
 bool parse_limit(struct arena *arena, const char *text, struct limit *limit, struct error *error)

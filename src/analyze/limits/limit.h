@@ -55,6 +55,10 @@ struct limit_list {
 /* What the limit points to is in `arena`. */
 bool parse_limit(struct arena *arena, const char *text, struct limit *limit, struct error *error);
 
+/* A limit's left side alone, with no statistic. Without a kernel, "@8" or "ranks=64" means any. */
+bool parse_selector(struct arena *arena, const char *text, struct limit *limit,
+                    struct error *error);
+
 /* Adds the limits of a file's bytes: one a line, with comments after '#'. */
 bool parse_limits(struct arena *arena, const char *bytes, size_t length, const char *path,
                   struct limit_list *list, struct error *error);

@@ -3,23 +3,8 @@
 #include "analyze/model/kind.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-void results_warn(struct results *results, const char *format, ...)
-{
-    char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    enum { MAX_SEARCHED = 1000 };
-    for (size_t i = 0; i < min_u64(results->warning_count, MAX_SEARCHED); i++)
-        if (!strcmp(results->warnings[i], text))
-            return;
-    APPEND(results->warnings, results->warning_count, arena_text(&results->arena, text));
-}
 
 void results_free(struct results *results)
 {
@@ -53,7 +38,31 @@ int series_order(const struct case_record *a, const struct case_record *b)
     int result = a->kernel == b->kernel ? 0 : strcmp(a->kernel, b->kernel);
     result = result ? result : ORDER_OF(a->ranks, b->ranks);
     result = result ? result : ORDER_OF(a->placement, b->placement);
+    result = result ? result : ORDER_OF(a->nodes, b->nodes);
+    result = result ? result : ORDER_OF(a->job_ranks, b->job_ranks);
     return result ? result : parameters_order(a, b);
+}
+
+uint64_t scale_of(const struct results *results, const struct case_record *record)
+{
+    return results->by_nodes ? record->nodes : record->ranks;
+}
+
+void set_parameter(struct arena *arena, struct case_record *record, const char *name,
+                   const char *value)
+{
+    const struct named_text *old = record->parameters;
+    struct named_text *list = arena_array(arena, record->parameter_count + 1, sizeof *list);
+    size_t count = 0;
+    for (size_t i = 0; i < record->parameter_count; i++)
+        if (strcmp(old[i].name, name) < 0)
+            list[count++] = old[i];
+    list[count++] = (struct named_text){arena_text(arena, name), arena_text(arena, value)};
+    for (size_t i = 0; i < record->parameter_count; i++)
+        if (strcmp(old[i].name, name) > 0)
+            list[count++] = old[i];
+    record->parameters = list;
+    record->parameter_count = count;
 }
 
 struct long_text series_title(const struct case_record *record)
@@ -75,7 +84,7 @@ bool list_has(const char *list, const char *item)
 
 bool run_holds(const struct run *run, const struct record_kind *kind)
 {
-    return kind->types ? run->kind == kind : run->case_count || !run->kind;
+    return kind->types ? run->kind == kind : run->case_count || (!run->kind && !run->left_out);
 }
 
 static bool has_kernel(const struct results *results, const struct run *run, const char *kernel)
@@ -86,9 +95,12 @@ static bool has_kernel(const struct results *results, const struct run *run, con
     return false;
 }
 
-/* Whether a later run in its file tried again what this unfinished one was doing. */
+/* Whether a later run in its file tried again what this unfinished one was doing. Another
+ * tool's log does not say what it was doing, and its next table is as likely another pair's. */
 static bool was_retried(const struct results *results, const struct run *run)
 {
+    if (run->record.tool && strcmp(run->record.tool, "netbench") != 0)
+        return false;
     const struct run *const end = results->runs + results->run_count;
     const char *last = run->case_count
                            ? results->cases[run->first_case + run->case_count - 1]->record.kernel
@@ -165,13 +177,6 @@ struct placed_series {
     size_t system, position;
 };
 
-static int by_position(const void *left, const void *right)
-{
-    const struct placed_series *a = left, *b = right;
-    return a->system != b->system ? ORDER_OF(a->system, b->system)
-                                  : ORDER_OF(a->position, b->position);
-}
-
 /* Cuts sorted entries into series, and returns how many. */
 static size_t cut_series(struct results *results, const struct entry *entries,
                          struct placed_series *placed)
@@ -207,6 +212,28 @@ static size_t cut_series(struct results *results, const struct entry *entries,
     return series_count;
 }
 
+static int by_standing(const void *left, const void *right)
+{
+    const struct placed_series *a = left, *b = right;
+    int result = ORDER_OF(a->system, b->system);
+    result = result ? result : ORDER_OF(a->series.aside, b->series.aside);
+    return result ? result : ORDER_OF(a->position, b->position);
+}
+
+/* A system's series of one kernel stand together here. */
+static void set_aside(struct placed_series *placed, size_t count)
+{
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        bool has_whole = false;
+        for (; end < count && placed[end].system == placed[first].system &&
+               !strcmp(placed[end].series.first->kernel, placed[first].series.first->kernel);
+             end++)
+            has_whole = has_whole || !placed[end].series.first->job_ranks;
+        for (size_t i = first; i < end; i++)
+            placed[i].series.aside = has_whole && placed[i].series.first->job_ranks;
+    }
+}
+
 void results_index(struct results *results)
 {
     struct arena scratch = {0};
@@ -217,10 +244,13 @@ void results_index(struct results *results)
     qsort(entries, results->case_count, sizeof *entries, by_identity);
     struct placed_series *placed = arena_array(&scratch, results->case_count, sizeof *placed);
     const size_t count = cut_series(results, entries, placed);
-    qsort(placed, count, sizeof *placed, by_position);
+    set_aside(placed, count);
+    qsort(placed, count, sizeof *placed, by_standing);
     struct series *series = arena_array(&results->arena, count, sizeof *series);
-    for (size_t i = 0; i < results->system_count; i++)
+    for (size_t i = 0; i < results->system_count; i++) {
         results->systems[i].series = series;
+        results->systems[i].series_count = 0;
+    }
     for (size_t i = 0; i < count; i++) {
         struct system *system = &results->systems[placed[i].system];
         series[i] = placed[i].series;

@@ -19,6 +19,7 @@ struct run {
     const char *path;
     bool foreign;   /* converted from another tool's output */
     bool renamed;   /* by NAME=PATH */
+    bool left_out;  /* --where or --kernel kept none of its cases */
     bool ended;     /* it has an end record */
     double seconds; /* NAN unless that gives it */
     size_t system;
@@ -35,6 +36,7 @@ struct run {
 struct result {
     struct case_record record;
     size_t run;
+    uint64_t line;   /* in its file: of its record, or of its table's title */
     bool means_only; /* from another tool, so to be compared by its mean */
 };
 
@@ -51,21 +53,33 @@ struct series {
     const struct case_record *first; /* in the files */
     const struct point *points;
     size_t count;
+    bool aside; /* run on part of a larger job, while the system has that kernel on a whole one */
 };
 
 struct system {
     const char *name;
     const char *argument;        /* the path that the user gave */
     bool named;                  /* by NAME=PATH */
-    const struct series *series; /* in the order of the files */
+    const struct series *series; /* in the order of the files, with those set aside last */
     size_t series_count;
 };
 
-/* Start from zeros, with the first three fields as wanted. */
+struct warning {
+    const char *text;
+    const char *kind; /* the same pointer for warnings of one kind */
+    bool is_note;     /* it does not change the answer */
+    bool is_detail;   /* of a note that counts such lines, so that only --verbose prints it */
+    size_t more;      /* after fold_warnings: others of its kind that it stands for */
+};
+
+/* Start from zeros, with the first group of fields as wanted. */
 struct results {
     const struct record_kind *const *kinds; /* up to NULL */
     bool keep_lines;
-    uint64_t log_ranks; /* the rank count of a log that gives none; 0 if unknown */
+    uint64_t log_ranks;            /* the rank count of a log that gives none; 0 if unknown */
+    struct path_facts *path_facts; /* --facts, or NULL */
+    bool by_nodes;                 /* a job's scale is its hosts, and not its ranks */
+    bool pools_setups;             /* for a history: unlike runs are neither parted nor warned of */
 
     struct run *runs;
     size_t run_count;
@@ -73,7 +87,7 @@ struct results {
     size_t case_count;
     struct system *systems;
     size_t system_count;
-    const char **warnings; /* about the files, each naming its file and line */
+    struct warning *warnings;
     size_t warning_count;
     struct stat *files;
     size_t file_count;
@@ -83,13 +97,27 @@ struct results {
 /* Fills in each system's series from its runs. results_load ends with this. */
 void results_index(struct results *results);
 
-/* A warning that was already given is not repeated. */
+/* warnings.c. One that was already given is not repeated. A format is a kind of warning. */
 void results_warn(struct results *results, const char *format, ...) PRINTF_LIKE(2, 3);
+void results_note(struct results *results, const char *format, ...) PRINTF_LIKE(2, 3);
+void results_add_warning(struct results *results, struct warning warning); /* copies the text */
+
+/* In the order for printing: notes first. Unless `verbose`, the first of a kind stands for the rest
+ * where there are many. The list is in the arena. */
+size_t fold_warnings(struct results *results, bool verbose, const struct warning **list);
+
 void results_free(struct results *results);
 
 /* Orders cases by all that identifies them but their size. 0 means one series. */
 int series_order(const struct case_record *a, const struct case_record *b);
 int parameters_order(const struct case_record *a, const struct case_record *b);
+
+/* The ranks of a case, or under --by nodes its hosts. 0 if unknown. */
+uint64_t scale_of(const struct results *results, const struct case_record *record);
+
+/* Sets one of a case's parameters, in a new sorted list. */
+void set_parameter(struct arena *arena, struct case_record *record, const char *name,
+                   const char *value);
 
 /* "allreduce, 4 ranks, inter-node, op=max". */
 struct long_text series_title(const struct case_record *record);

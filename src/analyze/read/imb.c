@@ -34,7 +34,7 @@ struct imb_table {
     uint64_t title_line; /* 0 outside a table */
     const char *name;
     bool aggregate, has_rows;
-    uint64_t processes, groups;
+    uint64_t processes, groups, idle;
     enum imb_column columns[WORD_LIMIT];
     size_t column_count;
     struct case_record model; /* no kernel if the table is not understood */
@@ -111,7 +111,7 @@ static void choose_kernel(struct reader *reader, const struct banner *banner,
 {
     struct case_record *model = &table->model;
     const char *kernel = kernel_for_alias(table->name);
-    model->ranks = table->processes ? table->processes : reader->results->log_ranks;
+    model->ranks = table->processes ? table->processes : reader->ranks;
     table->messages = 1;
     if (!kernel)
         return;
@@ -131,6 +131,8 @@ static void choose_kernel(struct reader *reader, const struct banner *banner,
              (kernel_has(kernel, IS_ONE_SIDED) && facts_of(kernel)->messages == TWO_A_PAIR))
         reader_set_parameter(reader, model, "mode", table->aggregate ? "aggregate" : "single");
     model->kernel = kernel;
+    if (table->idle)
+        model->job_ranks = table->idle + table->processes * max_u64(1, table->groups);
     if (banner->is_ext && strcmp(kernel, "win-create") != 0)
         reader_set_parameter(reader, model, "rma-sync", "fence");
     /* IMB-P2P's patterns only resemble ours. */
@@ -286,6 +288,8 @@ static bool take_comment(struct reader *reader, struct imb *imb, const char *com
             table->groups = count_after(comment, "(");
             table->processes = count_after(comment, "groups of");
         }
+        if (strstr(comment, "additional process"))
+            table->idle = count_after(comment, "(");
         if (after(comment, "MODE:"))
             table->aggregate = !strstr(comment, "NON-");
         if (imb->banner.version && !table->title_line)

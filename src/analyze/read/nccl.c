@@ -117,7 +117,7 @@ static void add_table(struct reader *reader, const struct nccl *nccl)
     }
     model.ranks = blocks >= 2 && is_size(blocks) ? (uint64_t)blocks
                   : nccl->ranks                  ? nccl->ranks
-                                                 : reader->results->log_ranks;
+                                                 : reader->ranks;
     model.iterations = nccl->iterations;
     if (nccl->first_host)
         model.placement = nccl->several_hosts ? PLACEMENT_INTER_NODE : PLACEMENT_INTRA_NODE;

@@ -95,9 +95,8 @@ static void take_title(struct reader *reader, struct osu *osu, const char *title
     osu->version = version ? arena_text(&reader->results->arena, version + 2) : NULL;
     osu->model.kernel = kernel;
     if (kernel)
-        osu->model.ranks = facts_of(kernel)->facts & (IS_COLLECTIVE | IN_ALL_PAIRS)
-                               ? reader->results->log_ranks
-                               : 2;
+        osu->model.ranks =
+            facts_of(kernel)->facts & (IS_COLLECTIVE | IN_ALL_PAIRS) ? reader->ranks : 2;
     static const char *const devices[] = {"-cuda", "-rocm", "-openacc", "-sycl"};
     for (size_t i = 0; i < LENGTH(devices); i++)
         if (strcasestr(title, devices[i]))

@@ -249,10 +249,15 @@ enum read_outcome read_stream(struct results *results, FILE *in, const char *pat
     struct arena scratch = {0};
     struct file_reading reading = {
         .reader = {results, arena_text(&results->arena, path), 1, results->run_count, 0}};
+    const struct job_facts facts = facts_of_path(results, path);
+    const size_t first_case = results->case_count;
+    reading.reader.ranks = facts.ranks ? facts.ranks : results->log_ranks;
     for (size_t i = 0; i < LENGTH(formats); i++)
         reading.states[i] = arena_array(&scratch, 1, formats[i]->state_size);
     enum read_outcome outcome = take_lines(&reading, in, error);
     close_formats(&reading);
+    if (facts.hosts)
+        apply_job_facts(results, &facts, first_case);
     if (outcome == READ_FINE)
         jsonl_close(&reading.reader, &reading.jsonl);
     if (outcome == READ_FINE && !found_results(&reading.reader)) {

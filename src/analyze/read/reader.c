@@ -17,9 +17,12 @@ void reader_warn(struct reader *reader, uint64_t line, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (++reader->warning_count <= WARNING_LIMIT + 1)
-        results_warn(reader->results, "%s:%" PRIu64 ": %s", reader->path, line,
-                     reader->warning_count <= WARNING_LIMIT ? text : "and more from here on");
+    if (++reader->warning_count > WARNING_LIMIT + 1)
+        return;
+    struct error placed;
+    error_set(&placed, "%s:%" PRIu64 ": %s", reader->path, line,
+              reader->warning_count <= WARNING_LIMIT ? text : "and more from here on");
+    results_add_warning(reader->results, (struct warning){placed.text, format});
 }
 
 struct run *reader_add_run(struct reader *reader)
@@ -50,14 +53,28 @@ struct run *reader_run_of(struct reader *reader, const char *tool, const char *v
     return run;
 }
 
+/* Files of the first release, and most logs, leave this to be worked out. */
+static uint64_t implied_nodes(const struct case_record *record, const struct run_record *run)
+{
+    if (record->placement != PLACEMENT_INTER_NODE)
+        return record->placement == PLACEMENT_INTRA_NODE;
+    if (record->ranks == 2 || run->host_count == 2)
+        return 2;
+    return record->ranks == run->ranks && run->host_count > 1 ? run->host_count : 0;
+}
+
 struct result *reader_add_case(struct reader *reader, const struct case_record *record)
 {
     struct results *results = reader->results;
     struct run *run = &results->runs[results->run_count - 1];
     const bool other_tool = run->record.tool && strcmp(run->record.tool, "netbench") != 0;
     struct result *result = arena_array(&results->arena, 1, sizeof *result);
-    *result = (struct result){*record, results->run_count - 1,
+    *result = (struct result){*record, results->run_count - 1, reader->line,
                               run->foreign || other_tool || !isfinite(record->time.median)};
+    if (!record->nodes)
+        result->record.nodes = implied_nodes(record, &run->record);
+    if (run->foreign)
+        result->record.source = reader->path;
     results->cases = grow(results->cases, results->case_count, sizeof(void *));
     results->cases[results->case_count++] = result;
     run->case_count++;
@@ -67,19 +84,7 @@ struct result *reader_add_case(struct reader *reader, const struct case_record *
 void reader_set_parameter(struct reader *reader, struct case_record *record, const char *name,
                           const char *value)
 {
-    struct arena *arena = &reader->results->arena;
-    const struct named_text *old = record->parameters;
-    struct named_text *list = arena_array(arena, record->parameter_count + 1, sizeof *list);
-    size_t count = 0;
-    for (size_t i = 0; i < record->parameter_count; i++)
-        if (strcmp(old[i].name, name) < 0)
-            list[count++] = old[i];
-    list[count++] = (struct named_text){arena_text(arena, name), arena_text(arena, value)};
-    for (size_t i = 0; i < record->parameter_count; i++)
-        if (strcmp(old[i].name, name) > 0)
-            list[count++] = old[i];
-    record->parameters = list;
-    record->parameter_count = count;
+    set_parameter(&reader->results->arena, record, name, value);
 }
 
 void reader_split_size(struct reader *reader, struct case_record *record)

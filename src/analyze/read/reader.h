@@ -2,6 +2,7 @@
 #ifndef NETBENCH_ANALYZE_READ_READER_H
 #define NETBENCH_ANALYZE_READ_READER_H
 
+#include "analyze/read/path_facts.h"
 #include "analyze/read/read.h"
 
 enum { WORD_LIMIT = 48, LOG_LINE_LIMIT = 2048, PARAMETER_LIMIT = 16 };
@@ -12,6 +13,7 @@ struct reader {
     uint64_t line;
     size_t first_run; /* of this file */
     size_t warning_count;
+    uint64_t ranks; /* of a table that gives none, from --facts or --log-ranks; or 0 */
 };
 
 /* A line of a log, without its launcher's prefixes and outer spaces. */

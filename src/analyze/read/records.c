@@ -176,6 +176,11 @@ static void read_identity(struct fields *fields, json_t *json, struct case_recor
     for (enum placement i = PLACEMENT_INTRA_NODE; placement && i <= PLACEMENT_INTER_NODE; i++)
         if (!strcmp(placement, placement_name(i)))
             record->placement = i;
+    record->nodes = field_count(fields, json, "nodes");
+    record->job_ranks = field_count(fields, json, "job_ranks");
+    record->source = field_text(fields, json, "source");
+    if (field(json, "hosts"))
+        record->hosts = texts(fields, field(json, "hosts"), &record->host_count);
     record->parameters = named_texts(fields, field(json, "parameters"), &record->parameter_count);
     for (enum case_status i = CASE_OK; status && i <= CASE_FAILED; i++)
         if (!strcmp(status, case_status_name(i)))

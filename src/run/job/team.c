@@ -10,15 +10,18 @@ struct team team_form(const struct job *job, const int *members, int size)
     struct team team = {size, allocate((size_t)size, sizeof *members), -1, MPI_COMM_NULL,
                         PLACEMENT_INTRA_NODE};
     const int *host_of = job->hosts.map.host_of;
-    bool is_world = size == job->ranks;
+    bool is_world = size == job->ranks, *spanned = allocate((size_t)job->ranks, sizeof *spanned);
     for (int i = 0; i < size; i++) {
         team.members[i] = members[i];
         is_world = is_world && members[i] == i;
         if (members[i] == job->rank)
             team.rank = i;
-        if (host_of[members[i]] != host_of[members[0]])
-            team.placement = PLACEMENT_INTER_NODE;
+        team.nodes += !spanned[host_of[members[i]]];
+        spanned[host_of[members[i]]] = true;
     }
+    free(spanned);
+    if (team.nodes > 1)
+        team.placement = PLACEMENT_INTER_NODE;
     /* Libraries have short cuts for MPI_COMM_WORLD, which programs and other benchmarks take. */
     if (is_world) {
         team.comm = MPI_COMM_WORLD;

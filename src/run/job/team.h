@@ -10,6 +10,7 @@ struct team {
     int rank;      /* this rank's place among them, or -1 */
     MPI_Comm comm; /* MPI_COMM_NULL on an idle rank */
     enum placement placement;
+    int nodes; /* hosts that it spans */
 };
 
 /* Collective over the members only; any other rank may call it too, and gets an idle team. */

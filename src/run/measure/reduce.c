@@ -26,6 +26,8 @@ struct case_record case_identity(const struct series_state *state, const struct 
     record.bytes = current->bytes;
     record.ranks = state->kernel->team == TEAM_ONE ? 2 : (uint64_t)state->team->size;
     record.placement = placement_of(state);
+    if (record.placement == state->team->placement)
+        record.nodes = (uint64_t)state->team->nodes;
     record.parameters = state->measurement->parameters.items;
     record.parameter_count = state->measurement->parameters.count;
     record.status = current->status;

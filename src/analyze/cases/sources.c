@@ -1,0 +1,153 @@
+/* The files and hosts behind a figure. */
+#include "analyze/cases/cases.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+const char *file_of(const struct results *results, const struct result *result)
+{
+    return result->record.source ? result->record.source : results->runs[result->run].path;
+}
+
+struct host_list hosts_of(const struct results *results, const struct result *result)
+{
+    const struct case_record *record = &result->record;
+    const struct run_record *run = &results->runs[result->run].record;
+    if (record->host_count)
+        return (struct host_list){record->hosts, record->host_count};
+    if (record->pair[0] && record->pair[1])
+        return (struct host_list){record->pair, strcmp(record->pair[0], record->pair[1]) ? 2 : 1};
+    return (struct host_list){run->hosts, run->host_count};
+}
+
+bool has_host(struct host_list hosts, const char *name)
+{
+    for (size_t i = 0; i < hosts.count; i++)
+        if (!strcmp(hosts.names[i], name))
+            return true;
+    return false;
+}
+
+static struct long_text name_hosts(struct host_list hosts)
+{
+    enum { MAX_NAMED = 4 };
+    struct long_text text = {""};
+    for (size_t i = 0; i < min_u64(hosts.count, MAX_NAMED); i++)
+        long_text_add(&text, ", ", "%s", hosts.names[i]);
+    if (hosts.count > MAX_NAMED)
+        long_text_add(&text, " ", "and %zu more", hosts.count - MAX_NAMED);
+    return text;
+}
+
+/* With its line, if the file holds other runs too. */
+static struct long_text name_source(const struct results *results, const struct result *result,
+                                    bool with_hosts)
+{
+    const struct run *run = &results->runs[result->run];
+    const bool is_shared = (result->run > 0 && run[-1].path == run->path) ||
+                           (result->run + 1 < results->run_count && run[1].path == run->path);
+    const struct host_list hosts = hosts_of(results, result);
+    struct long_text text = text_of("%s", file_of(results, result));
+    if (is_shared && (run->foreign || !result->record.source))
+        long_text_add(&text, "", ":%" PRIu64, result->line);
+    if (with_hosts && hosts.count)
+        long_text_add(&text, " ", "(%s)", name_hosts(hosts).text);
+    return text;
+}
+
+struct long_text name_sources(const struct results *results, const struct result *const *list,
+                              size_t count, bool with_hosts)
+{
+    enum { MAX_NAMED = 4, ROOM = 380 };
+    struct long_text text = {""};
+    size_t named = 0;
+    for (; named < min_u64(count, MAX_NAMED); named++) {
+        const struct long_text one = name_source(results, list[named], with_hosts);
+        if (named && strlen(text.text) + strlen(one.text) > ROOM)
+            break;
+        long_text_add(&text, ", ", "%s", one.text);
+    }
+    if (named < count)
+        long_text_add(&text, " ", "and %zu more", count - named);
+    return text;
+}
+
+static bool misses(const struct checker *checker, const struct case_record *record)
+{
+    double value = limit_figure(checker->limit, record);
+    struct limit_outcome alone = {0};
+    if (record->status != CASE_OK || !isfinite(value))
+        return record->status == CASE_FAILED;
+    judge_values(checker, &value, 1, &alone);
+    return !alone.passed;
+}
+
+static size_t count_with(const struct results *results, const struct result *const *list,
+                         size_t count, const char *host)
+{
+    size_t with = 0;
+    for (size_t i = 0; i < count; i++)
+        with += has_host(hosts_of(results, list[i]), host);
+    return with;
+}
+
+/* Those in every repeat that missed and in none that met the limit. Failing that, those in every
+ * one of several that missed, unless all of those ran on the same hosts. */
+static struct host_list common_hosts(struct results *results, const struct result *const *list,
+                                     size_t missed, size_t count)
+{
+    const struct host_list first = hosts_of(results, list[0]);
+    const char **shared =
+        (const char **)arena_array(&results->arena, 2 * first.count, sizeof(void *));
+    const char **only = shared + first.count;
+    size_t shared_count = 0, only_count = 0;
+    for (size_t i = 0; i < first.count; i++) {
+        if (count_with(results, list, missed, first.names[i]) < missed)
+            continue;
+        shared[shared_count++] = first.names[i];
+        if (count > missed && !count_with(results, list + missed, count - missed, first.names[i]))
+            only[only_count++] = first.names[i];
+    }
+    if (only_count)
+        return (struct host_list){only, only_count};
+    return (struct host_list){shared, shared_count < first.count ? shared_count : 0};
+}
+
+void name_misses(struct checker *checker, const struct point *point, struct limit_outcome *outcome)
+{
+    enum { MAX_LISTED = 20 };
+    struct results *results = checker->results;
+    struct arena *arena = &results->arena;
+    const struct result **list =
+        (const struct result **)arena_array(arena, point->count, sizeof(void *));
+    const char **files = (const char **)arena_array(arena, point->count, sizeof(void *));
+    size_t missed = 0;
+    for (size_t i = 0; i < point->count; i++)
+        if (misses(checker, &point->repeats[i]->record)) {
+            files[missed] = file_of(results, point->repeats[i]);
+            list[missed++] = point->repeats[i];
+        }
+    size_t count = missed;
+    for (size_t i = 0; i < point->measured; i++)
+        if (!misses(checker, &point->repeats[i]->record))
+            list[count++] = point->repeats[i];
+    if (!missed || (count == 1 && !list[0]->record.source))
+        return;
+    const struct host_list common = common_hosts(results, list, missed, count);
+    const char *text = arena_format(arena, "%s; missed in", outcome->finding);
+    for (size_t i = 0; i < min_u64(missed, outcome->passed ? 1 : MAX_LISTED); i++)
+        text = arena_format(arena, "%s%s %s", text, i ? "," : "",
+                            name_source(results, list[i], true).text);
+    if (missed > (outcome->passed ? 1 : MAX_LISTED))
+        text = arena_format(arena, "%s and %zu more", text,
+                            missed - (outcome->passed ? 1 : MAX_LISTED));
+    if (common.count)
+        text = arena_format(arena, "%s; host%s in common: %s", text, plural(common.count),
+                            name_hosts(common).text);
+    outcome->finding = text;
+    outcome->sources = files;
+    outcome->source_count = missed;
+    outcome->common_hosts = common.names;
+    outcome->common_count = common.count;
+}
