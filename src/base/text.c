@@ -61,8 +61,8 @@ struct long_text text_of(const char *format, ...)
 
 bool has_ending(const char *path, const char *ending)
 {
-    const char *own = strrchr(path, '.');
-    return own && !strcasecmp(own, ending);
+    const size_t length = strlen(path), wanted = strlen(ending);
+    return length >= wanted && !strcasecmp(path + length - wanted, ending);
 }
 
 static int by_name(const void *left, const void *right)

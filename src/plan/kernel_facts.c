@@ -18,6 +18,12 @@
     {"ineighbor-" name, IS_COLLECTIVE | IN_BLOCKS | AMONG_NEIGHBORS, MOVES_ONE,                    \
      "MPI Non-blocking Neighborhood " nonblocking_title " Latency", {"osu_ineighbor_" name}}
 
+/* perftest's three tests of one verb. */
+#define VERB_FORMS(verb)                                                                           \
+    {"rdma" verb "-latency", IS_BELOW_MPI},                                                        \
+    {"rdma" verb "-bandwidth", IS_BELOW_MPI | GIVES_RATE},                                         \
+    {"rdma" verb "-bibandwidth", IS_BELOW_MPI | GIVES_RATE, TWO_A_PAIR}
+
 const struct kernel_facts kernel_table[] = {
     {"pingpong", IS_PINGPONG | SHOWS_LATENCY, MOVES_ONE, "MPI Latency",
      {"osu_latency", "osu_latency_mp", "PingPong", "PingPongSpecificSource"}},
@@ -106,6 +112,15 @@ const struct kernel_facts kernel_table[] = {
     {"win-create", .aliases = {"Window"}},
     {"connect-pingpong", IS_PINGPONG},
     {"spawn-pingpong", IS_PINGPONG},
+
+    VERB_FORMS("-write"),
+    VERB_FORMS("-read"),
+    VERB_FORMS("-send"),
+    VERB_FORMS("-atomic"),
+    VERB_FORMS(""),
+    {"tcp-bandwidth", IS_BELOW_MPI | GIVES_RATE},
+    {"tcp-bibandwidth", IS_BELOW_MPI | GIVES_RATE, TWO_A_PAIR},
+    {"udp-bandwidth", IS_BELOW_MPI | GIVES_RATE},
     {0},
 };
 /* clang-format on */
@@ -113,7 +128,7 @@ const struct kernel_facts kernel_table[] = {
 const struct kernel_facts *facts_of(const char *kernel)
 {
     const struct kernel_facts *row = kernel_table;
-    while (row->name && strcmp(row->name, kernel) != 0)
+    while (row->name && (*row->name != *kernel || strcmp(row->name, kernel) != 0))
         row++;
     return row;
 }

@@ -27,7 +27,8 @@ fuzz-$(1): $(BUILD)/fuzz/$(2)
 	@echo "$(1): $$$$(tail -n 1 $(BUILD)/fuzz/$(1).log)"
 endef
 
-$(foreach tool,osu imb nccl netpipe,$(eval $(call fuzz_run,$(tool),results,tests/fixtures/$(tool).txt)))
+$(foreach tool,osu imb nccl netpipe perftest iperf3,$(eval $(call fuzz_run,$(tool),results,$(wildcard \
+	tests/fixtures/$(tool).txt tests/fixtures/logs/$(tool)*))))
 $(eval $(call fuzz_run,jsonl,results,tests/fixtures/*.jsonl))
 $(foreach kind,suite scan congestion profile,$(eval \
 	$(call fuzz_run,$(kind),results,tests/fixtures/released/$(kind)*.jsonl,16384)))

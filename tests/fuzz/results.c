@@ -33,6 +33,7 @@ static const struct {
     {&show_command, "show|@|--format=jsonl"},
     {&show_command, "show|@|--format=csv"},
     {&show_command, "show|@|--format=osu"},
+    {&show_command, "show|@|--where=@8:1K|--facts=fd/{nodes}|--by=nodes|--verbose"},
     {&compare_command, "compare|@|@|--format=markdown"},
     {&check_command, "check|@|--expect=pingpong<2us|--worst|--format=junit"},
     {&check_command, "check|@|--expect=link>11GB/s|--expect=link<2us"},

@@ -83,6 +83,9 @@ void sort_out_repeats(struct results *results);
 /* panels.c: in the order of their kinds. Each chart's subject is a struct panel. */
 void add_panels(struct results *results, struct chart_list *request);
 
+/* wire.c: a sentence or a record, if the system has rates of both MPI and the wire below it. */
+void write_wire_share(FILE *out, struct output_style style, const struct system *system);
+
 /* fit_text.c: the models of a system's links, as a table or as JSON Lines. */
 void write_fits(FILE *out, struct output_style style, const struct system *system);
 

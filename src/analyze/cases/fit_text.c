@@ -49,4 +49,5 @@ void write_fits(FILE *out, struct output_style style, const struct system *syste
                       fit_switches(&fit).text, text_of("%.1f%%", 100 * fit.residual).text);
     }
     table_write(out, style.markup, &table);
+    write_wire_share(out, style, system);
 }

@@ -39,7 +39,8 @@ static void write_stored(FILE *out, const struct run *run)
         const struct stored_line *line = &run->lines[i];
         if (run->renamed && !strcmp(line->type, "run"))
             write_renamed(out, line->text, run->record.label);
-        else if (strcmp(line->type, "fit") != 0) /* made afresh from all the runs */
+        else if (strcmp(line->type, "fit") != 0 &&
+                 strcmp(line->type, "wire") != 0) /* made afresh */
             fprintf(out, "%s\n", line->text);
     }
 }

@@ -28,12 +28,12 @@ struct banner {
     const char *datatype, *reduction_type, *op;
     double release; /* 3.2, 4.1, 2019; 0 if the banner is missing */
     bool is_ext, is_p2p, awaits_command;
+    bool is_whole; /* it lists its benchmarks, so this is no excerpt, and it must reach its end */
 };
 
 struct imb_table {
-    uint64_t title_line; /* 0 outside a table */
     const char *name;
-    bool aggregate, has_rows;
+    bool aggregate;
     uint64_t processes, groups, idle;
     enum imb_column columns[WORD_LIMIT];
     size_t column_count;
@@ -46,14 +46,26 @@ struct imb_table {
 struct imb {
     struct banner banner;
     struct imb_table table;
+    bool goes_on; /* the table is ending because the job went on, or ended well */
 };
 
 static void close_table(struct reader *reader, void *state)
 {
-    struct imb_table *table = &((struct imb *)state)->table;
-    if (table->title_line && !table->has_rows && (table->model.kernel || !table->column_count))
-        reader_warn(reader, table->title_line, "IMB's %s has no rows", table->name);
-    *table = (struct imb_table){0};
+    struct imb *imb = state;
+    if (imb->banner.is_whole && imb->banner.release >= 3.2 && !imb->goes_on &&
+        !reader->table.unfinished)
+        table_lose(
+            reader, reader->table.title_line,
+            "IMB stopped in %s, before MPI_Finalize: its job was killed, or is still running",
+            imb->table.name);
+    imb->table = (struct imb_table){0};
+    imb->goes_on = false;
+}
+
+static const char *find_title(const char *text)
+{
+    const char *banner = strstr(text, "MPI Benchmark") ? find_last(text, "# Intel") : NULL;
+    return banner ? banner : find_last(text, "# Benchmarking ");
 }
 
 static void take_banner_line(struct reader *reader, struct banner *banner, const char *comment)
@@ -64,6 +76,7 @@ static void take_banner_line(struct reader *reader, struct banner *banner, const
         banner->command = arena_text(arena, comment);
     if (*comment)
         banner->awaits_command = after(comment, "Calling sequence");
+    banner->is_whole = banner->is_whole || after(comment, "List of Benchmarks");
     if (after(comment, "Date"))
         banner->date = arena_text(arena, value);
     else if (after(comment, "System"))
@@ -120,8 +133,7 @@ static void choose_kernel(struct reader *reader, const struct banner *banner,
         kernel = "multi-pingpong";
         model->ranks *= max_u64(1, table->groups);
     } else if (table->groups > 1) {
-        reader_set_parameter(reader, model, "groups",
-                             arena_format(&reader->results->arena, "%.0f", (double)table->groups));
+        reader_set_count(reader, model, "groups", table->groups);
     }
     if (!strcmp(kernel, "msgrate") && model->ranks == 2)
         kernel = "bandwidth";
@@ -146,6 +158,8 @@ static void take_header(struct reader *reader, struct imb *imb, const struct log
     const struct banner *banner = &imb->banner;
     table->model = case_record_blank();
     table->last = NULL;
+    table_restart(reader);
+    reader->table.is_refused = false;
     table->column_count = line->count;
     bool has_figure = false;
     for (size_t i = 0; i < line->count; i++) {
@@ -156,8 +170,8 @@ static void take_header(struct reader *reader, struct imb *imb, const struct log
         choose_kernel(reader, banner, table);
     const char *kernel = table->model.kernel;
     if (!kernel) {
-        reader_warn(reader, table->title_line,
-                    "IMB's table of %s is left out: netbench has no kernel like it", table->name);
+        table_refuse(reader, reader->table.title_line,
+                     "IMB's table of %s is left out: netbench has no kernel like it", table->name);
         return;
     }
     const bool reduces = kernel_has(kernel, REDUCES);
@@ -168,7 +182,7 @@ static void take_header(struct reader *reader, struct imb *imb, const struct log
         reader_set_parameter(reader, &table->model, "op", banner->op);
     if (banner->release <= 0 && kernel_has(kernel, REDUCES | IN_BLOCKS))
         reader_warn(
-            reader, table->title_line,
+            reader, reader->table.title_line,
             "with no banner to give IMB's version, sizes are taken to be blocks, as from 2019");
 }
 
@@ -219,19 +233,12 @@ static void add_case(struct reader *reader, struct imb *imb, const struct case_r
                      double group)
 {
     struct imb_table *table = &imb->table;
-    const struct banner *banner = &imb->banner;
-    table->has_rows = true;
     if (group > 0 && table->last && table->last->record.bytes == record->bytes &&
         table->last->record.status == record->status) {
         merge_group(table, record);
         return;
     }
-    struct run_record *run = &reader_run_of(reader, "IMB", banner->version)->record;
-    run->date = banner->date;
-    run->system = banner->system;
-    run->command = banner->command;
-    run->mpi_standard = banner->mpi_standard;
-    table->last = reader_add_case(reader, record);
+    table->last = table_add_case(reader, record);
     table->merged = 1;
 }
 
@@ -250,11 +257,21 @@ static bool take_row(struct reader *reader, struct imb *imb, const struct log_li
     if (after(excuse, "time-out") || after(excuse, "out-of-mem") || after(excuse, "int-overflow")) {
         record.status = CASE_SKIPPED;
         record.reason = arena_text(&reader->results->arena, strstr(line->text, excuse));
-    } else if (count < table->column_count) {
+    } else if (count != table->column_count || line->count != count) {
         return false;
     }
-    if (!is_size(values[BYTES]))
+    if (!is_size(values[BYTES]) || !count ||
+        (isfinite(values[REPETITIONS]) && !is_size(values[REPETITIONS])))
         return false;
+    /* Under -msglen the sizes come in any order, but only the groups of one size share it. */
+    if (table->last && !(values[GROUP] > 0) &&
+        fabs(values[BYTES] - reader->table.last_size) < 0.5) {
+        table_lose(reader, reader->line,
+                   "a size comes twice, as when two programs write one log: the row is left out");
+        return true;
+    }
+    if (!table_admits(reader, line, values[BYTES]))
+        return true;
     record.bytes = (uint64_t)values[BYTES];
     if (kernel_has(record.kernel, REDUCES | IN_BLOCKS) && !strstr(record.kernel, "block") &&
         imb->banner.release > 0 && imb->banner.release < 2019)
@@ -266,33 +283,53 @@ static bool take_row(struct reader *reader, struct imb *imb, const struct log_li
     return true;
 }
 
+static void begin_table(struct reader *reader, struct imb *imb, const char *name)
+{
+    const struct banner *banner = &imb->banner;
+    imb->goes_on = true;
+    table_begin(reader, &imb_format, imb, "IMB");
+    imb->goes_on = false;
+    struct run_record *setup = &reader->table.setup;
+    setup->version = banner->version;
+    setup->date = banner->date;
+    setup->system = banner->system;
+    setup->command = banner->command;
+    setup->mpi_standard = banner->mpi_standard;
+    reader->table.has_any_sizes = true;
+    /* Until its rank count comes, this may be any comment that starts with that word. */
+    reader->table.is_refused = !banner->is_whole;
+    name = after(name, "Multi-") ? after(name, "Multi-") : name;
+    imb->table.name = arena_format(&reader->results->arena, "%.*s", (int)strcspn(name, " "), name);
+}
+
 static bool take_comment(struct reader *reader, struct imb *imb, const char *comment)
 {
     struct imb_table *table = &imb->table;
+    const bool is_open = reader->owner == &imb_format;
     const char *name = after(comment, "Benchmarking ");
     if (name) {
-        close_table(reader, imb);
-        table->title_line = reader->line;
-        name = after(name, "Multi-") ? after(name, "Multi-") : name;
-        table->name = arena_format(&reader->results->arena, "%.*s", (int)strcspn(name, " "), name);
-    } else if (strstr(comment, "MPI Benchmark") && !after(comment, "OSU")) {
-        close_table(reader, imb);
+        begin_table(reader, imb, name);
+    } else if (after(comment, "Intel") && strstr(comment, "MPI Benchmark")) {
+        table_end(reader);
         start_banner(reader, &imb->banner, comment);
     } else if (after(comment, "All processes entering")) {
-        close_table(reader, imb);
-        return false;
+        imb->goes_on = true;
+        table_end(reader);
+        imb->banner.is_whole = imb->goes_on = false;
     } else {
-        if (after(comment, "#processes"))
+        if (is_open && after(comment, "#processes")) {
             table->processes = count_after(comment, "=");
-        if (strstr(comment, "groups of")) {
+            reader->table.is_refused = false;
+        }
+        if (is_open && strstr(comment, "groups of")) {
             table->groups = count_after(comment, "(");
             table->processes = count_after(comment, "groups of");
         }
-        if (strstr(comment, "additional process"))
+        if (is_open && strstr(comment, "additional process"))
             table->idle = count_after(comment, "(");
-        if (after(comment, "MODE:"))
+        if (is_open && after(comment, "MODE:"))
             table->aggregate = !strstr(comment, "NON-");
-        if (imb->banner.version && !table->title_line)
+        if (imb->banner.version && !reader->table.title_line)
             take_banner_line(reader, &imb->banner, comment);
         return false;
     }
@@ -302,18 +339,16 @@ static bool take_comment(struct reader *reader, struct imb *imb, const char *com
 static bool take_line(struct reader *reader, void *state, const struct log_line *line)
 {
     struct imb *imb = state;
-    struct imb_table *table = &imb->table;
-    if (table->title_line && strstr(line->text, "#repetitions")) {
+    const bool is_open = reader->owner == &imb_format;
+    if (is_open && strstr(line->text, "#repetitions")) {
         take_header(reader, imb, line);
         return true;
     }
     if (*line->text == '#')
         return take_comment(reader, imb, after(line->text, "#"));
-    if (!table->column_count || !isfinite(line->numbers[0]))
-        return false;
-    if (table->model.kernel && !take_row(reader, imb, line))
-        reader_warn(reader, reader->line, "a row that does not fit its table is left out");
-    return true;
+    /* -show_tail puts a list of times under each row. */
+    return is_open && imb->table.model.kernel &&
+           (after(line->text, "[ ") || take_row(reader, imb, line));
 }
 
-const struct log_format imb_format = {sizeof(struct imb), take_line, close_table};
+const struct log_format imb_format = {sizeof(struct imb), find_title, take_line, close_table};

@@ -5,18 +5,39 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <glob.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { DIRECTORY_DEPTH_LIMIT = 8 };
+#define WAITING_ENDING ".waiting-??????"
 
-static bool was_read(const struct results *results, size_t since, const struct stat *file)
+struct walk {
+    struct results *results;
+    void *seen;   /* the files and directories of this argument, for tsearch */
+    size_t empty; /* files with no results, of all arguments */
+};
+
+static int by_inode(const void *left, const void *right)
 {
-    for (size_t i = since; i < results->file_count; i++)
-        if (results->files[i].st_ino == file->st_ino && results->files[i].st_dev == file->st_dev)
-            return true;
-    return false;
+    const struct stat *a = left, *b = right;
+    return a->st_ino != b->st_ino ? ORDER_OF(a->st_ino, b->st_ino) : ORDER_OF(a->st_dev, b->st_dev);
+}
+
+static bool is_new(struct walk *walk, const struct stat *file)
+{
+    const struct stat *copy = arena_copy(&walk->results->arena, file, sizeof *file);
+    const struct stat *const *kept =
+        (const struct stat *const *)tsearch(copy, &walk->seen, by_inode);
+    require_room(kept);
+    return *kept == copy;
+}
+
+static void keep_key(void *key)
+{
+    (void)key;
 }
 
 static enum read_outcome load_file(struct results *results, const char *path, struct error *error)
@@ -29,11 +50,6 @@ static enum read_outcome load_file(struct results *results, const char *path, st
     }
     if (fstat(fileno(in), &file) == 0)
         APPEND(results->files, results->file_count, file);
-    glob_t waiting;
-    if (!glob(arena_format(&results->arena, "%s.waiting-??????", path), 0, NULL, &waiting))
-        results_warn(results, "%s holds a run for this file, of a job that runs still or died",
-                     waiting.gl_pathv[0]);
-    globfree(&waiting);
     const enum read_outcome outcome = read_stream(results, in, path, error);
     if (in != stdin)
         fclose(in);
@@ -47,60 +63,101 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.' && !is_trace;
 }
 
-static bool load_directory(struct results *results, const char *path, size_t first_file, int depth,
-                           struct error *error);
-
-static bool load_entry(struct results *results, const char *path, size_t first_file, int depth,
-                       struct error *error)
+/* What was said of a file with no results is for --verbose, unless it tells of a failed job. */
+static void pass_over(struct walk *walk, size_t first_warning, const char *why)
 {
+    struct results *results = walk->results;
+    for (size_t i = first_warning; i < results->warning_count; i++) {
+        struct warning *warning = &results->warnings[i];
+        if (strstr(warning->kind, "a table that is not understood"))
+            *warning = (struct warning){warning->text, .is_note = true, .is_detail = true};
+    }
+    results_add_warning(results, (struct warning){why, .is_note = true, .is_detail = true});
+    walk->empty++;
+}
+
+static bool load_directory(struct walk *walk, const char *path, int depth, struct error *error);
+
+static bool load_entry(struct walk *walk, const char *path, int depth, struct error *error)
+{
+    struct results *results = walk->results;
+    const size_t warnings = results->warning_count;
     struct stat file;
-    if (stat(path, &file) != 0)
-        return FAIL(error, "cannot read %s: %s", path, strerror(errno));
+    if (stat(path, &file) != 0) {
+        if (errno != ENOENT && errno != ELOOP)
+            return FAIL(error, "cannot read %s: %s", path, strerror(errno));
+        results_warn(results, "%s is a link to nothing, and is passed over", path);
+        return true;
+    }
     /* A link such as latest.jsonl must not count as a repeat. */
-    if (was_read(results, first_file, &file))
+    if (!is_new(walk, &file))
         return true;
     if (S_ISDIR(file.st_mode))
-        return load_directory(results, path, first_file, depth + 1, error);
+        return load_directory(walk, path, depth + 1, error);
     if (!S_ISREG(file.st_mode))
         return true;
     const enum read_outcome outcome = load_file(results, path, error);
     if (outcome == READ_NOTHING)
+        pass_over(walk, warnings, error->text);
+    if (outcome == READ_UNREAD)
         results_warn(results, "%s; left out", error->text);
+    if (!fnmatch("*" WAITING_ENDING, path, 0))
+        results_warn(results, "%s is the run of a job that runs still or died", path);
     return outcome != READ_BAD;
 }
 
-static bool load_directory(struct results *results, const char *path, size_t first_file, int depth,
-                           struct error *error)
+static bool load_directory(struct walk *walk, const char *path, int depth, struct error *error)
 {
     if (depth > DIRECTORY_DEPTH_LIMIT)
         return FAIL(error, "%s is more than %d directories deep", path, DIRECTORY_DEPTH_LIMIT);
     struct dirent **entries = NULL;
-    struct stat directory;
-    const int count = stat(path, &directory) ? -1 : scandir(path, &entries, is_visible, alphasort);
+    const int count = scandir(path, &entries, is_visible, alphasort);
     if (count < 0)
         return FAIL(error, "cannot read %s: %s", path, strerror(errno));
-    APPEND(results->files, results->file_count, directory);
     const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
     bool fine = true;
     for (int i = 0; i < count; i++) {
         const char *entry =
-            arena_format(&results->arena, "%s%s%s", path, slash, entries[i]->d_name);
-        fine = fine && load_entry(results, entry, first_file, depth, error);
+            arena_format(&walk->results->arena, "%s%s%s", path, slash, entries[i]->d_name);
+        fine = fine && load_entry(walk, entry, depth, error);
         free(entries[i]);
     }
     free(entries);
     return fine;
 }
 
-static bool load_path(struct results *results, const char *path, struct error *error)
+static bool load_path(struct walk *walk, const char *path, struct error *error)
 {
-    struct stat file;
-    if (stat(path, &file) != 0 || !S_ISDIR(file.st_mode))
-        return load_file(results, path, error) == READ_FINE;
+    struct results *results = walk->results;
     const size_t runs = results->run_count;
-    if (!load_directory(results, path, results->file_count, 1, error))
-        return false;
-    return results->run_count > runs || FAIL(error, "%s holds no results", path);
+    struct stat file;
+    if (stat(path, &file) == 0 && S_ISDIR(file.st_mode)) {
+        is_new(walk, &file);
+        const bool fine = load_directory(walk, path, 1, error);
+        tdestroy(walk->seen, keep_key);
+        walk->seen = NULL;
+        return fine && (results->run_count > runs ||
+                        FAIL(error, "%s holds no results: --verbose says why for each file", path));
+    }
+    const bool fine = load_file(results, path, error) == READ_FINE;
+    glob_t waiting;
+    if (fine && results->runs[runs].foreign)
+        return true;
+    if (!glob(arena_format(&results->arena, "%s" WAITING_ENDING, path), 0, NULL, &waiting))
+        results_warn(results, "%s holds a run for this file, of a job that runs still or died",
+                     waiting.gl_pathv[0]);
+    globfree(&waiting);
+    return fine;
+}
+
+/* Logs of nothing but crashes are results only beside others. */
+static bool has_results(const struct results *results, struct error *error)
+{
+    for (size_t i = 0; i < results->run_count; i++)
+        if (!results->runs[i].foreign || results->runs[i].case_count)
+            return true;
+    return !results->run_count ||
+           FAIL(error, "%s has no results: %s", results->runs->path, results->runs->unfinished);
 }
 
 static size_t system_for(struct results *results, size_t since, struct system wanted)
@@ -158,6 +215,7 @@ bool results_load(struct results *results, char *const *arguments, size_t count,
                   struct error *error)
 {
     enum { SYSTEM_LIMIT = 10000 };
+    struct walk walk = {results};
     for (size_t i = 0; i < count; i++) {
         const char *path = arguments[i], *name = NULL, *equals = strchr(path, '=');
         struct stat file;
@@ -167,12 +225,17 @@ bool results_load(struct results *results, char *const *arguments, size_t count,
             path = equals + 1;
         }
         const size_t first = results->run_count;
-        if (!load_path(results, path, error))
+        if (!load_path(&walk, path, error))
             return false;
         assign_systems(results, first, name, path);
         if (results->system_count > SYSTEM_LIMIT)
             return FAIL(error, "%s takes the number of systems past %d", path, SYSTEM_LIMIT);
     }
+    if (walk.empty)
+        results_note(results, "%zu file%s no results (--verbose lists them)", walk.empty,
+                     walk.empty == 1 ? " has" : "s have");
+    if (!has_results(results, error))
+        return false;
     tell_systems_apart(results);
     for (size_t i = 0; i < results->run_count; i++)
         results->runs[i].record.label = results->systems[results->runs[i].system].name;

@@ -1,39 +1,19 @@
-/* nccl-tests. A table need not name its collective, so it is held to its end and judged whole. */
-#include "analyze/read/reader.h"
+#include "analyze/read/nccl.h"
+
 #include "plan/kernel_facts.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { OUT_OF_PLACE, IN_PLACE, SIDES };
-enum { SIDE_COLUMNS = 4 };
-
-struct nccl_row {
-    double size, count;
-    const char *type, *op; /* no op if it reduces nothing */
-    bool rooted;
-    struct {
-        double seconds, rate, bus_rate, wrong;
-    } sides[SIDES];
-};
-
-struct nccl {
-    const char *named; /* the kernel, if the log has named its program */
-    const char *version, *first_host;
-    uint64_t ranks, header_line, iterations;
-    bool several_hosts, has_op_column, counts_wrong;
-    struct nccl_row *rows;
-    size_t row_count;
-};
-
-static const char *kernel_named_in(const char *text, const char *suffix)
+const char *nccl_kernel_in(const char *text, const char *suffix)
 {
     static const char *const names[][2] = {{"all_reduce", "allreduce"},
                                            {"allreduce", "allreduce"},
                                            {"all_gather", "allgather"},
                                            {"allgather", "allgather"},
                                            {"reduce_scatter", "reduce-scatter"},
+                                           {"alltoallv", "alltoallv"},
                                            {"alltoall", "alltoall"},
                                            {"broadcast", "bcast"},
                                            {"sendrecv", "sendrecv"},
@@ -57,157 +37,196 @@ static double element_size(const char *type)
                                                          : 4;
 }
 
+static bool is_checked(const struct nccl_side *side)
+{
+    return isfinite(side->wrong) || isfinite(side->error);
+}
+
 /* From the largest row: how many blocks make its size, and which columns apply. */
-static const char *infer_kernel(struct reader *reader, const struct nccl *nccl, double blocks)
+static const char *infer_kernel(struct reader *reader, const struct nccl_table *nccl, double blocks,
+                                uint64_t ranks)
 {
     const struct nccl_row *row = &nccl->rows[nccl->row_count - 1];
-    const bool checked = isfinite(row->sides[OUT_OF_PLACE].wrong);
+    const bool checked = is_checked(&row->sides[OUT_OF_PLACE]);
     /* alltoall and sendrecv have no in-place form to check. */
-    const bool never_in_place = checked && !isfinite(row->sides[IN_PLACE].wrong);
+    const bool never_in_place = checked && !is_checked(&row->sides[IN_PLACE]) &&
+                                (!row->op || isfinite(row->sides[OUT_OF_PLACE].wrong));
     const double bus_share = row->sides[OUT_OF_PLACE].bus_rate / row->sides[OUT_OF_PLACE].rate;
-    const char *hint = kernel_named_in(basename(reader->path), "");
+    const char *hint = nccl_kernel_in(basename(reader->path), "");
     if (blocks < 2 && row->rooted)
         return row->op ? "reduce" : "bcast";
     if (blocks < 2)
-        return !row->op || never_in_place || (nccl->ranks > 2 && bus_share < 1.1) ? "sendrecv"
-                                                                                  : "allreduce";
+        return !row->op || never_in_place || (ranks > 2 && bus_share < 1.1) ? "sendrecv"
+                                                                            : "allreduce";
     if (row->op)
         return "reduce-scatter";
     if (row->rooted)
         return hint && (!strcmp(hint, "gather") || !strcmp(hint, "scatter")) ? hint : NULL;
     if (checked || !nccl->has_op_column)
-        return never_in_place ? "alltoall" : "allgather";
+        return !never_in_place                      ? "allgather"
+               : hint && !strcmp(hint, "alltoallv") ? hint
+                                                    : "alltoall";
     return hint && (!strcmp(hint, "allgather") || !strcmp(hint, "alltoall")) ? hint : NULL;
 }
 
-static void add_case(struct reader *reader, const struct nccl *nccl, struct case_record record,
-                     const struct nccl_row *row, size_t side)
+struct nccl_row nccl_row_blank(void)
 {
-    const char *kernel = record.kernel;
-    const bool blocked = kernel_has(kernel, IN_BLOCKS);
+    const struct nccl_side unknown = {NAN, NAN, NAN, NAN, NAN};
+    return (struct nccl_row){NAN, NAN, "float", .sides = {unknown, unknown}};
+}
+
+void nccl_add_device(struct reader *reader, struct nccl_table *table, uint64_t rank, uint64_t group,
+                     const char *host, const char *description)
+{
+    enum { HOST_LIMIT = 1 << 14 };
+    struct run_record *setup = &reader->table.setup;
+    size_t known = setup->host_count;
+    while (known > 0 && strcmp(setup->hosts[known - 1], host) != 0)
+        known--;
+    if (!known && setup->host_count < HOST_LIMIT) {
+        /* The list doubles whenever its length is a power of two. */
+        const size_t count = setup->host_count;
+        if (!(count & (count - 1)))
+            table->hosts =
+                (const char **)arena_array(&reader->results->arena, 2 * count + 1, sizeof(void *));
+        if (count && table->hosts != setup->hosts)
+            memcpy((void *)table->hosts, (const void *)setup->hosts, count * sizeof(void *));
+        table->hosts[count] = arena_text(&reader->results->arena, host);
+        setup->hosts = table->hosts;
+        known = ++setup->host_count;
+    }
+    if (known)
+        APPEND(table->devices, table->device_count, (struct nccl_device){known - 1, group});
+    table->ranks = max_u64(table->ranks, rank + 1);
+    table->names_nvidia =
+        table->names_nvidia || strstr(description, "NVIDIA") || strstr(description, "Tesla");
+    table->is_rocm = table->is_rocm || strstr(description, "AMD") || strstr(description, "gfx") ||
+                     strstr(description, "Radeon") || strstr(description, "Instinct");
+}
+
+static int by_group(const void *left, const void *right)
+{
+    const struct nccl_device *a = left, *b = right;
+    return a->group != b->group ? ORDER_OF(a->group, b->group) : ORDER_OF(a->host, b->host);
+}
+
+/* The groups of a split job run side by side. The figures are the first group's. */
+static void place(struct reader *reader, struct nccl_table *table, struct case_record *model,
+                  double blocks)
+{
+    uint64_t groups = 0;
+    if (table->device_count)
+        qsort(table->devices, table->device_count, sizeof *table->devices, by_group);
+    for (size_t i = 0; i < table->device_count; i++) {
+        groups += !i || table->devices[i].group != table->devices[i - 1].group;
+        model->nodes += groups == 1 && (!i || table->devices[i].host != table->devices[i - 1].host);
+    }
+    model->ranks = blocks >= 2 && is_size(blocks) ? (uint64_t)blocks
+                   : groups                       ? table->ranks / groups
+                                                  : reader->ranks;
+    /* People cut the list of ranks short. A bus rate of 2 (n - 1) / n times the rate shows it. */
+    const struct nccl_side *last = &table->rows[table->row_count - 1].sides[OUT_OF_PLACE];
+    const double most = 2 * (double)(model->ranks - 1) / (double)model->ranks;
+    const bool is_cut = model->ranks && last->rate > 1e9 && blocks < 2 && model->ranks > 1 &&
+                        last->bus_rate > 1.02 * most * last->rate;
+    if (groups && (is_cut || table->device_count < max_u64(table->ranks, model->ranks))) {
+        model->ranks = is_cut ? reader->ranks : model->ranks;
+        model->nodes = 0;
+        model->placement = reader->table.setup.host_count > 1 && groups == 1 ? PLACEMENT_INTER_NODE
+                                                                             : PLACEMENT_UNKNOWN;
+    } else if (groups) {
+        model->placement = model->nodes > 1 ? PLACEMENT_INTER_NODE : PLACEMENT_INTRA_NODE;
+    }
+    if (groups > 1)
+        reader_set_count(reader, model, "groups", groups);
+    reader->table.setup.ranks = model->ranks * max_u64(1, groups);
+}
+
+/* Of the rate, as nccl-tests defines it. NAN if that takes a rank count that is unknown. */
+static double bus_share(const struct case_record *record)
+{
+    const double others =
+        record->ranks ? (double)(record->ranks - 1) / (double)record->ranks : (double)NAN;
+    return !strcmp(record->kernel, "allreduce")    ? 2 * others
+           : kernel_has(record->kernel, IN_BLOCKS) ? others
+                                                   : 1;
+}
+
+static void add_case(struct reader *reader, const struct nccl_table *table,
+                     struct case_record record, const struct nccl_row *row, size_t which)
+{
+    const struct nccl_side *side = &row->sides[which],
+                           *last = &table->rows[table->row_count - 1].sides[which];
+    const bool blocked = kernel_has(record.kernel, IN_BLOCKS);
     record.bytes = (uint64_t)row->size / (blocked ? max_u64(1, record.ranks) : 1);
-    record.moved_bytes = record.bytes * kernel_messages(kernel, record.ranks);
-    if (side == IN_PLACE)
+    record.moved_bytes = record.bytes * kernel_messages(record.kernel, record.ranks);
+    if (which == IN_PLACE)
         reader_set_parameter(reader, &record, "in-place", "yes");
     if (strcmp(row->type, "float") != 0)
         reader_set_parameter(reader, &record, "datatype", row->type);
     if (row->op && strcmp(row->op, "sum") != 0)
         reader_set_parameter(reader, &record, "op", row->op);
-    if (nccl->counts_wrong && row->sides[side].wrong > 0) {
+    /* Under --report_cputime only the rate tells how long the collective took. */
+    const double seconds =
+        isfinite(side->seconds) || side->rate < 1e8 ? side->seconds : row->size / side->rate;
+    if (side->wrong > 0 || (table->has_failed && !(side->wrong <= 0) && !(side->error <= 0))) {
         record.status = CASE_FAILED;
         record.reason = "nccl-tests found wrong values";
+    } else if (!isfinite(seconds)) {
+        record.status = CASE_SKIPPED;
+        record.reason = "the log has the CPU's time, and too few digits of the rate";
     }
-    record.validated = nccl->counts_wrong && row->sides[side].wrong <= 0;
-    set_mean(&record, row->sides[side].seconds, NAN, 0);
-    record.bus_rate = row->sides[side].bus_rate;
-    reader_add_case(reader, &record);
+    record.validated = side->wrong <= 0;
+    set_mean(&record, seconds, NAN, 0);
+    /* The log's two decimals leave nothing of a small size's bus rate. */
+    const double share =
+        isfinite(bus_share(&record)) ? bus_share(&record) : last->bus_rate / last->rate;
+    const double worked_out = share * row->size / seconds;
+    record.bus_rate =
+        side->bus_rate < 1e10 && fabs(worked_out - side->bus_rate) <= 5e6 + 0.005 * worked_out
+            ? worked_out
+            : side->bus_rate;
+    table_add_case(reader, &record);
 }
 
-static void add_table(struct reader *reader, const struct nccl *nccl)
+static void add_cases(struct reader *reader, struct nccl_table *table)
 {
-    const struct nccl_row *last = &nccl->rows[nccl->row_count - 1];
+    const struct nccl_row *last = &table->rows[table->row_count - 1];
     const double blocks = last->count > 0 ? last->size / last->count / element_size(last->type) : 1;
     struct case_record model = case_record_blank();
-    model.kernel = nccl->named ? nccl->named : infer_kernel(reader, nccl, blocks);
+    place(reader, table, &model, blocks);
+    model.kernel = table->kernel ? table->kernel : infer_kernel(reader, table, blocks, model.ranks);
     if (!model.kernel || !strcmp(model.kernel, "hypercube")) {
-        reader_warn(reader, nccl->header_line,
-                    "an nccl-tests table is left out, since its collective is unknown: put the "
-                    "program's name, such as all_gather_perf, on a line above it");
+        table_refuse(reader, reader->table.title_line,
+                     "an nccl-tests table is left out, since its collective is unknown: put the "
+                     "program's name, such as all_gather_perf, on a line above it");
         return;
     }
-    model.ranks = blocks >= 2 && is_size(blocks) ? (uint64_t)blocks
-                  : nccl->ranks                  ? nccl->ranks
-                                                 : reader->ranks;
-    model.iterations = nccl->iterations;
-    if (nccl->first_host)
-        model.placement = nccl->several_hosts ? PLACEMENT_INTER_NODE : PLACEMENT_INTRA_NODE;
-    reader_set_parameter(reader, &model, "device", "cuda");
-    reader_run_of(reader, "nccl-tests", nccl->version)->record.ranks = model.ranks;
+    model.iterations = table->iterations;
+    reader_set_parameter(reader, &model, "backend", "nccl");
+    reader_set_parameter(reader, &model, "device", table->is_rocm ? "rocm" : "cuda");
+    bool shows_failure = false;
     for (size_t side = 0; side < SIDES; side++)
-        for (size_t i = 0; i < nccl->row_count; i++)
-            add_case(reader, nccl, model, &nccl->rows[i], side);
+        for (size_t i = 0; i < table->row_count; i++)
+            if (isfinite(table->rows[i].sides[side].rate)) {
+                add_case(reader, table, model, &table->rows[i], side);
+                shows_failure =
+                    shows_failure ||
+                    reader->results->cases[reader->results->case_count - 1]->record.status ==
+                        CASE_FAILED;
+            }
+    if (table->has_failed && !shows_failure)
+        table_lose(reader, reader->line, "nccl-tests found wrong values, but no row says where");
 }
 
-static void close_table(struct reader *reader, void *state)
+void nccl_finish(struct reader *reader, struct nccl_table *table)
 {
-    struct nccl *nccl = state;
-    if (!nccl->header_line)
-        return;
-    if (nccl->row_count)
-        add_table(reader, nccl);
-    else
-        reader_warn(reader, nccl->header_line, "this nccl-tests table has no rows");
-    free(nccl->rows);
-    *nccl = (struct nccl){0};
+    table->is_rocm = table->is_rocm && !table->names_nvidia;
+    if (table->is_rocm)
+        reader->table.setup.tool = "rccl-tests";
+    if (table->row_count)
+        add_cases(reader, table);
+    free(table->rows);
+    free(table->devices);
+    *table = (struct nccl_table){0};
 }
-
-/* size count type [op] [root], then for each side: time algbw busbw error. */
-static bool take_row(struct reader *reader, struct nccl *nccl, const struct log_line *line)
-{
-    const size_t figures = (size_t)SIDES * SIDE_COLUMNS;
-    if (line->count < 3 + figures || !is_size(line->numbers[0]) || !is_size(line->numbers[1]))
-        return false;
-    /* Newer versions can add a timestamp after the figures. */
-    const size_t first = min_u64(line->count - figures, 5);
-    struct arena *arena = &reader->results->arena;
-    struct nccl_row row = {.size = line->numbers[0], .count = line->numbers[1]};
-    row.type = arena_text(arena, line->words[2]);
-    for (size_t i = 3; i < first; i++)
-        if (isfinite(line->numbers[i]))
-            row.rooted = true;
-        else if (strcmp(line->words[i], "-1") != 0 && strcmp(line->words[i], "none") != 0)
-            row.op = arena_text(arena, line->words[i]);
-    for (size_t side = 0; side < SIDES; side++) {
-        const double *numbers = &line->numbers[first + side * SIDE_COLUMNS];
-        if (!isfinite(numbers[0] + numbers[1] + numbers[2]))
-            return false;
-        row.sides[side].seconds = numbers[0] / 1e6;
-        row.sides[side].rate = numbers[1] * 1e9;
-        row.sides[side].bus_rate = numbers[2] * 1e9;
-        row.sides[side].wrong = numbers[3];
-    }
-    APPEND(nccl->rows, nccl->row_count, row);
-    return true;
-}
-
-static void take_device(struct reader *reader, struct nccl *nccl, const char *text)
-{
-    const char *host = strstr(text, " on ") + strlen(" on ");
-    host = arena_format(&reader->results->arena, "%.*s", (int)strcspn(host, " "), host);
-    nccl->ranks = max_u64(nccl->ranks, count_after(text, "Rank ") + 1);
-    nccl->first_host = nccl->first_host ? nccl->first_host : host;
-    nccl->several_hosts = nccl->several_hosts || strcmp(host, nccl->first_host) != 0;
-}
-
-static bool take_line(struct reader *reader, void *state, const struct log_line *line)
-{
-    struct nccl *nccl = state;
-    const char *text = line->text, *comment = after(text, "#");
-    const char *named = strstr(text, "_perf") ? kernel_named_in(text, "_perf") : NULL;
-    const bool header = comment && strstr(text, "algbw") && strstr(text, "busbw");
-    const bool starts = comment && (after(comment, "nThread") || after(comment, "nccl-tests"));
-    if (header || starts || (named && !strstr(text, "NCCL ")) || strstr(text, "Avg bus bandwidth"))
-        close_table(reader, nccl);
-    if (named && !strstr(text, "concluded") && !nccl->header_line)
-        nccl->named = named;
-    if (starts && after(comment, "nThread")) {
-        const char *warmup = strstr(text, "iters:");
-        nccl->iterations = warmup ? count_after(warmup + 1, "iters:") : 0;
-    } else if (starts && line->count > 3) {
-        nccl->version = arena_text(&reader->results->arena, line->words[3]);
-    }
-    if (comment && after(comment, "Rank ") && strstr(text, " on ") && !nccl->header_line)
-        take_device(reader, nccl, text);
-    if (header) {
-        nccl->header_line = reader->line;
-        nccl->has_op_column = strstr(text, "redop");
-        nccl->counts_wrong = strstr(text, "#wrong");
-    }
-    if (!nccl->header_line || !isfinite(line->numbers[0]))
-        return header || starts;
-    if (!take_row(reader, nccl, line))
-        reader_warn(reader, reader->line, "a row that does not fit its table is left out");
-    return true;
-}
-
-const struct log_format nccl_format = {sizeof(struct nccl), take_line, close_table};

@@ -24,29 +24,29 @@ enum osu_column {
     P50,
     P90,
     P99,
+    P999,
     VALIDATION,
     COLUMN_KINDS
 };
 
 struct osu {
-    uint64_t title_line; /* 0 outside OSU's output */
-    const char *tool, *version, *datatype;
+    const char *datatype;
     const char *implied_sync; /* of an early one-sided test, which prints no settings */
     struct case_record model; /* no kernel if the title is not understood */
-    bool simulated, has_rows;
+    bool has_new_datatype;    /* since the last header */
+    struct result *last;
     uint64_t pairs;
     enum osu_column columns[WORD_LIMIT];
     size_t column_count;
-    bool refused;  /* the table has been named as not understood */
     bool has_grid; /* a neighbourhood test has announced itself, ahead of its title */
 };
 
 /* Titles vary between versions in case, hyphens and filler, so they are compared without those. */
 static void squeeze(const char *title, char *key, size_t size)
 {
-    static const char *const fillers[] = {"osu",     "onesided", "mpi",
-                                          "cuda",    "rocm",     "openacc",
-                                          "sycl",    "managed",  "personalizedexchange",
+    static const char *const fillers[] = {"osu",     "onesided", "mpi",     "cuda",
+                                          "rocm",    "openacc",  "sycl",    "nccl",
+                                          "rccl",    "xccl",     "managed", "personalizedexchange",
                                           "latency", "passive"};
     size_t length = 0;
     for (; *title && !after(title, " Test") && length + 1 < size; title++)
@@ -74,12 +74,14 @@ static const char *kernel_of_title(const char *title)
     return NULL;
 }
 
-static void close_table(struct reader *reader, void *state)
+static const char *find_title(const char *text)
 {
-    struct osu *osu = state;
-    if (osu->title_line && !osu->has_rows && !osu->refused)
-        reader_warn(reader, osu->title_line, "this OSU test has no table that is understood");
-    *osu = (struct osu){0};
+    const char *title = find_last(text, "# OSU "), *version = find_last(text, " Test v");
+    if (title)
+        return strcasestr(title, " Test") ? title : NULL;
+    /* A copy by hand often loses its first character. */
+    return version && after(text, "OSU ") && !strchr(version + strlen(" Test v"), ' ') ? text
+                                                                                       : NULL;
 }
 
 static void take_title(struct reader *reader, struct osu *osu, const char *title)
@@ -89,10 +91,11 @@ static void take_title(struct reader *reader, struct osu *osu, const char *title
     if (osu->has_grid && kernel && !strcmp(kernel, "alltoallw"))
         kernel = "neighbor-alltoallw";
     /* Some programs print their title twice. */
-    if (osu->has_rows || osu->column_count || kernel != osu->model.kernel)
-        close_table(reader, osu);
-    *osu = (struct osu){.title_line = reader->line, .tool = "OSU", .model = case_record_blank()};
-    osu->version = version ? arena_text(&reader->results->arena, version + 2) : NULL;
+    if (reader->owner != &osu_format || reader->table.rows || osu->column_count ||
+        kernel != osu->model.kernel)
+        table_begin(reader, &osu_format, osu, "OSU");
+    *osu = (struct osu){.model = case_record_blank()};
+    reader->table.setup.version = version ? arena_text(&reader->results->arena, version + 2) : NULL;
     osu->model.kernel = kernel;
     if (kernel)
         osu->model.ranks =
@@ -101,6 +104,12 @@ static void take_title(struct reader *reader, struct osu *osu, const char *title
     for (size_t i = 0; i < LENGTH(devices); i++)
         if (strcasestr(title, devices[i]))
             reader_set_parameter(reader, &osu->model, "device", devices[i] + 1);
+    if (strcasestr(title, "CCL")) {
+        reader_set_parameter(reader, &osu->model, "backend", "nccl");
+        if (!parameter_of(&osu->model, "device"))
+            reader_set_parameter(reader, &osu->model, "device",
+                                 strstr(title, "RCCL") ? "rocm" : "cuda");
+    }
     if (strcasestr(title, "One Sided"))
         osu->implied_sync = strcasestr(title, "Passive") ? "lock" : "pscw";
     if (strcasestr(title, "Multi-process"))
@@ -114,10 +123,13 @@ static void take_our_mark(struct reader *reader, struct osu *osu, const char *te
     const char *colon = strstr(text, ": ");
     if (!colon)
         return;
-    osu->tool = arena_format(arena, "%.*s", (int)strcspn(text, " :"), text);
-    osu->version = NULL;
-    osu->simulated = strstr(text, "(simulated)");
+    struct run_record *setup = &reader->table.setup;
+    setup->tool = arena_format(arena, "%.*s", (int)strcspn(text, " :"), text);
+    setup->version = NULL;
+    reader->table.is_irregular = true;
+    setup->simulated = strstr(text, "(simulated)");
     osu->model = case_record_blank();
+    osu->model.job_ranks = count_after(text, "part of a job of");
     char *rest = arena_copy(arena, colon + 2, strlen(colon + 2) + 1);
     osu->model.kernel = strsep(&rest, ",");
     while (rest && osu->model.parameter_count < PARAMETER_LIMIT) {
@@ -125,7 +137,9 @@ static void take_our_mark(struct reader *reader, struct osu *osu, const char *te
         const char *name = strsep(&value, "=");
         if (value)
             reader_set_parameter(reader, &osu->model, name, value);
-        else if (isdigit((unsigned char)*name))
+        else if (isdigit((unsigned char)*name) && rest && after(rest, "nodes"))
+            osu->model.nodes = count_after(name, "");
+        else if (isdigit((unsigned char)*name) && rest && after(rest, "rank"))
             osu->model.ranks = count_after(name, "");
         else if (strstr(name, "-node"))
             osu->model.placement =
@@ -150,8 +164,10 @@ static void take_setting(struct reader *reader, struct osu *osu, const char *tex
             reader_set_parameter(reader, &osu->model, settings[i].name, settings[i].value);
     if (after(text, "Synchronization"))
         osu->implied_sync = NULL;
-    if (after(text, "Datatype:"))
+    if (after(text, "Datatype:")) {
         osu->datatype = reader_mpi_word(reader, after(text, "Datatype:"));
+        osu->has_new_datatype = true;
+    }
     if (count_after(text, "pairs:")) {
         osu->pairs = count_after(text, "pairs:");
         osu->model.ranks = osu->model.ranks ? osu->model.ranks : 2 * osu->pairs;
@@ -175,9 +191,10 @@ static enum osu_column column_named(const char *name)
                  {"Partitions", OTHER},
                  {"Size", SIZE},
                  {"Tail BW", OTHER},
-                 {"P50", P50},
-                 {"P90", P90},
+                 {"P50 ", P50},
+                 {"P90 ", P90},
                  {"P99 ", P99},
+                 {"P99.9 ", P999},
                  {"Tail", OTHER},
                  {"Min", MIN_TIME},
                  {"Max", MAX_TIME},
@@ -225,14 +242,18 @@ static void take_header(struct reader *reader, struct osu *osu, const char *text
     for (size_t i = 0; i < count; i++)
         has_figure = has_figure || columns[i] == MEAN || columns[i] == RATE;
     /* A second header belongs to the same test only if that has moved on to another datatype. */
-    const bool untitled = osu->has_rows && !osu->datatype;
-    osu->refused = !osu->model.kernel || !has_figure || untitled;
-    if (osu->refused)
-        reader_warn(reader, untitled ? reader->line : osu->title_line,
-                    "an OSU table that is not understood is left out: %s",
-                    untitled     ? "it has no title"
-                    : has_figure ? "netbench has no kernel like this test"
-                                 : "it has no column of latency or bandwidth");
+    const bool untitled = reader->table.rows && !osu->has_new_datatype;
+    osu->has_new_datatype = false;
+    if (untitled) {
+        table_lose(reader, reader->line, "an OSU table that has no title is left out");
+        reader->table.is_refused = true;
+    } else if (!osu->model.kernel || !has_figure) {
+        table_refuse(reader, reader->table.title_line,
+                     "an OSU table that is not understood is left out: %s",
+                     has_figure ? "netbench has no kernel like this test"
+                                : "it has no column of latency or bandwidth");
+    }
+    table_restart(reader);
     if (osu->implied_sync) {
         reader_set_parameter(reader, &osu->model, "rma-sync", osu->implied_sync);
         reader_set_parameter(reader, &osu->model, "rma-window", "create");
@@ -276,10 +297,14 @@ static void set_figures(struct reader *reader, const struct osu *osu, struct cas
     record->iterations = is_size(values[ITERATIONS]) ? (uint64_t)values[ITERATIONS] : 0;
     /* A nonblocking test's percentiles are of the overall time, computation included. */
     const double scale = isfinite(values[OVERALL]) ? (double)NAN : 1e6;
-    const struct tail_record tail = {
-        values[P50] / scale, values[P90] / scale, values[P99] / scale, NAN, NULL, 0};
+    const struct tail_record tail = {values[P50] / scale,
+                                     values[P90] / scale,
+                                     values[P99] / scale,
+                                     values[P999] / scale,
+                                     NULL,
+                                     0};
     record->time.median = tail.p50;
-    if (isfinite(tail.p50) || isfinite(tail.p90) || isfinite(tail.p99))
+    if (isfinite(tail.p50) || isfinite(tail.p90) || isfinite(tail.p99) || isfinite(tail.p999))
         record->tail = arena_copy(arena, &tail, sizeof tail);
     const struct overlap_record overlap = {values[OVERLAP] / 100, values[COMPUTE] / 1e6,
                                            values[OVERALL] / 1e6};
@@ -287,16 +312,16 @@ static void set_figures(struct reader *reader, const struct osu *osu, struct cas
         record->overlap = arena_copy(arena, &overlap, sizeof overlap);
 }
 
-static void add_case(struct reader *reader, struct osu *osu, const struct case_record *record)
+/* Another program's output may follow with no space between. */
+static bool says_failed(const char *word)
 {
-    reader_run_of(reader, osu->tool, osu->version)->record.simulated = osu->simulated;
-    reader_add_case(reader, record);
-    osu->has_rows = true;
+    return !strncmp(word, "Fail", 4) || !strncmp(word, "failed", 6);
 }
 
-static bool says(const char *word, const char *one, const char *other)
+static void fail(struct case_record *record)
 {
-    return !strcmp(word, one) || !strcmp(word, other);
+    record->status = CASE_FAILED;
+    record->reason = "failed validation";
 }
 
 /* osu_multi_lat names percentiles in its header that it does not print. */
@@ -305,39 +330,66 @@ static size_t needed_columns(const struct osu *osu, size_t count)
     return count < osu->column_count && osu->columns[count] == P50 ? count : osu->column_count;
 }
 
+/* OSU 7.4 prints a column or two that it leaves out of the header, but always last. */
+static bool fits(const struct reader *reader, const struct osu *osu, const struct log_line *line)
+{
+    const size_t words = reader->table.words;
+    if (line->count < needed_columns(osu, line->count) || (words && line->count != words))
+        return false;
+    for (size_t i = 0; i < line->count; i++) {
+        const enum osu_column column = i < osu->column_count ? osu->columns[i] : VALIDATION;
+        const char *word = line->words[i];
+        const bool is_number = isfinite(line->numbers[i]);
+        if (column == SIZE                     ? !is_size(line->numbers[i]) || strchr(word, '.')
+            : column == MEAN || column == RATE ? !is_number || !strchr(word, '.')
+            : column == VALIDATION
+                ? !is_number && strcmp(word, "Pass") != 0 && strcmp(word, "passed") != 0 &&
+                      strcmp(word, "N/A") != 0
+                : !is_number && !strstr(word, "nan") && !strstr(word, "inf") && *word != '-')
+            return false;
+    }
+    return true;
+}
+
 static bool take_row(struct reader *reader, struct osu *osu, const struct log_line *line)
 {
     double values[COLUMN_KINDS];
     for (size_t i = 0; i < COLUMN_KINDS; i++)
         values[i] = NAN;
     struct case_record record = osu->model;
-    const bool failed = says(line->words[line->count - 1], "Fail", "failed");
-    /* OSU 7.4 prints a column or two that it leaves out of the header, but always last. */
-    bool whole = line->count >= needed_columns(osu, line->count), has_decimals = false;
-    for (size_t i = 0; whole && i < line->count; i++) {
-        const enum osu_column column = i < osu->column_count ? osu->columns[i] : OTHER;
-        values[column] = line->numbers[i];
-        record.validated = record.validated || says(line->words[i], "Pass", "passed");
-        has_decimals = has_decimals || strchr(line->words[i], '.');
-        if (says(line->words[i], "Fail", "failed"))
-            record.status = CASE_FAILED;
-        if (column == SIZE
-                ? !is_size(line->numbers[i])
-                : (column == MEAN || column == RATE) && !isfinite(line->numbers[i]) && !failed)
-            whole = false;
+    size_t verdict = 0;
+    while (verdict < line->count &&
+           (isfinite(line->numbers[verdict]) || strstr(line->words[verdict], "nan")))
+        verdict++;
+    const bool failed = verdict < line->count && says_failed(line->words[verdict]);
+    /* A line that was folded leaves its verdict on the next. */
+    if (failed && osu->last &&
+        (verdict ? verdict + 1 == line->count && verdict < osu->column_count - 1
+                 : line->count == 1)) {
+        fail(&osu->last->record);
+        return true;
     }
-    if (!whole || !(has_decimals || failed))
+    for (size_t i = 0; i < min_u64(line->count, osu->column_count); i++)
+        values[osu->columns[i]] = line->numbers[i];
+    if (failed ? verdict < 2 - (*osu->columns != SIZE) ||
+                     (*osu->columns == SIZE && !is_size(values[SIZE]))
+               : !fits(reader, osu, line))
         return false;
+    const size_t words = reader->table.words;
+    if (!table_admits(reader, line, values[SIZE]))
+        return true;
+    reader->table.words = failed ? max_u64(words, verdict + 1) : line->count;
+    record.validated = strstr(line->text, "Pass") || strstr(line->text, "passed");
     /* With a derived datatype, the size is the extent of what is sent. */
     const bool derived = is_size(values[SENT]);
     set_size(reader, osu, &record, values[derived ? SENT : SIZE]);
     if (derived)
         reader_set_parameter(reader, &record, "datatype", "derived");
-    if (record.status == CASE_FAILED)
-        record.reason = "failed validation";
+    if (failed)
+        fail(&record);
     else
         set_figures(reader, osu, &record, values);
-    add_case(reader, osu, &record);
+    osu->last = table_add_case(reader, &record);
     return true;
 }
 
@@ -348,11 +400,12 @@ static void take_our_skip(struct reader *reader, struct osu *osu, const struct l
     set_size(reader, osu, &record, line->numbers[1]);
     record.status = CASE_SKIPPED;
     record.reason = arena_text(&reader->results->arena, after(strchr(line->text, ':'), ":"));
-    add_case(reader, osu, &record);
+    reader->table.rows++;
+    table_add_case(reader, &record);
 }
 
 /* "nprocs: 2, min: 97 ms, max: 98 ms, avg: 97 ms" */
-static void take_init(struct reader *reader, struct osu *osu, const char *text)
+static void take_init(struct reader *reader, const char *text)
 {
     struct case_record record = case_record_blank();
     record.kernel = "init";
@@ -360,52 +413,46 @@ static void take_init(struct reader *reader, struct osu *osu, const char *text)
     record.time.all.min = (double)count_after(text, "min:") / 1e3;
     record.time.all.max = (double)count_after(text, "max:") / 1e3;
     set_mean(&record, (double)count_after(text, "avg:") / 1e3, NAN, 0);
-    add_case(reader, osu, &record);
-}
-
-/* NetPIPE has no title to end the table before it. Its files start at one byte, with three or five
- * columns. */
-static bool may_be_netpipes(const struct osu *osu, const struct log_line *line)
-{
-    return strstr(line->text, "-->") ||
-           (line->count > osu->column_count && line->count % 2 && line->numbers[0] <= 1);
+    reader->table.rows++;
+    table_add_case(reader, &record);
 }
 
 static bool take_line(struct reader *reader, void *state, const struct log_line *line)
 {
     struct osu *osu = state;
     const char *comment = after(line->text, "#"), *text = comment ? comment : line->text;
-    if (comment && after(comment, "OSU ")) {
-        take_title(reader, osu, comment);
+    if (after(text, "OSU ") && find_title(line->text)) {
+        take_title(reader, osu, text);
         return true;
     }
-    if (after(line->text, "Dimensions size =")) {
+    if (strstr(line->text, "Dimensions size =")) {
         osu->has_grid = true;
         return true;
     }
-    if (!osu->title_line)
+    if (reader->owner != &osu_format)
         return false;
-    const bool in_table = osu->column_count && !osu->refused && osu->model.kernel;
-    if (after(line->text, OSU_SERIES_MARK))
+    const bool in_table = osu->column_count && !reader->table.is_refused && osu->model.kernel;
+    if (after(line->text, OSU_SERIES_MARK)) {
         take_our_mark(reader, osu, after(line->text, OSU_SERIES_MARK));
-    else if ((comment && after(text, "Size ")) || after(text, "Avg Latency") ||
-             after(text, "Overall(us)") || (comment && after(text, "Latency (us)")))
+    } else if ((comment && after(text, "Size ")) || after(text, "Avg Latency") ||
+               after(text, "Overall(us)") || (comment && after(text, "Latency (us)"))) {
         take_header(reader, osu, text);
-    else if (in_table && line->count > 2 && comment && is_size(line->numbers[1]) &&
-             !strcmp(line->words[2], "skipped:"))
+    } else if (in_table && line->count > 2 && comment && is_size(line->numbers[1]) &&
+               !strcmp(line->words[2], "skipped:")) {
         take_our_skip(reader, osu, line);
-    else if (after(text, "nprocs:") && line->count == 11 && !strcmp(line->words[10], "ms"))
-        take_init(reader, osu, text);
-    else if (comment)
-        take_setting(reader, osu, comment);
-    else if (isfinite(line->numbers[0]) && osu->column_count) {
-        if (osu->has_rows && may_be_netpipes(osu, line))
-            return false;
-        if (in_table && !take_row(reader, osu, line))
-            reader_warn(reader, reader->line, "a row that does not fit its table is left out");
-        return true;
+    } else if (after(text, "nprocs:") && line->count == 11 && !strcmp(line->words[10], "ms")) {
+        take_init(reader, text);
+    } else if (after(text, "This is a test with")) {
+        /* osu_hello measures nothing. */
+        reader->table.is_refused = true;
+    } else if (comment) {
+        if (!reader->table.rows || after(comment, "Datatype:"))
+            take_setting(reader, osu, comment);
+        return false;
+    } else {
+        return in_table && take_row(reader, osu, line);
     }
-    return false;
+    return true;
 }
 
-const struct log_format osu_format = {sizeof(struct osu), take_line, close_table};
+const struct log_format osu_format = {sizeof(struct osu), find_title, take_line, NULL};

@@ -1,174 +1,174 @@
-/* Splits a file into lines, takes off what launchers add, and offers each line to the formats. */
+/* Splits a file into lines, and offers each to our own format and to the other tools'. */
 #include "analyze/read/reader.h"
 #include "base/units.h"
 #include "records/writers.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char digits[] = "0123456789";
 static const struct log_format *const formats[] = {&osu_format, &imb_format, &nccl_format,
-                                                   &netpipe_format};
+                                                   &perftest_format, &netpipe_format};
 
 struct file_reading {
     struct reader reader;
     struct jsonl_state jsonl;
+    struct document document;
+    struct prefix prefix;
     void *states[LENGTH(formats)];
-    size_t owner; /* the format that last took a line */
-    bool has_records, has_text, opens_as_json, among_strays;
-    size_t decimals; /* of the last word of the previous line */
+    bool has_new_prefix, has_records, has_text, opens_as_json;
 };
 
-/* The length of the "[0] ", "[1,0]<stdout>:" or colour code that `text` starts with, or 0. */
-static size_t tag_length(const char *text)
-{
-    if (!strncmp(text, "\x1b[", 2)) {
-        const size_t codes = 2 + strspn(text + 2, "0123456789;");
-        return text[codes] == 'm' ? codes + 1 : 0;
-    }
-    if (*text != '[')
-        return 0;
-    const size_t ranks = strspn(text + 1, "0123456789,");
-    if (ranks == 0 || text[1 + ranks] != ']')
-        return 0;
-    const char *rest = text + ranks + 2;
-    if (!strncmp(rest, "<stdout>:", 9) || !strncmp(rest, "<stderr>:", 9))
-        return ranks + 11;
-    return ranks + 2 + (*rest == ' ' || *rest == ':');
-}
-
-static char *skip_prefixes(char *text)
-{
-    for (;;) {
-        text += strspn(text, " \t");
-        const size_t rank = strspn(text, digits), tag = tag_length(text);
-        if (!strncmp(text, "\xef\xbb\xbf", 3))
-            text += 3;
-        else if (tag)
-            text += tag;
-        else if (rank && text[rank] == ':' && strchr(" \t", text[rank + 1]))
-            text += rank + 1;
-        else
-            return text;
-    }
-}
-
-/* Launchers tag every write, so tags turn up within rows too. Runs of spaces become one. */
-static void tidy(char *text)
-{
-    char *end = text;
-    for (const char *next = text; *next;) {
-        size_t gap = tag_length(next);
-        gap = gap ? gap : !strncmp(next, "\xc2\xa0", 2) ? 2 : strspn(next, " \t");
-        if (!gap)
-            *end++ = *next++;
-        else if (end > text && end[-1] != ' ')
-            *end++ = ' ';
-        next += gap;
-    }
-    end[end > text && end[-1] == ' ' ? -1 : 0] = 0;
-}
-
-static void split_words(char *copy, struct log_line *line)
-{
-    while (copy && *copy && line->count < WORD_LIMIT) {
-        const char *word = strsep(&copy, " ");
-        double number = 0;
-        const char *rest = scan_decimal(word, &number);
-        line->words[line->count] = word;
-        line->numbers[line->count++] = rest && !*rest && number < 1e30 ? number : (double)NAN;
-    }
-}
-
-static void close_formats(struct file_reading *reading)
-{
-    formats[reading->owner]->close(&reading->reader, reading->states[reading->owner]);
-}
-
-static void offer(struct file_reading *reading, const struct log_line *line)
+static void offer(struct file_reading *reading, const char *text, size_t width, bool is_ended)
 {
     struct reader *reader = &reading->reader;
-    for (size_t turn = 0; turn < LENGTH(formats); turn++) {
-        const size_t i = (reading->owner + turn) % LENGTH(formats);
-        if (!formats[i]->take(reader, reading->states[i], line))
-            continue;
-        if (i != reading->owner)
-            close_formats(reading);
-        reading->owner = i;
-        reading->among_strays = false;
+    const struct log_format *owner = reader->owner;
+    struct log_line line;
+    line.text = text;
+    line.width = width;
+    line.is_ended = is_ended;
+    split_line(&line);
+    if (!line.count || (owner && owner->take(reader, reader->owner_state, &line)))
         return;
-    }
-    const bool stray = line->count >= 2 && isfinite(line->numbers[0] + line->numbers[1]);
-    if (stray && !reading->among_strays)
-        reader_warn(reader, reader->line, "a table that is not understood is left out");
-    reading->among_strays = stray;
+    for (size_t i = 0; i < LENGTH(formats); i++)
+        if (formats[i] != owner && formats[i]->take(reader, reading->states[i], &line))
+            return;
+    table_pass_over(reader, &line);
 }
 
-static void take_log_line(struct file_reading *reading, char *text, bool whole)
+static const char *find_title(const char *text)
 {
-    char copy[LOG_LINE_LIMIT];
-    struct log_line line = {.text = text};
-    tidy(text);
-    snprintf(copy, sizeof copy, "%s", text);
-    split_words(copy, &line);
-    if (line.count == 0)
-        return;
-    /* A figure that was cut short is still a number, but has lost some of its decimals. */
-    const char *point = strchr(line.words[line.count - 1], '.');
-    const size_t decimals = point ? strspn(point + 1, digits) : 0;
-    if (!whole && isfinite(line.numbers[0]) && decimals < reading->decimals)
-        reader_warn(&reading->reader, reading->reader.line, "the last line is torn, and left out");
-    else
-        offer(reading, &line);
-    reading->decimals = isfinite(line.numbers[0]) ? decimals : 0;
+    const char *title = NULL;
+    for (size_t i = 0; i < LENGTH(formats) && !title; i++)
+        title = formats[i]->find_title ? formats[i]->find_title(text) : NULL;
+    return title;
 }
 
-static enum read_outcome take_text(struct file_reading *reading, char *text, bool whole,
+static void take_log_line(struct file_reading *reading, char *text, bool is_ended)
+{
+    const size_t width = strlen(text);
+    tidy_line(text);
+    const bool was_in_document = reading->document.line;
+    document_take(&reading->reader, &reading->document, text);
+    char *rest = past_prefix(&reading->prefix, text);
+    const char *title = find_title(text);
+    if (title)
+        document_close(&reading->reader, &reading->document);
+    else if (was_in_document && strstr(text, "\":"))
+        return;
+    const size_t before = title ? (size_t)(title - text) : 0;
+    const bool is_untried = reading->has_new_prefix;
+    reading->has_new_prefix = title && rest != title && after(title, "# ");
+    if (title && rest != title) {
+        /* What is no prefix of the table above may be its last row, cut short. */
+        if (before && reading->reader.table.title_line) {
+            const char *torn = rest && rest < title ? rest : text;
+            offer(reading, text_of("%.*s", (int)(title - torn), torn).text, 0, false);
+        }
+        learn_prefix(&reading->prefix, text, before);
+        rest = text + before;
+    } else if (*text == '#' &&
+               (!rest || (is_untried && *rest != '#' && !isdigit((unsigned char)*rest)))) {
+        /* It was only some other output, with no end to its line. */
+        learn_prefix(&reading->prefix, "", 0);
+        rest = text;
+    }
+    if (rest)
+        remove_inner_prefixes(&reading->prefix, rest);
+    offer(reading, rest ? rest : text, width, is_ended);
+}
+
+/* Our records have a prefix by the same rule: it is whatever stands before one. */
+static char *find_record(struct file_reading *reading, char *text)
+{
+    char *start = strchr(text, '{');
+    if (!start ||
+        (start > text && (strncmp(start, "{\"type\"", 7) != 0 || strchr(text, '"') < start)) ||
+        !(reading->has_records || strstr(start, "\"type\"")) || is_foreign_json(start))
+        return NULL;
+    /* A colour ends after it. */
+    char *code = strchr(start, '\x1b');
+    if (code)
+        *code = 0;
+    return start;
+}
+
+static enum read_outcome take_text(struct file_reading *reading, char *text, bool is_ended,
                                    struct error *error)
 {
     size_t length = strlen(text);
     while (length > 0 && strchr(" \t", text[length - 1]))
         text[--length] = 0;
-    if (length > 4 && !strcmp(text + length - 4, "\x1b[0m"))
-        text[length - 4] = 0;
-    text = skip_prefixes(text);
-    if (!*text)
+    char *start = text + (strncmp(text, "\xef\xbb\xbf", 3) != 0 ? 0 : 3);
+    start += strspn(start, " \t");
+    if (!*start)
         return READ_FINE;
     if (!reading->has_text)
-        reading->opens_as_json = !strcmp(text, "{") || !strcmp(text, "[") || after(text, "[{\"");
-    if (!reading->has_text && after(text, CSV_SIGNATURE)) {
+        reading->opens_as_json = !strcmp(start, "{") || !strcmp(start, "[") || after(start, "[{\"");
+    if (!reading->has_text && after(start, CSV_SIGNATURE)) {
         error_set(error, "this is netbench's CSV: give the .jsonl file of the same run instead");
         return READ_OUR_CSV;
     }
     reading->has_text = true;
-    const bool record = *text == '{' && (reading->has_records || strstr(text, "\"type\""));
+    const char *record = reading->document.line && !strstr(start, "{\"type\":\"run\"")
+                             ? NULL
+                             : find_record(reading, start);
     if (record) {
-        close_formats(reading);
+        document_close(&reading->reader, &reading->document);
+        table_end(&reading->reader);
         reading->has_records = true;
-        return jsonl_take(&reading->reader, &reading->jsonl, text, error) ? READ_FINE : READ_BAD;
+        return jsonl_take(&reading->reader, &reading->jsonl, record, error) ? READ_FINE : READ_BAD;
     }
-    if (strstr(text, "\":") && text[strlen(text) - 1] == '}' &&
-        (reading->has_records || strstr(text, "\"kernel\":"))) {
+    if (text[length - 1] == '}' && strstr(text, "\":") && !reading->document.line &&
+        !is_foreign_json(text) &&
+        (reading->has_records ||
+         (*start != '{' && strstr(text, "\"kernel\":") && strstr(text, "\"bytes\":")))) {
         error_set(error, "this record has lost its beginning");
         return READ_BAD;
     }
-    if (reading->jsonl.open_line)
+    if (!reading->jsonl.open_line) {
+        take_log_line(reading, text, is_ended);
+        return READ_FINE;
+    }
+    tidy_line(text);
+    if (*text)
         reader_warn(&reading->reader, reading->reader.line, "not a record, and left out");
-    else
-        take_log_line(reading, text, whole);
     return READ_FINE;
+}
+
+static const char *packer_of(const char *start, size_t length)
+{
+    static const char *const packers[][2] = {{"\x1f\x8b", "gzip"},
+                                             {"BZh91AY", "bzip2"},
+                                             {"\xfd"
+                                              "7zXZ",
+                                              "xz"},
+                                             {"\x28\xb5\x2f\xfd", "zstd"},
+                                             {"PK\x03\x04", "zip"}};
+    for (size_t i = 0; i < LENGTH(packers); i++)
+        if (length >= strlen(packers[i][0]) &&
+            !strncmp(start, packers[i][0], strlen(packers[i][0])))
+            return packers[i][1];
+    return NULL;
 }
 
 /* A carriage return ends a text as a newline does, but lines are counted by newlines alone. */
 static enum read_outcome take_line(struct file_reading *reading, char *line, size_t length,
                                    bool whole, struct error *error)
 {
+    const char *packer = reading->has_text ? NULL : packer_of(line, length);
+    if (packer) {
+        error_set(error, "this is packed with %s: unpack it first", packer);
+        return READ_UNREAD;
+    }
     if (memchr(line, 0, length)) {
+        const bool is_wide = !strncmp(line, "\xff\xfe", 2) || !strncmp(line, "\xfe\xff", 2);
         error_set(error, "this is binary, or UTF-16, and not UTF-8 text");
         return reading->reader.results->run_count > reading->reader.first_run ? READ_BAD
+               : is_wide || reading->reader.table.title_line                  ? READ_UNREAD
                                                                               : READ_NOTHING;
     }
     enum read_outcome outcome = READ_FINE;
@@ -225,7 +225,8 @@ static bool found_results(const struct reader *reader)
 {
     for (size_t i = reader->first_run; i < reader->results->run_count; i++) {
         const struct run *run = &reader->results->runs[i];
-        if (run->case_count || isfinite(run->seconds) || run->has_other_records)
+        if (run->case_count || isfinite(run->seconds) || run->has_other_records ||
+            (run->foreign && run->unfinished))
             return true;
     }
     return false;
@@ -239,8 +240,7 @@ static const char *why_no_results(const struct file_reading *reading)
         return "the file ends before its first result";
     if (reading->opens_as_json)
         return "this is JSON, but not one record a line, as jq -c writes it";
-    return "found no results of netbench, OSU, IMB, NetPIPE or nccl-tests up to the end of the "
-           "file";
+    return "found no results of netbench, OSU, IMB, NetPIPE, nccl-tests, perftest or iperf3";
 }
 
 enum read_outcome read_stream(struct results *results, FILE *in, const char *path,
@@ -255,14 +255,18 @@ enum read_outcome read_stream(struct results *results, FILE *in, const char *pat
     for (size_t i = 0; i < LENGTH(formats); i++)
         reading.states[i] = arena_array(&scratch, 1, formats[i]->state_size);
     enum read_outcome outcome = take_lines(&reading, in, error);
-    close_formats(&reading);
+    document_close(&reading.reader, &reading.document);
+    table_end(&reading.reader);
     if (facts.hosts)
         apply_job_facts(results, &facts, first_case);
     if (outcome == READ_FINE)
         jsonl_close(&reading.reader, &reading.jsonl);
     if (outcome == READ_FINE && !found_results(&reading.reader)) {
-        outcome = READ_NOTHING;
+        outcome = reading.has_records ? READ_UNREAD : READ_NOTHING;
         error_set(error, "%s", why_no_results(&reading));
+    }
+    if (outcome == READ_NOTHING || outcome == READ_UNREAD) {
+        results->case_count = first_case;
         while (results->run_count > reading.reader.first_run)
             free(results->runs[--results->run_count].lines);
     }

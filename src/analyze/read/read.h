@@ -10,6 +10,7 @@ enum { NESTING_LIMIT = 64 };
 enum read_outcome {
     READ_FINE,
     READ_NOTHING, /* empty, binary or some other kind of file */
+    READ_UNREAD,  /* it may well hold results, but is packed, in UTF-16 or ends too soon */
     READ_OUR_CSV, /* which only repeats the results file beside it */
     READ_BAD      /* damaged, too new or past a limit */
 };

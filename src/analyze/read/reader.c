@@ -5,24 +5,28 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-void reader_warn(struct reader *reader, uint64_t line, const char *format, ...)
+void reader_warn_list(struct reader *reader, uint64_t line, const char *format, va_list arguments)
 {
     enum { WARNING_LIMIT = 200 };
     char text[512];
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
     if (++reader->warning_count > WARNING_LIMIT + 1)
         return;
     struct error placed;
     error_set(&placed, "%s:%" PRIu64 ": %s", reader->path, line,
               reader->warning_count <= WARNING_LIMIT ? text : "and more from here on");
     results_add_warning(reader->results, (struct warning){placed.text, format});
+}
+
+void reader_warn(struct reader *reader, uint64_t line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    reader_warn_list(reader, line, format, arguments);
+    va_end(arguments);
 }
 
 struct run *reader_add_run(struct reader *reader)
@@ -34,23 +38,6 @@ struct run *reader_add_run(struct reader *reader)
                         .seconds = NAN,
                         .first_case = results->case_count});
     return &results->runs[results->run_count - 1];
-}
-
-struct run *reader_run_of(struct reader *reader, const char *tool, const char *version)
-{
-    struct results *results = reader->results;
-    if (results->run_count > reader->first_run) {
-        struct run *run = &results->runs[results->run_count - 1];
-        const char *own = run->record.version;
-        if (run->foreign && !strcmp(run->record.tool, tool) &&
-            !strcmp(own ? own : "", version ? version : ""))
-            return run;
-    }
-    struct run *run = reader_add_run(reader);
-    run->foreign = true;
-    run->record.tool = tool;
-    run->record.version = version;
-    return run;
 }
 
 /* Files of the first release, and most logs, leave this to be worked out. */
@@ -75,6 +62,9 @@ struct result *reader_add_case(struct reader *reader, const struct case_record *
         result->record.nodes = implied_nodes(record, &run->record);
     if (run->foreign)
         result->record.source = reader->path;
+    /* The first release converted these logs without their back end. */
+    if (other_tool && !strcmp(run->record.tool, "nccl-tests") && !parameter_of(record, "backend"))
+        reader_set_parameter(reader, &result->record, "backend", "nccl");
     results->cases = grow(results->cases, results->case_count, sizeof(void *));
     results->cases[results->case_count++] = result;
     run->case_count++;
@@ -85,6 +75,12 @@ void reader_set_parameter(struct reader *reader, struct case_record *record, con
                           const char *value)
 {
     set_parameter(&reader->results->arena, record, name, value);
+}
+
+void reader_set_count(struct reader *reader, struct case_record *record, const char *name,
+                      uint64_t value)
+{
+    reader_set_parameter(reader, record, name, text_of("%" PRIu64, value).text);
 }
 
 void reader_split_size(struct reader *reader, struct case_record *record)
@@ -117,6 +113,14 @@ const char *after(const char *text, const char *prefix)
     if (strncasecmp(text, prefix, length) != 0)
         return NULL;
     return text + length + strspn(text + length, " ");
+}
+
+const char *find_last(const char *text, const char *marker)
+{
+    const char *last = NULL;
+    for (; (text = strstr(text, marker)); text++)
+        last = text;
+    return last;
 }
 
 uint64_t count_after(const char *text, const char *marker)

@@ -2,10 +2,41 @@
 #ifndef NETBENCH_ANALYZE_READ_READER_H
 #define NETBENCH_ANALYZE_READ_READER_H
 
+#include "analyze/read/lines.h"
 #include "analyze/read/path_facts.h"
 #include "analyze/read/read.h"
 
-enum { WORD_LIMIT = 48, LOG_LINE_LIMIT = 2048, PARAMETER_LIMIT = 16 };
+#include <stdarg.h>
+
+enum { PARAMETER_LIMIT = 16 };
+
+/* The one table of a log that is being read, from its title to the next, or to its closing line. */
+struct log_table {
+    uint64_t title_line;     /* 0 if there is none */
+    struct run_record setup; /* its tool, and whatever else the log says of the run */
+    bool is_refused;         /* it was named as not understood, so its rows are passed over */
+    bool may_be_empty;
+    bool has_any_sizes;     /* in any order, or more than once */
+    const char *unfinished; /* why it cannot be trusted to be whole, or NULL */
+
+    size_t rows;
+    double last_size, size_before;
+    size_t words, width, decimals; /* of the last row */
+    bool is_irregular;             /* it has had a size that is no power of two */
+    bool is_interrupted;           /* by other text since the last row */
+
+    /* A line that may be what is left of a row. The next row decides, or the table's end. */
+    struct suspect {
+        uint64_t line;
+        double size;
+        enum { MENTIONS_SIZE, OUT_OF_STEP, LOOKS_LIKE_ROW } evidence;
+        bool has_comma;
+    } suspect;
+    uint64_t digit_line; /* the last that was no row, but started with a digit */
+    uint64_t crash_line; /* since the last row */
+    const char *crash;
+    size_t run; /* one more than its index, once it has one */
+};
 
 struct reader {
     struct results *results;
@@ -14,26 +45,66 @@ struct reader {
     size_t first_run; /* of this file */
     size_t warning_count;
     uint64_t ranks; /* of a table that gives none, from --facts or --log-ranks; or 0 */
+    struct log_table table;
+    const struct log_format *owner; /* of that table */
+    void *owner_state;
+    uint64_t figures_line; /* the last outside a table that may be what is left of NetPIPE's row */
 };
 
-/* A line of a log, without its launcher's prefixes and outer spaces. */
-struct log_line {
-    const char *text;
-    const char *words[WORD_LIMIT];
-    double numbers[WORD_LIMIT]; /* NAN for a word that is not a plain decimal number */
-    size_t count;
-};
-
-/* A format of log. Every line goes to every format, each of which has `state_size` bytes that start
- * as zeros. */
+/* A format of log. Each has `state_size` bytes that start as zeros. Lines go to the owner of the
+ * open table first, and then to the others until one takes them. */
 struct log_format {
     size_t state_size;
-    /* True if the line is this format's, which closes the tables of all the others. */
+    /* Where a title starts in the text, or NULL. What stands before it is a prefix. May be NULL. */
+    const char *(*find_title)(const char *text);
     bool (*take)(struct reader *reader, void *state, const struct log_line *line);
+    /* At the end of its table, whose cases it may add only now. May be NULL. */
     void (*close)(struct reader *reader, void *state);
 };
 
-extern const struct log_format osu_format, imb_format, nccl_format, netpipe_format;
+extern const struct log_format osu_format, imb_format, nccl_format, perftest_format, netpipe_format;
+
+/* table.c. To begin a table ends the one before. */
+void table_begin(struct reader *reader, const struct log_format *format, void *state,
+                 const char *tool);
+void table_end(struct reader *reader);
+void table_refuse(struct reader *reader, uint64_t line, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* After another header, under which the sizes start again. */
+void table_restart(struct reader *reader);
+
+/* For a line that fits the columns. False, with a warning, if it is cut short or out of order.
+ * `size` is NAN in a table with no sizes. */
+bool table_admits(struct reader *reader, const struct log_line *line, double size);
+
+/* For a line that no format took: it may be a damaged row, or tell of a crash. */
+void table_pass_over(struct reader *reader, const struct log_line *line);
+
+/* Warns, and makes the table's run an unfinished one, which no gate passes. */
+void table_lose(struct reader *reader, uint64_t line, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Adds a case to the table's run. That is the file's last run, unless the log shows a new launch.
+ */
+struct result *table_add_case(struct reader *reader, const struct case_record *record);
+
+/* document.c: another tool's JSON, on one line or many. Start from zeros. */
+struct document {
+    char *text;
+    size_t length;
+    uint64_t line; /* of its opening brace; 0 outside one */
+    int depth;
+    struct prefix prefix;
+};
+
+/* True if the text is a whole document of another tool, and so no record of ours. */
+bool is_foreign_json(const char *text);
+void document_take(struct reader *reader, struct document *document, char *text);
+void document_close(struct reader *reader, struct document *document);
+
+/* Each reads one such document into the open table. */
+void read_nccl_json(struct reader *reader, const char *text);
+void read_perftest_json(struct reader *reader, const char *text);
+void read_iperf_json(struct reader *reader, const char *text);
 
 /* Our own format. Start from zeros. */
 struct jsonl_state {
@@ -48,12 +119,11 @@ bool jsonl_take(struct reader *reader, struct jsonl_state *state, const char *te
 void jsonl_close(struct reader *reader, struct jsonl_state *state);
 
 void reader_warn(struct reader *reader, uint64_t line, const char *format, ...) PRINTF_LIKE(3, 4);
+void reader_warn_list(struct reader *reader, uint64_t line, const char *format, va_list arguments)
+    PRINTF_LIKE(3, 0);
 
 /* The pointer lasts until the next run is added. */
 struct run *reader_add_run(struct reader *reader);
-
-/* The run that a log's next case joins: the newest, if that came from the same tool. */
-struct run *reader_run_of(struct reader *reader, const char *tool, const char *version);
 
 /* Adds a case to the newest run. What the record points to must last. */
 struct result *reader_add_case(struct reader *reader, const struct case_record *record);
@@ -61,6 +131,9 @@ struct result *reader_add_case(struct reader *reader, const struct case_record *
 /* Sets one of a case's parameters, in a new sorted list. */
 void reader_set_parameter(struct reader *reader, struct case_record *record, const char *name,
                           const char *value);
+
+void reader_set_count(struct reader *reader, struct case_record *record, const char *name,
+                      uint64_t value);
 
 /* Turns the size of a reduce-scatter's whole array into the block of one rank. Where that cannot be
  * done the size stays, and the parameter size=total says so. */
@@ -75,6 +148,9 @@ bool is_size(double number);
 
 /* What follows `prefix` and any spaces, or NULL if the text does not start so. Ignores case. */
 const char *after(const char *text, const char *prefix);
+
+/* Where `marker` last stands in the text, or NULL. */
+const char *find_last(const char *text, const char *marker);
 
 /* The whole number that follows the first `marker`, or 0. */
 uint64_t count_after(const char *text, const char *marker);

@@ -1,0 +1,49 @@
+/* A table of nccl-tests or rccl-tests, from its text or its JSON. It need not name its collective,
+ * so it is held to its end and judged whole. */
+#ifndef NETBENCH_ANALYZE_READ_NCCL_H
+#define NETBENCH_ANALYZE_READ_NCCL_H
+
+#include "analyze/read/reader.h"
+
+enum { OUT_OF_PLACE, IN_PLACE, SIDES };
+
+/* NAN is what the log does not give. A side that was not run has no rate. */
+struct nccl_side {
+    double seconds, rate, bus_rate;
+    double wrong; /* a count */
+    double error; /* the largest, in old versions */
+};
+
+struct nccl_row {
+    double size, count;
+    const char *type, *op; /* no op if it reduces nothing */
+    bool rooted;
+    struct nccl_side sides[SIDES];
+};
+
+/* Start from zeros. */
+struct nccl_table {
+    const char *kernel; /* if the log has named its program */
+    bool is_rocm, names_nvidia, has_op_column, has_failed;
+    uint64_t ranks, iterations; /* of all groups together */
+    struct nccl_device {
+        size_t host;
+        uint64_t group;
+    } * devices;
+    size_t device_count;
+    const char **hosts;
+    struct nccl_row *rows;
+    size_t row_count;
+};
+
+/* The kernel whose program's name stands in the text before `suffix`, or NULL. */
+const char *nccl_kernel_in(const char *text, const char *suffix);
+
+void nccl_add_device(struct reader *reader, struct nccl_table *table, uint64_t rank, uint64_t group,
+                     const char *host, const char *description);
+struct nccl_row nccl_row_blank(void);
+
+/* Adds the cases, and frees what the table holds. */
+void nccl_finish(struct reader *reader, struct nccl_table *table);
+
+#endif

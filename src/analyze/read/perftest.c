@@ -1,0 +1,311 @@
+/* perftest (ib_write_bw and its like), as text and as JSON. Its megabyte is 2^20 bytes. */
+#include "analyze/read/reader.h"
+#include "base/units.h"
+#include "plan/kernel_facts.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum column {
+    OTHER,
+    BYTES,
+    ITERATIONS,
+    RATE,
+    MESSAGES,
+    MIN_TIME,
+    MAX_TIME,
+    MEDIAN,
+    MEAN,
+    STDDEV,
+    P99,
+    P999,
+    COLUMN_KINDS
+};
+
+/* As the header has them, and as the JSON does. */
+static const char *const column_names[COLUMN_KINDS][2] = {
+    [BYTES] = {"#bytes", "MsgSize"},       [ITERATIONS] = {"#iterations", "n_iterations"},
+    [RATE] = {"BW average", "BW_average"}, [MESSAGES] = {"MsgRate[", "MsgRate"},
+    [MIN_TIME] = {"t_min", "t_min"},       [MAX_TIME] = {"t_max", "t_max"},
+    [MEDIAN] = {"t_typical", "t_typical"}, [MEAN] = {"t_avg", "t_avg"},
+    [STDDEV] = {"t_stdev", "t_stdev"},     [P99] = {"99% ", "percentile_99"},
+    [P999] = {"99.9% ", "percentile_99.9"}};
+
+static const double gigabit = 125e6;
+
+struct perftest {
+    const char *verb; /* NULL if it is unknown */
+    const char
+        *command; /* the verb of the last program that was named, for a table with no title */
+    bool both_ways, is_server;
+    struct case_record model;
+    uint64_t lid;
+    bool has_other_lid;
+    enum column columns[WORD_LIMIT];
+    size_t column_count;
+    double rate_unit;
+    char last_row[256];
+};
+
+static const char *const verbs[][2] = {
+    {"RDMA_Write", "write"}, {"RDMA_Read", "read"}, {"Send", "send"}, {"Atomic", "atomic"}};
+
+/* A title is a verb and further words, the last of which is "Test". */
+static const char *find_name(const char *text)
+{
+    const char *end =
+        strstr(text, "BW Test") ? strstr(text, "BW Test") : strstr(text, "Latency Test");
+    if (!end || strcmp(strchr(end, ' '), " Test") != 0)
+        return NULL;
+    for (size_t i = 0; i < LENGTH(verbs); i++)
+        if (strstr(text, verbs[i][0]))
+            return find_last(text, verbs[i][0]);
+    return NULL;
+}
+
+static const char *verb_of_command(const char *text)
+{
+    const char *program = find_last(text, "ib_");
+    for (size_t i = 0; program && i < LENGTH(verbs); i++)
+        if (after(program + strlen("ib_"), verbs[i][1]))
+            return verbs[i][1];
+    return NULL;
+}
+
+static const char *find_title(const char *text)
+{
+    return strstr(text, "#iterations") ? find_last(text, "#bytes") : find_name(text);
+}
+
+static void take_name(struct reader *reader, struct perftest *test, const char *name)
+{
+    static const char *const modes[][3] = {{"_imm", "immediate", "yes"},
+                                           {"CMP_AND_SWAP", "op", "compare-and-swap"},
+                                           {"Multicast", "multicast", "yes"},
+                                           {"Post", "post-list", "yes"}};
+    *test =
+        (struct perftest){.both_ways = strstr(name, "Bidirectional"), .model = case_record_blank()};
+    test->model.ranks = 2;
+    for (size_t i = 0; i < LENGTH(verbs); i++)
+        if (after(name, verbs[i][0]))
+            test->verb = verbs[i][1];
+    for (size_t i = 0; i < LENGTH(modes); i++)
+        if (strstr(name, modes[i][0]))
+            reader_set_parameter(reader, &test->model, modes[i][1], modes[i][2]);
+}
+
+/* The value after "NAME :", with or without quotes.
+ * Some versions, such as 4.5, write JSON with no quotes, which no JSON library reads. */
+static const char *find_value(const char *text, const char *name)
+{
+    for (const char *found = text; (found = strstr(found, name)); found++) {
+        const char *colon = found + strlen(name) + strspn(found + strlen(name), "\" ");
+        if (*colon == ':' &&
+            (found == text || !(isalpha((unsigned char)found[-1]) || found[-1] == '_')))
+            return colon + 1 + strspn(colon + 1, "\" ");
+    }
+    return NULL;
+}
+
+static struct long_text value_of(const char *text, const char *name)
+{
+    const char *value = find_value(text, name);
+    return value ? text_of("%.*s", (int)strcspn(value, "\", \n}"), value) : (struct long_text){""};
+}
+
+static void take_settings(struct reader *reader, struct perftest *test, const char *text)
+{
+    static const struct {
+        const char *key, *usual, *name, *value;
+    } settings[] = {{"Number of qps", "1", "qps"},
+                    {"Number_of_qps", "1", "qps"},
+                    {"Connection type", "RC", "connection"},
+                    {"Connection_type", "RC", "connection"},
+                    {"Dual-port", "OFF", "dual-port", "yes"},
+                    {"Dual_port", "OFF", "dual-port", "yes"},
+                    {"Use ROCm memory", "OFF", "device", "rocm"},
+                    {"Use_ROCm_memory", "OFF", "device", "rocm"},
+                    {"cuda_device", "", "device", "cuda"}};
+    for (size_t i = 0; i < LENGTH(settings); i++) {
+        const struct long_text value = value_of(text, settings[i].key);
+        if (*value.text && strcmp(value.text, settings[i].usual) != 0)
+            reader_set_parameter(reader, &test->model, settings[i].name,
+                                 settings[i].value ? settings[i].value : value.text);
+    }
+}
+
+/* Both ends at one LID is a loop through one adapter. Two LIDs may still be one host's. */
+static void take_address(struct perftest *test, const struct log_line *line)
+{
+    const uint64_t lid =
+        line->count > 3 && !strcmp(line->words[2], "LID") ? strtoull(line->words[3], NULL, 16) : 0;
+    if (!lid)
+        return;
+    test->has_other_lid = test->has_other_lid || (test->lid && lid != test->lid);
+    test->lid = lid;
+    test->model.placement = !test->has_other_lid && after(line->text, "remote")
+                                ? PLACEMENT_INTRA_NODE
+                                : PLACEMENT_UNKNOWN;
+}
+
+static void add_case(struct reader *reader, const struct perftest *test, const double *values,
+                     double rate_unit, size_t rate_decimals)
+{
+    struct case_record record = test->model;
+    const bool is_rate = isfinite(values[RATE]);
+    record.kernel = arena_format(&reader->results->arena, "rdma-%s%s%s",
+                                 test->verb ? test->verb : "", test->verb ? "-" : "",
+                                 !is_rate          ? "latency"
+                                 : test->both_ways ? "bibandwidth"
+                                                   : "bandwidth");
+    record.ranks = 2;
+    record.bytes = (uint64_t)values[BYTES];
+    record.moved_bytes = record.bytes * kernel_messages(record.kernel, 2);
+    record.iterations = is_size(values[ITERATIONS]) ? (uint64_t)values[ITERATIONS] : 0;
+    record.message_rate = values[MESSAGES] * 1e6;
+    /* At small sizes the message rate has more digits than the rate. */
+    const double finer = (double)record.bytes * record.message_rate,
+                 printed = values[RATE] * rate_unit;
+    const double step = rate_unit * pow(10, -(double)rate_decimals);
+    const bool is_finer = (double)record.bytes < step / 2 && fabs(finer - printed) <= step;
+    set_mean(&record, values[MEAN] / 1e6, is_finer ? finer : printed, 0);
+    record.time.median = values[MEDIAN] / 1e6;
+    record.time.all.min = values[MIN_TIME] / 1e6;
+    record.time.all.max = values[MAX_TIME] / 1e6;
+    record.time.all.stddev = values[STDDEV] / 1e6;
+    const struct tail_record tail = {record.time.median, NAN,  values[P99] / 1e6,
+                                     values[P999] / 1e6, NULL, 0};
+    if (isfinite(tail.p99))
+        record.tail = arena_copy(&reader->results->arena, &tail, sizeof tail);
+    table_add_case(reader, &record);
+}
+
+/* A name ends at its unit in brackets. Only the counts, and "tps average", have none. */
+static void take_header(struct reader *reader, struct perftest *test, const char *text)
+{
+    test->column_count = 0;
+    test->rate_unit = strstr(text, "average[Gb") ? gigabit : (double)MIB;
+    for (const char *next = text; *next && test->column_count < WORD_LIMIT;
+         next += strspn(next, " ")) {
+        enum column column = OTHER;
+        for (enum column i = BYTES; i < COLUMN_KINDS; i++)
+            column = after(next, column_names[i][0]) ? i : column;
+        test->columns[test->column_count++] = column;
+        next += *next == '#'                 ? strcspn(next, " ")
+                : after(next, "tps average") ? strlen("tps average")
+                                             : strcspn(next, "]");
+        next += *next == ']';
+    }
+    table_restart(reader);
+}
+
+static bool take_row(struct reader *reader, struct perftest *test, const struct log_line *line)
+{
+    double values[COLUMN_KINDS];
+    for (size_t i = 0; i < COLUMN_KINDS; i++)
+        values[i] = NAN;
+    size_t rate_decimals = 0;
+    for (size_t i = 0; i < line->count && line->count == test->column_count; i++) {
+        if (!isfinite(line->numbers[i]))
+            return false;
+        values[test->columns[i]] = line->numbers[i];
+        rate_decimals = test->columns[i] == RATE ? decimals_of(line->words[i]) : rate_decimals;
+    }
+    if (!is_size(values[BYTES]) ||
+        (isnan(values[RATE]) && isnan(values[MEAN]) && isnan(values[MEDIAN])))
+        return false;
+    /* The server prints the client's last row. */
+    if (line->is_ended && !strcmp(line->text, test->last_row))
+        return true;
+    snprintf(test->last_row, sizeof test->last_row, "%s", line->text);
+    if (table_admits(reader, line, values[BYTES]))
+        add_case(reader, test, values, test->rate_unit, rate_decimals);
+    return true;
+}
+
+static bool take_line(struct reader *reader, void *state, const struct log_line *line)
+{
+    struct perftest *test = state;
+    const bool is_open = reader->owner == &perftest_format,
+               is_title = find_title(line->text) == line->text;
+    const bool is_header = is_title && *line->text == '#';
+    /* A server and its client may print everything twice into one log. */
+    if (is_title && !(is_open && (!reader->table.rows || (is_header && !test->command)))) {
+        table_begin(reader, &perftest_format, state, "perftest");
+        reader->table.has_any_sizes = true;
+        const char *command = test->command ? test->command : verb_of_command(reader->path);
+        const bool is_server = test->is_server;
+        take_name(reader, test, is_header ? "" : line->text);
+        /* The server of a read or an atomic has no part in its latency, and prints no row. */
+        reader->table.may_be_empty =
+            is_server && strstr(line->text, "Latency") &&
+            (after(line->text, "RDMA_Read") || after(line->text, "Atomic"));
+        test->verb = is_header ? command : test->verb;
+    }
+    test->is_server = test->is_server || strstr(line->text, "Waiting for client");
+    if (strstr(line->text, "ib_") && verb_of_command(line->text))
+        test->command = verb_of_command(line->text);
+    if (reader->owner != &perftest_format)
+        return false;
+    if (is_header)
+        take_header(reader, test, line->text);
+    if (!reader->table.rows && strchr(line->text, ':')) {
+        take_settings(reader, test, line->text);
+        take_address(test, line);
+    }
+    return is_title || (test->column_count && take_row(reader, test, line));
+}
+
+const struct log_format perftest_format = {sizeof(struct perftest), find_title, take_line, NULL};
+
+/* Each member that is used is one word, and then ends. */
+static const char *damaged_member(const char *text)
+{
+    static const char *const names[] = {"test", "Number_of_qps", "Connection_type", "Dual_port"};
+    for (size_t i = 0; i < LENGTH(names) + COLUMN_KINDS - BYTES; i++) {
+        const char *name =
+            i < LENGTH(names) ? names[i] : column_names[i - LENGTH(names) + BYTES][1];
+        const char *value = find_value(text, name);
+        if (!value)
+            continue;
+        const char *end = value;
+        while (isalnum((unsigned char)*end) || *end == '_' || *end == '.')
+            end++;
+        if (end == value || !strchr(",\n}", end[strspn(end, "\" ")]))
+            return name;
+    }
+    return NULL;
+}
+
+void read_perftest_json(struct reader *reader, const char *text)
+{
+    struct perftest test;
+    double values[COLUMN_KINDS] = {NAN};
+    take_name(reader, &test, value_of(text, "test").text);
+    take_settings(reader, &test, text);
+    const char *damaged = test.verb ? damaged_member(text) : "test";
+    for (enum column i = BYTES; i < COLUMN_KINDS; i++) {
+        const struct long_text value = value_of(text, column_names[i][1]);
+        const char *end = scan_decimal(value.text, &values[i]);
+        damaged = *value.text && (!end || *end || values[i] > 1e30) ? column_names[i][1] : damaged;
+        values[i] = end ? values[i] : (double)NAN;
+    }
+    if (damaged) {
+        table_lose(reader, reader->table.title_line, "the JSON of perftest is damaged at %s",
+                   damaged);
+        return;
+    }
+    /* The JSON does not name its unit, but the message rate gives it away. */
+    const double rate = values[BYTES] * values[MESSAGES] * 1e6;
+    const bool in_gigabits =
+        fabs(values[RATE] * gigabit - rate) < fabs(values[RATE] * (double)MIB - rate);
+    if (!is_size(values[BYTES]) || (isnan(values[RATE] + rate) && isnan(values[MEAN]))) {
+        table_lose(reader, reader->table.title_line, "the JSON of perftest has no size and figure");
+        return;
+    }
+    reader->table.rows++;
+    add_case(reader, &test, values, in_gigabits ? gigabit : (double)MIB,
+             decimals_of(value_of(text, column_names[RATE][1]).text));
+}

@@ -1,0 +1,424 @@
+/* What is true of any tool's table: where it ends, whether it is whole, and whose run it is. */
+#include "analyze/read/reader.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+void table_begin(struct reader *reader, const struct log_format *format, void *state,
+                 const char *tool)
+{
+    table_end(reader);
+    reader->table =
+        (struct log_table){reader->line, run_record_blank(), .last_size = -1, .size_before = -1};
+    reader->table.setup.tool = tool;
+    reader->owner = format;
+    reader->owner_state = state;
+}
+
+void table_refuse(struct reader *reader, uint64_t line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    reader_warn_list(reader, line, format, arguments);
+    va_end(arguments);
+    reader->table.is_refused = true;
+}
+
+void table_lose(struct reader *reader, uint64_t line, const char *format, ...)
+{
+    char why[512];
+    va_list arguments, again;
+    va_start(arguments, format);
+    va_copy(again, arguments);
+    reader_warn_list(reader, line, format, arguments);
+    vsnprintf(why, sizeof why, format, again);
+    va_end(again);
+    va_end(arguments);
+    if (!reader->table.unfinished)
+        reader->table.unfinished =
+            arena_format(&reader->results->arena, "line %" PRIu64 ": %s", line, why);
+}
+
+static bool same_text(const char *a, const char *b)
+{
+    return a && b ? !strcmp(a, b) : a == b;
+}
+
+/* A launch measures a series once. `record` may be NULL. */
+static bool continues(const struct reader *reader, const struct run *run,
+                      const struct case_record *record)
+{
+    enum { MAX_SEARCHED = 4096 };
+    const struct run_record *a = &run->record, *b = &reader->table.setup;
+    bool same = run->foreign && !run->unfinished && same_text(a->tool, b->tool) &&
+                same_text(a->version, b->version) && same_text(a->date, b->date) &&
+                a->host_count == b->host_count;
+    for (size_t i = 0; same && i < a->host_count; i++)
+        same = !strcmp(a->hosts[i], b->hosts[i]);
+    for (size_t i = 1; same && record && i <= min_u64(run->case_count, MAX_SEARCHED); i++) {
+        struct case_record earlier =
+            reader->results->cases[run->first_case + run->case_count - i]->record;
+        earlier.nodes = record->nodes;
+        same = series_order(record, &earlier);
+    }
+    return same;
+}
+
+static struct run *run_of_table(struct reader *reader, const struct case_record *record)
+{
+    struct results *results = reader->results;
+    if (!reader->table.run &&
+        (results->run_count == reader->first_run ||
+         !continues(reader, &results->runs[results->run_count - 1], record))) {
+        struct run *run = reader_add_run(reader);
+        run->foreign = true;
+        run->record = reader->table.setup;
+    }
+    reader->table.run = results->run_count;
+    return &results->runs[results->run_count - 1];
+}
+
+struct result *table_add_case(struct reader *reader, const struct case_record *record)
+{
+    const struct run *run = run_of_table(reader, record);
+    struct result *result = reader_add_case(reader, record);
+    result->line = reader->table.title_line;
+    result->record.hosts = run->record.hosts;
+    result->record.host_count = run->record.host_count;
+    return result;
+}
+
+static bool is_power_of_two(double size)
+{
+    int exponent = 0;
+    return size < 1 || frexp(size, &exponent) <= 0.5;
+}
+
+/* Whether the table could go on with this size. */
+static bool is_in_step(const struct log_table *table, double size)
+{
+    const double last = table->last_size;
+    return size > last && (is_power_of_two(size) || (table->is_irregular && size <= 16 * last));
+}
+
+/* A power of two that is out of order is taken for a row, and so gets its warning. */
+static bool may_follow_noise(const struct log_table *table, double size)
+{
+    const double last = table->last_size, before = table->size_before;
+    return is_in_step(table, size) || (size >= 1 && is_power_of_two(size)) ||
+           (before > 0 && fabs(size - last - (last - before)) < 0.5);
+}
+
+/* `next` is the size of the row that came, or NAN at the table's end. */
+static void settle_suspect(struct reader *reader, double next)
+{
+    const struct suspect suspect = reader->table.suspect;
+    reader->table.suspect = (struct suspect){0};
+    if (!suspect.line || (suspect.evidence != LOOKS_LIKE_ROW && next <= suspect.size))
+        return;
+    if (suspect.has_comma)
+        table_lose(reader, suspect.line,
+                   "a row is left out, since a number in it has a comma: "
+                   "use a decimal point, and no mark between thousands");
+    else if (isfinite(next) || suspect.evidence == LOOKS_LIKE_ROW)
+        table_lose(reader, suspect.line, "a row that does not fit its table is left out");
+    else if (suspect.evidence == OUT_OF_STEP)
+        reader_warn(reader, suspect.line,
+                    "these numbers come after the table's end, and are left out");
+}
+
+static void suspect(struct reader *reader, struct suspect found)
+{
+    struct suspect *held = &reader->table.suspect;
+    if (held->evidence == LOOKS_LIKE_ROW && found.evidence == LOOKS_LIKE_ROW)
+        settle_suspect(reader, NAN);
+    if (!held->line || found.evidence > held->evidence)
+        *held = found;
+}
+
+void table_restart(struct reader *reader)
+{
+    struct log_table *table = &reader->table;
+    settle_suspect(reader, NAN);
+    table->last_size = table->size_before = -1;
+    table->words = 0;
+    table->is_interrupted = false;
+}
+
+/* A figure that was cut short is still a number, but is shorter than the one above it. */
+static bool is_whole(struct reader *reader, const struct log_line *line)
+{
+    const struct log_table *table = &reader->table;
+    const size_t decimals = decimals_of(line->words[line->count - 1]);
+    if (line->is_ended)
+        return true;
+    if (table->words &&
+        (table->decimals ? decimals < table->decimals : line->width < table->width)) {
+        table_lose(reader, reader->line, "the last line is torn, and left out");
+        return false;
+    }
+    if (!table->words)
+        reader_warn(reader, reader->line, "the last line has no end, so its figure may be torn");
+    return true;
+}
+
+bool table_admits(struct reader *reader, const struct log_line *line, double size)
+{
+    struct log_table *table = &reader->table;
+    const bool is_ordered = !table->has_any_sizes && isfinite(size);
+    if (!is_whole(reader, line))
+        return false;
+    if (!table->has_any_sizes && table->words && table->is_interrupted &&
+        !may_follow_noise(table, size)) {
+        suspect(reader, (struct suspect){reader->line, -1, OUT_OF_STEP});
+        return false;
+    }
+    if (is_ordered ? size <= table->last_size : !table->has_any_sizes && table->words) {
+        table_lose(reader, reader->line,
+                   "a size comes twice, or out of order, as when two programs "
+                   "write one log: the row is left out");
+        return false;
+    }
+    settle_suspect(reader, size);
+    table->rows++;
+    table->size_before = table->last_size;
+    table->last_size = size;
+    table->is_irregular = table->is_irregular || !is_power_of_two(size);
+    table->words = line->count;
+    table->width = line->width;
+    table->decimals = decimals_of(line->words[line->count - 1]);
+    table->is_interrupted = false;
+    table->crash_line = table->digit_line = 0;
+    return true;
+}
+
+static bool tells_of_crash(const char *text)
+{
+    static const char *const signs[] = {"Segmentation fault",
+                                        "Bus error",
+                                        "Illegal instruction",
+                                        "core dumped",
+                                        "BAD TERMINATION",
+                                        "exited on signal",
+                                        "Caught signal",
+                                        "Caught error",
+                                        "MPI_ABORT was invoked",
+                                        "called MPI_Abort",
+                                        "Fatal error in",
+                                        "An error occurred in MPI",
+                                        "Exited with exit code",
+                                        "non-zero exit code",
+                                        "non-zero status",
+                                        "exited improperly",
+                                        "CANCELLED AT",
+                                        "job killed",
+                                        "Job step aborted",
+                                        ": Killed",
+                                        ": Aborted",
+                                        ": Terminated",
+                                        "Out Of Memory",
+                                        "oom-kill",
+                                        "oom_kill",
+                                        "Test NCCL failure",
+                                        "Test CUDA failure",
+                                        "Test HIP failure",
+                                        "Test failure",
+                                        "Test timeout",
+                                        "Completion with error",
+                                        "Failed to complete run_iter",
+                                        "DATA VALIDATION ERROR",
+                                        "Integrity check failed"};
+    for (size_t i = 0; i < LENGTH(signs); i++)
+        if (strstr(text, signs[i]))
+            return true;
+    return false;
+}
+
+static bool starts_as_figure(const char *text)
+{
+    const size_t whole = strspn(text, "0123456789");
+    return whole && (text[whole] == '.' || text[whole] == ',') &&
+           isdigit((unsigned char)text[whole + 1]);
+}
+
+/* Whether a row's other columns could start here: a figure, perhaps after a count or two words. */
+static bool has_figure_near(const struct log_line *line, size_t first)
+{
+    for (size_t i = first; i < line->count && i < first + 5; i++) {
+        if (starts_as_figure(line->words[i]))
+            return true;
+        if (!isfinite(line->numbers[i]) && (i == first || !isfinite(line->numbers[first])))
+            return false;
+    }
+    return false;
+}
+
+/* The digits that a word ends in, with any commas between them. -1 if there are none. */
+static double closing_number(const char *word)
+{
+    double number = -1;
+    for (; *word; word++)
+        if (isdigit((unsigned char)*word))
+            number = fmax(number, 0) * 10 + (*word - '0');
+        else if (*word != ',')
+            number = -1;
+    return number;
+}
+
+static bool has_comma_in_a_number(const struct log_line *line)
+{
+    for (size_t i = 0; i < line->count; i++) {
+        const char *word = line->words[i], *comma = strchr(word, ',');
+        if (comma && isdigit((unsigned char)comma[1]) && !word[strspn(word, "0123456789,.")])
+            return true;
+    }
+    return false;
+}
+
+/* A size that could come next and then a figure, with other text before or after them. */
+static bool holds_a_row(const struct log_table *table, const struct log_line *line,
+                        const char *next)
+{
+    for (size_t i = 0; i + 1 < line->count; i++) {
+        const char *word = line->words[i];
+        const double size = closing_number(word);
+        const bool is_own_word = !word[strspn(word, "0123456789,")];
+        const bool may_be_size =
+            table->words
+                ? has_ending(word, next) || (is_in_step(table, size) && (is_own_word || size > 16))
+            : i ? isfinite(line->numbers[i + 1]) && isfinite(line->numbers[line->count - 1])
+                : is_in_step(table, size);
+        if (size >= 0 && may_be_size && (!starts_as_figure(word) || decimals_of(word) > 2) &&
+            has_figure_near(line, i + 1))
+            return true;
+    }
+    return false;
+}
+
+static bool is_date(const char *text)
+{
+    const char *rest = text + strspn(text, "0123456789");
+    return rest <= text + 4 && *rest && strchr("-/:", *rest) && isdigit((unsigned char)rest[1]);
+}
+
+/* How much a line that is no row looks like what is left of one. No line if not at all. */
+static struct suspect examine(const struct reader *reader, const struct log_line *line)
+{
+    const struct log_table *table = &reader->table;
+    const double last = table->last_size, next = last > 0 ? 2 * last : last + 1;
+    const struct long_text next_text = text_of("%.0f", next);
+    const bool has_comma = has_comma_in_a_number(line);
+    const double opening =
+        isdigit((unsigned char)*line->text) ? (double)strtoull(line->text, NULL, 10) : -1;
+    size_t numbers = 0, figures = 0;
+    while (numbers < line->count && isfinite(line->numbers[numbers]))
+        numbers++;
+    for (size_t i = 0; i < line->count; i++)
+        figures += starts_as_figure(line->words[i]);
+    const bool is_bare = numbers == line->count;
+    const bool ends_as_row = figures && isfinite(line->numbers[line->count - 1]);
+    const bool starts_as_row =
+        opening >= 0 && !is_date(line->text) &&
+        (is_in_step(table, opening) || (table->words && after(line->text, next_text.text)));
+    const bool ends_alike = ends_as_row && figures > 1 && table->words > 2 &&
+                            isfinite(line->numbers[line->count - 2]) &&
+                            decimals_of(line->words[line->count - 1]) == table->decimals &&
+                            !table->is_interrupted;
+    /* Other output may land between a row's size and its figures, with a line end or without. */
+    if (table->digit_line && ends_as_row && (figures > 1 || has_figure_near(line, 0)))
+        return (struct suspect){table->digit_line, next, LOOKS_LIKE_ROW, has_comma};
+    if ((opening >= 0 && !table->is_interrupted &&
+         (!line->is_ended || has_comma || (numbers > 1 && figures) ||
+          (is_bare && !table->words))) ||
+        (starts_as_row && (ends_as_row || is_bare || !line->is_ended)) || ends_alike ||
+        holds_a_row(table, line, next_text.text))
+        return (struct suspect){reader->line, next, LOOKS_LIKE_ROW, has_comma};
+    if ((is_bare && figures) ||
+        (opening >= 0 && ends_as_row && !table->words && !is_date(line->text)))
+        return (struct suspect){reader->line, -1, MENTIONS_SIZE};
+    const bool doubles =
+        table->size_before >= 0 && fabs(last - fmax(1, 2 * table->size_before)) < 0.5;
+    return (struct suspect){(doubles || (starts_as_row && last > 0)) &&
+                                    strstr(line->text, next_text.text)
+                                ? reader->line
+                                : 0,
+                            next, MENTIONS_SIZE};
+}
+
+/* Outside a table, one warning stands for a block of rows. */
+static void pass_over_outside(struct reader *reader, const struct log_line *line)
+{
+    size_t figures = 0;
+    for (size_t i = 0; i < line->count; i++)
+        figures += starts_as_figure(line->words[i]);
+    const bool is_row = line->count >= 2 && isfinite(line->numbers[0]) &&
+                        (isfinite(line->numbers[1]) || figures > 1);
+    if (is_row && (!reader->table.suspect.line || reader->table.suspect.line + 2 < reader->line))
+        reader_warn(reader, reader->line, "a table that is not understood is left out");
+    if (is_row)
+        reader->table.suspect.line = reader->line;
+    const size_t last = line->count - 1;
+    if (figures > 1 ||
+        (figures && (strstr(line->text, " usec") ||
+                     (isfinite(line->numbers[last]) && decimals_of(line->words[last]) > 5))) ||
+        strstr(line->text, "times -->"))
+        reader->figures_line = reader->line;
+    if (!reader->table.crash_line && tells_of_crash(line->text)) {
+        reader->table.crash_line = reader->line;
+        reader_warn(reader, reader->line, "a job failed outside any table: %.120s", line->text);
+    }
+}
+
+void table_pass_over(struct reader *reader, const struct log_line *line)
+{
+    struct log_table *table = &reader->table;
+    if (!table->title_line) {
+        pass_over_outside(reader, line);
+    } else if (tells_of_crash(line->text) && !table->crash_line) {
+        table->crash_line = reader->line;
+        table->crash = arena_format(&reader->results->arena, "%.120s", line->text);
+    }
+    if (!table->title_line || table->is_refused)
+        return;
+    const struct suspect found = examine(reader, line);
+    if (found.evidence == LOOKS_LIKE_ROW && !found.has_comma && !line->is_ended)
+        table_lose(reader, reader->line, "the last line is torn, and left out");
+    else if (found.line)
+        suspect(reader, found);
+    table->digit_line = isdigit((unsigned char)*line->text) ? reader->line : 0;
+    table->is_interrupted = table->is_interrupted || found.evidence != LOOKS_LIKE_ROW;
+}
+
+static struct long_text name_hosts(const struct run_record *setup)
+{
+    enum { MAX_NAMED = 4 };
+    struct long_text text = {""};
+    for (size_t i = 0; i < min_u64(setup->host_count, MAX_NAMED); i++)
+        long_text_add(&text, "", "%s%.64s", i ? ", " : " on ", setup->hosts[i]);
+    if (setup->host_count > MAX_NAMED)
+        long_text_add(&text, " ", "and %zu more", setup->host_count - MAX_NAMED);
+    return text;
+}
+
+void table_end(struct reader *reader)
+{
+    struct log_table *table = &reader->table;
+    if (!table->title_line)
+        return;
+    settle_suspect(reader, NAN);
+    if (table->crash_line)
+        table_lose(reader, table->crash_line, "%s died%s: %s", table->setup.tool,
+                   name_hosts(&table->setup).text, table->crash);
+    if (!table->rows && !table->is_refused && !table->may_be_empty && !table->unfinished)
+        table_lose(reader, table->title_line, "%s stopped%s before its first row",
+                   table->setup.tool, name_hosts(&table->setup).text);
+    if (reader->owner && reader->owner->close)
+        reader->owner->close(reader, reader->owner_state);
+    if (table->unfinished)
+        run_of_table(reader, NULL)->unfinished = table->unfinished;
+    *table = (struct log_table){0};
+    reader->owner = NULL;
+}
