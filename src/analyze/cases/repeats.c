@@ -111,7 +111,7 @@ static bool part_by_setup(const struct pool *pool)
     const struct result *first = NULL, *other = NULL;
     for (size_t i = 0; i < pool->count; i++) {
         const struct run_record *run = run_of(results, pool->runs[i]);
-        if (!run->tool || strcmp(run->tool, "netbench") != 0 || pool->runs[i]->record.source)
+        if ((run->tool && strcmp(run->tool, "netbench") != 0) || pool->runs[i]->record.source)
             continue;
         first = first ? first : pool->runs[i];
         note_unlike_setups(&unlike, run_of(results, first), run);

@@ -49,7 +49,8 @@ static const char *infer_kernel(struct reader *reader, const struct nccl_table *
     const struct nccl_row *row = &nccl->rows[nccl->row_count - 1];
     const bool checked = is_checked(&row->sides[OUT_OF_PLACE]);
     /* alltoall and sendrecv have no in-place form to check. */
-    const bool never_in_place = checked && !is_checked(&row->sides[IN_PLACE]) &&
+    const bool never_in_place = checked && isfinite(row->sides[IN_PLACE].rate) &&
+                                !is_checked(&row->sides[IN_PLACE]) &&
                                 (!row->op || isfinite(row->sides[OUT_OF_PLACE].wrong));
     const double bus_share = row->sides[OUT_OF_PLACE].bus_rate / row->sides[OUT_OF_PLACE].rate;
     const char *hint = nccl_kernel_in(basename(reader->path), "");
@@ -98,6 +99,7 @@ void nccl_add_device(struct reader *reader, struct nccl_table *table, uint64_t r
     if (known)
         APPEND(table->devices, table->device_count, (struct nccl_device){known - 1, group});
     table->ranks = max_u64(table->ranks, rank + 1);
+    table->is_elided = false;
     table->names_nvidia =
         table->names_nvidia || strstr(description, "NVIDIA") || strstr(description, "Tesla");
     table->is_rocm = table->is_rocm || strstr(description, "AMD") || strstr(description, "gfx") ||
@@ -124,13 +126,8 @@ static void place(struct reader *reader, struct nccl_table *table, struct case_r
     model->ranks = blocks >= 2 && is_size(blocks) ? (uint64_t)blocks
                    : groups                       ? table->ranks / groups
                                                   : reader->ranks;
-    /* People cut the list of ranks short. A bus rate of 2 (n - 1) / n times the rate shows it. */
-    const struct nccl_side *last = &table->rows[table->row_count - 1].sides[OUT_OF_PLACE];
-    const double most = 2 * (double)(model->ranks - 1) / (double)model->ranks;
-    const bool is_cut = model->ranks && last->rate > 1e9 && blocks < 2 && model->ranks > 1 &&
-                        last->bus_rate > 1.02 * most * last->rate;
-    if (groups && (is_cut || table->device_count < max_u64(table->ranks, model->ranks))) {
-        model->ranks = is_cut ? reader->ranks : model->ranks;
+    if (groups && (table->is_elided || table->device_count < max_u64(table->ranks, model->ranks))) {
+        model->ranks = table->is_elided && blocks < 2 ? reader->ranks : model->ranks;
         model->nodes = 0;
         model->placement = reader->table.setup.host_count > 1 && groups == 1 ? PLACEMENT_INTER_NODE
                                                                              : PLACEMENT_UNKNOWN;

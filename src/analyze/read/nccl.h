@@ -25,6 +25,7 @@ struct nccl_row {
 struct nccl_table {
     const char *kernel; /* if the log has named its program */
     bool is_rocm, names_nvidia, has_op_column, has_failed;
+    bool is_elided;             /* someone cut off the end of its list of ranks */
     uint64_t ranks, iterations; /* of all groups together */
     struct nccl_device {
         size_t host;

@@ -266,6 +266,8 @@ static bool take_line(struct reader *reader, void *state, const struct log_line 
     if (!is_open)
         return false;
     nccl->table.is_rocm = nccl->table.is_rocm || after(text, "# Errors with asterisks");
+    if (nccl->stage == DEVICE && (after(text, "...") || after(text, "# ...")))
+        nccl->table.is_elided = true;
     if (after(text, "# in-place") && !nccl->column_count)
         nccl->is_in_place_only = true;
     if (strstr(text, "Out of bounds values")) {
