@@ -155,10 +155,8 @@ void write_case_summary(FILE *out, enum markup markup, const struct comparison *
         [BY_ONE_RUN] =
             "With one run a side, verdicts rest on the ratio and the intervals there are: "
             "launch-to-launch noise is unknown.",
-        [BY_RANGES] = "With too few repeats for a rank test, verdicts rest on the ratio of medians "
-                      "and whether the ranges overlap.",
-        [BY_RANK_TEST] =
-            "Verdicts rest on a rank test across launches, allowing for the number of cases."};
+        [BY_T_TEST] = "Verdicts rest on t-tests across launches, of cases and of ranges of sizes.",
+        [BY_RANK_TEST] = "Where launches are far from normal, verdicts rest on a rank test."};
     size_t verdicts[VERDICTS] = {0};
     bool used[JUDGEMENTS] = {false}, means = false;
     for (const struct compared *one = comparison->rows; one < comparison->rows + comparison->count;

@@ -221,9 +221,9 @@ static enum exit_status check(const void *values, struct results *results, struc
     const size_t misses = count_misses(&checker, &failed);
     free(limits.items);
     free(checker.outcomes);
-    return !fine                                                     ? EXIT_BAD_INPUT
-           : gate_passes(misses, chosen->misses, failed, unfinished) ? EXIT_FINE
-                                                                     : EXIT_NO;
+    return !fine                                                ? EXIT_BAD_INPUT
+           : misses <= chosen->misses && !failed && !unfinished ? EXIT_FINE
+                                                                : EXIT_NO;
 }
 
 const struct analysis_command check_command = {

@@ -1,6 +1,6 @@
 /* netbench compare: verdicts in four formats, and a gate against regressions. */
 #include "analyze/commands/command.h"
-#include "analyze/compare/comparison.h"
+#include "analyze/compare/gate.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -13,6 +13,7 @@ struct compare_options {
     int format;
     double threshold;
     struct gate gate;
+    bool strict;
 };
 
 static bool parse_gate(const char *text, void *field, struct error *error)
@@ -29,9 +30,11 @@ static const struct option_spec options[] = {
     {"threshold", OPTION_PERCENT, FIELD(threshold), "PERCENT",
      "smaller differences count as the same", .initial = "5%"},
     {"fail-slower", OPTION_CUSTOM, FIELD(gate), "PERCENT",
-     "exit with 1 if a case is slower by more than this, or has failed, or if the run was cut "
-     "short",
+     "exit with 1 if a case is clearly slower by more than this, or has failed, or if the run was "
+     "cut short",
      .parse = parse_gate},
+    {"strict", OPTION_FLAG, FIELD(strict), NULL,
+     .help = "with --fail-slower: also exit with 1 if the gate is undecided"},
     {"slack", OPTION_DURATION, FIELD(gate.slack), "TIME",
      .help = "with --fail-slower: a case must also be slower by more than this time"},
     {"allow-misses", OPTION_COUNT, FIELD(gate.allowed), "N",
@@ -45,8 +48,9 @@ static bool prepare(void *values, struct results *results, struct error *error)
     /* Otherwise a gate below the threshold could never close. */
     if (chosen->gate.is_set)
         chosen->threshold = fmin(chosen->threshold, chosen->gate.share);
-    return chosen->gate.is_set || (chosen->gate.slack <= 0 && !chosen->gate.allowed) ||
-           FAIL(error, "--slack and --allow-misses need --fail-slower");
+    return chosen->gate.is_set ||
+           (chosen->gate.slack <= 0 && !chosen->gate.allowed && !chosen->strict) ||
+           FAIL(error, "--strict, --slack and --allow-misses need --fail-slower");
 }
 
 static bool is_only_a_program(const struct results *results, const struct system *system)
@@ -55,6 +59,14 @@ static bool is_only_a_program(const struct results *results, const struct system
         if (!(*kind)->describes_program && next_run(results, system, *kind, NULL))
             return false;
     return true;
+}
+
+static bool lacks_kind(const struct results *results, const struct system *system,
+                       const struct record_kind *kind)
+{
+    return next_run(results, results->systems, kind, NULL) &&
+           !next_run(results, system, kind, NULL) &&
+           is_only_a_program(results, system) == is_only_a_program(results, results->systems);
 }
 
 /* A system that is a kind's baseline only because the first lacks that kind is gated all the same,
@@ -67,8 +79,7 @@ static struct comparison look_over(struct results *results, const struct record_
     for (const struct system *system = first + 1; system < first + results->system_count;
          system++) {
         const bool has = next_run(results, system, kind, NULL);
-        if (first_has && !has &&
-            is_only_a_program(results, system) == is_only_a_program(results, first))
+        if (lacks_kind(results, system, kind))
             results_warn(results, "%s has %s, and %s has none", first->name, kind->noun,
                          system->name);
         if (!first_has && has && !lone.other && kind->compare) {
@@ -146,6 +157,42 @@ static bool is_compared(FILE *out, const struct gate *gate, struct results *resu
     return !gate->is_set;
 }
 
+/* One outcome for all the kinds of record that the system has, or should have. */
+static enum outcome gate_system(const struct compare_options *chosen, struct results *results,
+                                const struct system *system, const struct comparison *list,
+                                size_t count)
+{
+    FILE *out = chosen->format == AS_TABLE ? stdout : stderr;
+    const struct gate *gate = &chosen->gate;
+    struct tally lacking = {0};
+    for (const struct record_kind *const *kind = record_kinds; *kind; kind++) {
+        bool compared = false;
+        for (size_t i = 0; i < count; i++)
+            compared = compared || (list[i].other == system && list[i].kind == *kind);
+        if (!compared && !(*kind)->describes_program &&
+            next_run(results, results->systems, *kind, NULL))
+            tally_add(&lacking, text_of("all that the baseline has of %s", (*kind)->noun).text);
+    }
+    struct gate_result whole = {OUTCOME_PASS};
+    bool gated = false;
+    for (size_t i = 0; gate->is_set && i < count; i++) {
+        struct comparison one = list[i];
+        if (one.other != system)
+            continue;
+        if (lacking.count)
+            tally_add(&one.missing, lacking.names.text);
+        const struct gate_result result = apply_gate(gate, &one, unfinished_run(results, system));
+        write_gate(out, gate, &one, &result);
+        merge_results(&whole, &result);
+        gated = true;
+    }
+    if (!is_compared(out, gate, results, system, list, count))
+        merge_results(&whole, &(struct gate_result){OUTCOME_FAIL, .missing = 1});
+    if ((gated || whole.outcome == OUTCOME_FAIL) && chosen->format == AS_JSONL)
+        write_gate_jsonl(stdout, gate, system, &whole);
+    return whole.outcome;
+}
+
 static void refuse(const struct results *results, struct error *error)
 {
     const struct system *base = results->systems, *other = base + 1;
@@ -169,12 +216,10 @@ static enum exit_status compare(const void *values, struct results *results, str
         return EXIT_BAD_INPUT;
     }
     write_comparisons(chosen->format, results, list, count);
-    FILE *out = chosen->format == AS_TABLE ? stdout : stderr;
+    const enum outcome refused = chosen->strict ? OUTCOME_UNDECIDED : OUTCOME_FAIL;
     bool passes = true;
-    for (size_t i = 0; chosen->gate.is_set && i < count; i++)
-        passes &= comparison_passes(out, &chosen->gate, results, &list[i]);
     for (size_t i = 0; i < results->system_count; i++)
-        passes &= is_compared(out, &chosen->gate, results, &results->systems[i], list, count);
+        passes &= gate_system(chosen, results, &results->systems[i], list, count) < refused;
     free(list);
     return passes ? EXIT_FINE : EXIT_NO;
 }

@@ -23,9 +23,16 @@ size_t compare_kind(struct results *results, const struct record_kind *kind, dou
     return count;
 }
 
+enum { MAX_NAMED = 3 };
+
+void tally_add(struct tally *tally, const char *name)
+{
+    if (tally->count++ <= MAX_NAMED)
+        long_text_add(&tally->names, "; ", "%.150s", tally->count > MAX_NAMED ? "and more" : name);
+}
+
 void note_failure(struct comparison *comparison, const char *what, const char *reason)
 {
-    enum { MAX_NAMED = 3 };
     if (comparison->failed++ < MAX_NAMED)
         long_text_add(&comparison->failures, "; ", "%s: %s", what,
                       reason ? reason : "no reason given");

@@ -1,4 +1,4 @@
-/* One system against a baseline, for any kind of record: its rows, their writers, and the gate. */
+/* One system against a baseline, for any kind of record: its rows, their verdicts and writers. */
 #ifndef NETBENCH_ANALYZE_COMPARE_COMPARISON_H
 #define NETBENCH_ANALYZE_COMPARE_COMPARISON_H
 
@@ -17,6 +17,21 @@ struct row_label {
     const char *metric, *hosts[2];
 };
 
+/* A count of things, and the names of the first few. All zeros is the empty one. */
+struct tally {
+    size_t count;
+    struct long_text names;
+};
+
+void tally_add(struct tally *tally, const char *name);
+
+/* The kernels together, in one range of sizes. */
+struct suite_verdict {
+    size_t series_count;
+    double ratio;
+    bool is_slower;
+};
+
 /* The kind fills in all after `threshold`, in the results' arena, and warns of unlike set-ups. */
 struct comparison {
     const struct record_kind *kind;
@@ -25,8 +40,11 @@ struct comparison {
     struct compared *rows;
     size_t count;
     size_t common, wanted;     /* figures that both sides have, and that the baseline has */
-    size_t failed;             /* figures of the other whose data was wrong */
+    size_t failed;             /* figures of the other whose data was wrong, or zero */
     struct long_text failures; /* the first few of them */
+    struct tally missing;      /* what the baseline measured, and the other did not */
+    struct tally lost_hosts;   /* of the baseline's scan, that the other's lacks */
+    struct suite_verdict suite[RANGE_COUNT];
 };
 
 /* Of each system that holds that kind against the first that does. They last as long as the
@@ -36,6 +54,11 @@ size_t compare_kind(struct results *results, const struct record_kind *kind, dou
 
 void note_failure(struct comparison *comparison, const char *what, const char *reason);
 
+/* verdicts.c, by the method of docs/gates.md. The rows of a series follow each other, smallest size
+ * first, and no series bears on the verdicts of another. */
+void judge_rows(struct compared *rows, size_t count, double threshold);
+void judge_suite(struct comparison *comparison);
+
 /* write.c */
 void write_comparison_jsonl(FILE *out, const struct comparison *comparison);
 void write_comparison_csv(FILE *out, const struct comparison *comparison, bool with_header);
@@ -44,18 +67,5 @@ void write_comparison_csv(FILE *out, const struct comparison *comparison, bool w
 size_t setup_of(struct results *results, const struct run_record *run,
                 const struct named_text **settings);
 void warn_of_setups(struct results *results, const struct comparison *comparison);
-
-/* gate.c: the one rule by which `check` and `compare` pass a system. */
-bool gate_passes(size_t misses, uint64_t allowed, size_t failed, const struct run *unfinished);
-
-struct gate {
-    bool is_set;
-    double share, slack; /* by which a figure may be slower */
-    uint64_t allowed;
-};
-
-/* Says what is past the gate, and its verdict. */
-bool comparison_passes(FILE *out, const struct gate *gate, const struct results *results,
-                       const struct comparison *comparison);
 
 #endif

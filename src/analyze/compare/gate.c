@@ -1,67 +1,67 @@
-#include "analyze/compare/comparison.h"
+#include "analyze/compare/gate.h"
 
-#include "base/units.h"
-
-#include <inttypes.h>
 #include <math.h>
 
-enum { MAX_NAMED = 20 };
-
-bool gate_passes(size_t misses, uint64_t allowed, size_t failed, const struct run *unfinished)
+static bool is_past(const struct gate *gate, double ratio)
 {
-    return misses <= allowed && !failed && !unfinished;
+    return ratio > (1 + gate->share) * (1 + 1e-12);
 }
 
-static bool is_past_gate(const struct gate *gate, const struct compared *one)
+enum standing standing_of(const struct gate *gate, const struct comparison *comparison,
+                          const struct compared *one)
 {
-    return one->label->is_gated && one->verdict == VERDICT_SLOWER &&
-           one->ratio > (1 + gate->share) * (1 + 1e-12) &&
-           (one->label->quantity != QUANTITY_TIME ||
-            one->other.time - one->base.time > gate->slack);
+    const struct suite_verdict *suite = &comparison->suite[range_of_size(one->bytes)];
+    if (!one->label->is_gated || !is_past(gate, one->ratio) ||
+        (one->label->quantity == QUANTITY_TIME && one->other.time - one->base.time <= gate->slack))
+        return ROW_WITHIN;
+    if (is_past(gate, one->clear_ratio) || (suite->is_slower && is_past(gate, suite->ratio)))
+        return ROW_SLOWER;
+    return is_past(gate, one->least_ratio) ? ROW_OPEN : ROW_IN_NOISE;
 }
 
-static struct long_text format_side(const struct row_label *label, const struct estimate *side)
+/* The usual size of a sample for a t-test, at the level of a range of sizes and a power of 80%. */
+static double launches_for(const struct compared *one)
 {
-    return !label->series && side->moved_bytes > 0
-               ? format_quantity(QUANTITY_RATE, side->moved_bytes / side->time)
-               : format_quantity(label->quantity, side->time);
+    const double deviates = 3.3 + 0.84, have = (double)min_u64(one->base.count, one->other.count);
+    const double need = 2 * pow(deviates * one->deviation / log(one->ratio), 2) + 2;
+    return fmin(MAX_LAUNCHES, ceil(fmax(need, have + 2)));
 }
 
-static void name_miss(FILE *out, const struct compared *one)
+struct gate_result apply_gate(const struct gate *gate, const struct comparison *comparison,
+                              const struct run *unfinished)
 {
-    const struct row_label *label = one->label;
-    struct long_text detail = label->series ? describe_match(label->series, label->base_series)
-                                            : text_of("%s", label->group);
-    for (size_t i = 0; i < LENGTH(label->hosts) && label->hosts[i]; i++)
-        long_text_add(&detail, i ? " to " : " ", "%s", label->hosts[i]);
-    write_line(out, MARKUP_NONE, LINE_TEXT, "slower: %s%s%s, %s against %s%s%s%s", label->name,
-               label->series ? " at " : "", label->series ? format_size(one->bytes).text : "",
-               format_side(label, &one->other).text, format_side(label, &one->base).text,
-               *detail.text ? " (" : "", detail.text, *detail.text ? ")" : "");
+    struct gate_result result = {.failed = comparison->failed,
+                                 .missing =
+                                     comparison->missing.count + comparison->lost_hosts.count,
+                                 .unfinished = unfinished};
+    struct arena arena = {0};
+    double *launches = arena_array(&arena, comparison->count, sizeof *launches);
+    for (size_t i = 0; i < comparison->count; i++) {
+        const enum standing standing = standing_of(gate, comparison, &comparison->rows[i]);
+        if (standing == ROW_OPEN)
+            launches[result.rows[ROW_OPEN]] = launches_for(&comparison->rows[i]);
+        result.rows[standing]++;
+    }
+    const size_t open = result.rows[ROW_OPEN],
+                 misses = result.rows[ROW_SLOWER] + comparison->lost_hosts.count;
+    sort_values(launches, open);
+    result.outcome = misses > gate->allowed || result.failed || unfinished ? OUTCOME_FAIL
+                     : misses + open > gate->allowed || comparison->missing.count
+                         ? OUTCOME_UNDECIDED
+                         : OUTCOME_PASS;
+    if (open && result.outcome == OUTCOME_UNDECIDED)
+        result.launches = (uint64_t)launches[(open - 1) / 2];
+    arena_free(&arena);
+    return result;
 }
 
-bool comparison_passes(FILE *out, const struct gate *gate, const struct results *results,
-                       const struct comparison *comparison)
+void merge_results(struct gate_result *into, const struct gate_result *one)
 {
-    size_t misses = 0;
-    for (size_t i = 0; i < comparison->count; i++)
-        if (is_past_gate(gate, &comparison->rows[i]) && ++misses <= MAX_NAMED)
-            name_miss(out, &comparison->rows[i]);
-    if (comparison->failed)
-        write_line(out, MARKUP_NONE, LINE_TEXT, "failed: %s", comparison->failures.text);
-    const struct run *unfinished = unfinished_run(results, comparison->other);
-    const bool passes = gate_passes(misses, gate->allowed, comparison->failed, unfinished);
-    struct long_text rest = text_of("%zu with errors", comparison->failed);
-    if (comparison->wanted > comparison->common)
-        long_text_add(&rest, "; ", "%zu of the baseline's %zu not compared",
-                      comparison->wanted - comparison->common, comparison->wanted);
-    if (unfinished)
-        long_text_add(&rest, ", ", "and its run did not finish (%s) in %s", unfinished->unfinished,
-                      unfinished->path);
-    write_line(out, MARKUP_NONE, LINE_TEXT,
-               "%s %s: %zu of %zu %s slower by more than %g%% (%" PRIu64 " allowed), %s",
-               comparison->other->name, passes ? "passes" : "FAILS", misses, comparison->common,
-               comparison->kind->rows_noun, 100 * fmax(gate->share, comparison->threshold),
-               gate->allowed, rest.text);
-    return passes;
+    into->outcome = one->outcome > into->outcome ? one->outcome : into->outcome;
+    for (size_t i = 0; i < STANDINGS; i++)
+        into->rows[i] += one->rows[i];
+    into->failed += one->failed;
+    into->missing += one->missing;
+    into->unfinished = into->unfinished ? into->unfinished : one->unfinished;
+    into->launches = max_u64(into->launches, one->launches);
 }

@@ -6,7 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-static const char *const judgement_names[] = {"one-run", "ranges", "rank-test"};
+static const char *const judgement_names[] = {"one-run", "t-test", "rank-test"};
+static const char *const evidence_names[] = {NULL, "case", "range", "series"};
 
 static void emit_label(struct emitter *json, const struct row_label *label)
 {
@@ -55,6 +56,7 @@ void write_comparison_jsonl(FILE *out, const struct comparison *comparison)
         emit_real(&json, "high", one->high);
         emit_text(&json, "verdict", verdict_name(one->verdict));
         emit_text(&json, "method", judgement_names[one->judgement]);
+        emit_text(&json, "evidence", evidence_names[one->evidence]);
         emit_text(&json, "statistic",
                   one->label->statistic ? one->label->statistic
                   : one->means          ? "avg"

@@ -35,6 +35,14 @@ static struct estimate estimate_side(const struct repeated_figure *side)
     return estimate;
 }
 
+static const struct repeat *repeats_of(struct arena *arena, const struct repeated_figure *side)
+{
+    struct repeat *repeats = arena_array(arena, side->count, sizeof *repeats);
+    for (size_t i = 0; i < side->count; i++)
+        repeats[i] = (struct repeat){i, side->values[i]};
+    return repeats;
+}
+
 /* A side that lacks the figure is all zeros. */
 static struct compared row_of(struct results *results, const struct comparison *comparison,
                               const struct figure *figure, const struct repeated_figure *base,
@@ -60,6 +68,8 @@ static struct compared row_of(struct results *results, const struct comparison *
                            .verdict = VERDICT_UNCLEAR};
     if (base->count && other->count)
         compare_samples(&one, base->values, other->values);
+    one.repeats[0] = repeats_of(&results->arena, base);
+    one.repeats[1] = repeats_of(&results->arena, other);
     return one;
 }
 
@@ -96,13 +106,15 @@ void compare_figures(struct results *results, struct comparison *comparison)
         rows[comparison->count++] = one;
         paired += isfinite(one.ratio) != 0;
         comparison->wanted += one.label->is_gated && one.base.count;
+        /* A program may well stop making a call. */
+        if (one.label->is_gated && !one.other.count && !comparison->kind->describes_program)
+            tally_add(&comparison->missing, one.label->name);
         comparison->common += one.label->is_gated && isfinite(one.ratio);
         i += order <= 0;
         j += order >= 0;
     }
     qsort(rows, comparison->count, sizeof *rows, in_common_first);
-    judge_samples(rows, paired, comparison->threshold,
-                  arena_array(&results->arena, paired, sizeof(double)));
+    judge_rows(rows, paired, comparison->threshold);
     qsort(rows, comparison->count, sizeof *rows, by_group_and_change);
 }
 

@@ -14,6 +14,8 @@ enum quantity {
     QUANTITY_ENERGY
 };
 
+#define ZERO_FIGURE "its time or rate is zero, which is no measurement"
+
 /* "-" for NAN. */
 struct long_text format_quantity(enum quantity quantity, double value);
 

@@ -268,6 +268,11 @@ bool point_has_means_only(const struct point *point)
     return false;
 }
 
+double repeat_time(const struct case_record *record, bool means)
+{
+    return means && isfinite(record->time.all.avg) ? record->time.all.avg : headline_time(record);
+}
+
 struct estimate point_estimate(const struct point *point, bool means, double *times)
 {
     struct arena scratch = {0};
@@ -280,8 +285,7 @@ struct estimate point_estimate(const struct point *point, bool means, double *ti
     size_t count = 0;
     for (size_t i = 0; i < point->measured; i++) {
         const struct case_record *record = &point->repeats[i]->record;
-        times[count] =
-            means && isfinite(record->time.all.avg) ? record->time.all.avg : headline_time(record);
+        times[count] = repeat_time(record, means);
         last = times[count] > 0 ? record : last;
         count += times[count] > 0;
     }

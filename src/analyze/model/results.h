@@ -136,6 +136,9 @@ const struct point *point_at(const struct series *series, uint64_t bytes);    /*
 
 bool point_has_means_only(const struct point *point);
 
+/* Its mean if `means` is set and it has one, and else its headline time. */
+double repeat_time(const struct case_record *record, bool means);
+
 /* Leaves the repeats' times in `times`, sorted, unless that is NULL. */
 struct estimate point_estimate(const struct point *point, bool means, double *times);
 

@@ -250,7 +250,10 @@ static struct compared row_of(struct arena *arena, const struct scan_record *sca
                              NAN,
                              NAN,
                              NAN,
-                             .verdict = VERDICT_SLOWER};
+                             .evidence = OF_CASE,
+                             .verdict = VERDICT_SLOWER,
+                             .clear_ratio = shortfall_ratio(one),
+                             .least_ratio = shortfall_ratio(one)};
 }
 
 void note_failed_links(struct results *results, struct comparison *comparison)

@@ -1,15 +1,13 @@
 #include "analyze/stats/rank_test.h"
 
-#include "base/statistics.h"
-
 #include <math.h>
 
 enum { EXACT_LIMIT = 900 }; /* pairs of values */
 
-double rank_test_floor(size_t low_count, size_t high_count)
+static double log_chance_of_one_order(size_t low_count, size_t high_count)
 {
     const double n = (double)low_count, m = (double)high_count;
-    return exp(lgamma(n + 1) + lgamma(m + 1) - lgamma(n + m + 1));
+    return lgamma(n + 1) + lgamma(m + 1) - lgamma(n + m + 1);
 }
 
 /* The orderings with each number of inversions are the coefficients of a Gaussian binomial, the
@@ -28,7 +26,7 @@ static double exact_p_value(size_t n, size_t m, size_t inversions)
     double total = 0;
     for (size_t u = 0; u <= inversions; u++)
         total += ways[u];
-    return total * rank_test_floor(n, m);
+    return total * exp(log_chance_of_one_order(n, m));
 }
 
 double rank_test(const double *low, size_t low_count, const double *high, size_t high_count)
@@ -46,13 +44,27 @@ double rank_test(const double *low, size_t low_count, const double *high, size_t
         return exact_p_value(low_count, high_count, inversions);
     const double n = (double)low_count, m = (double)high_count;
     const double z = (n * m / 2 - (double)inversions - 0.5) / sqrt(n * m * (n + m + 1) / 12);
-    return inversions ? erfc(z / M_SQRT2) / 2 : rank_test_floor(low_count, high_count);
+    return inversions ? erfc(z / M_SQRT2) / 2 : exp(log_chance_of_one_order(low_count, high_count));
 }
 
-double benjamini_hochberg(double *p_values, size_t count, size_t total, double rate)
+double runs_test(const double *low, size_t low_count, const double *high, size_t high_count)
 {
-    sort_values(p_values, count);
-    while (count > 0 && p_values[count - 1] > rate * (double)count / (double)total)
-        count--;
-    return count ? p_values[count - 1] : 0;
+    if (*low >= *high || low[low_count - 1] >= high[high_count - 1])
+        return 1;
+    size_t low_runs = 1;
+    for (size_t i = 1, below = 0; i < low_count; i++) {
+        const size_t before = below;
+        while (high[below] < low[i])
+            below++;
+        if (high[below] <= low[i])
+            return 1;
+        low_runs += below > before;
+    }
+    /* Each side is cut into k runs in (count - 1 choose k - 1) ways. */
+    double total = 0, log_ways = 0;
+    for (size_t k = 1; k <= low_runs; k++) {
+        total += exp(log_ways + log_chance_of_one_order(low_count, high_count));
+        log_ways += log((double)(low_count - k) * (double)(high_count - k) / (double)(k * k));
+    }
+    return total;
 }

@@ -9,11 +9,9 @@
  * ties count against the difference. */
 double rank_test(const double *low, size_t low_count, const double *high, size_t high_count);
 
-/* The least that rank_test can give for these counts. */
-double rank_test_floor(size_t low_count, size_t high_count);
-
-/* Benjamini and Hochberg's allowance for `total` tests: the largest p-value that still counts, or
- * 0. The tests not in `p_values`, which it sorts, count as saying nothing. */
-double benjamini_hochberg(double *p_values, size_t count, size_t total, double rate);
+/* Wald and Wolfowitz's runs test, for orders that start in `low` and end in `high`: the chance of
+ * changing sides as seldom. It finds a shift that is smaller than the gap between two modes. It is
+ * 1 for any other order, and with a tie. */
+double runs_test(const double *low, size_t low_count, const double *high, size_t high_count);
 
 #endif
