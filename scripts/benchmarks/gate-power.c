@@ -32,9 +32,31 @@ static void write_gate_table(size_t count)
     }
 }
 
+static void write_trend_table(size_t count)
+{
+    static const struct history_trial trials[] = {{LAUNCH_NOISE, 1},
+                                                  {LAUNCH_NOISE, SUITE_CASES},
+                                                  {QUIET_NOISE, SUITE_CASES},
+                                                  {ODD_NOISE, SUITE_CASES},
+                                                  {REAL_NOISE, SUITE_CASES}};
+    static const char *const noises[] = {"real", "quiet", "odd", "launch"};
+    puts("\n| Runs | Cases | No change | 10% step | Dated to its week | 3% drift | Called a drift "
+         "| 2x step |\n|---|---|---|---|---|---|---|---|");
+    for (const struct history_trial *one = trials; one < trials + LENGTH(trials); one++) {
+        const struct history_shares
+            step = try_trend((struct history_trial){one->noise, one->cases, 0.1}, count),
+            drift = try_trend((struct history_trial){one->noise, one->cases, 0, 0.03}, count),
+            twice = try_trend((struct history_trial){one->noise, one->cases, 1}, count);
+        printf("| %s | %zu | %.1f | %.1f | %.1f | %.1f | %.1f | %.1f |\n", noises[one->noise],
+               one->cases, 100 * try_trend(*one, count).alarmed, 100 * step.alarmed,
+               100 * step.dated, 100 * drift.alarmed, 100 * drift.shaped, 100 * twice.alarmed);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const size_t count = argc > 1 ? strtoul(argv[1], NULL, 10) : 1000;
     write_gate_table(count);
+    write_trend_table(count);
     return 0;
 }

@@ -11,6 +11,7 @@ const struct command commands[] = {
     {"plot", true, "draw curves, in the terminal or as SVG, PNG or PDF"},
     {"compare", true, "say which system is faster, where and by how much"},
     {"check", true, "hold results against limits"},
+    {"trend", true, "say what changed over a history of runs, and since when"},
     {"report", true, "write one self-contained HTML page"},
     {"timeline", true, "merge a traced run for Perfetto, or draw it"},
     {"predict", true, "estimate a profiled program's time on other systems"},

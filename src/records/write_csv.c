@@ -21,7 +21,7 @@ static char *list_counters(const struct case_record *record)
 }
 
 /* Free text comes last, where a quote that gnuplot misreads cannot shift a figure. */
-static void write_lines(FILE *out, unsigned lines, const char *label,
+static void write_lines(FILE *out, unsigned lines, const struct run_record *run,
                         const struct case_record *record)
 {
     const bool ok = record->status == CASE_OK;
@@ -72,22 +72,23 @@ static void write_lines(FILE *out, unsigned lines, const char *label,
          !ok                 ? ""
          : record->validated ? "yes"
                              : "no"},
-        {"legend", NAN, label, true},
-        {"label", NAN, label},
+        {"legend", NAN, run->label, true},
+        {"label", NAN, run->label},
         {"reason", NAN, record->reason},
         {"counters", NAN, counters},
         {"nodes", known_count(record->nodes)},
-        {"job_ranks", known_count(record->job_ranks)}};
+        {"job_ranks", known_count(record->job_ranks)},
+        {"date", NAN, run->date}};
     csv_write(out, lines, fields, LENGTH(fields));
     free(counters);
 }
 
 void write_csv_header(FILE *out)
 {
-    write_lines(out, CSV_HEADER, NULL, &(struct case_record){0});
+    write_lines(out, CSV_HEADER, &(struct run_record){0}, &(struct case_record){0});
 }
 
-void write_case_csv(FILE *out, const char *label, const struct case_record *record)
+void write_case_csv(FILE *out, const struct run_record *run, const struct case_record *record)
 {
-    write_lines(out, CSV_ROW, label, record);
+    write_lines(out, CSV_ROW, run, record);
 }

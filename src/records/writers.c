@@ -26,7 +26,7 @@ void write_series(FILE *out, struct output_style style, const struct run_record 
         if (style.format == FORMAT_JSONL)
             write_case_jsonl(out, &cases[i]);
         if (style.format == FORMAT_CSV)
-            write_case_csv(out, run->label, &cases[i]);
+            write_case_csv(out, run, &cases[i]);
     }
 }
 

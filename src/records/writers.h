@@ -56,7 +56,7 @@ void write_table_foot(FILE *out, const struct summary *summary, double seconds, 
 #define CSV_SIGNATURE "kernel,bytes,ranks,placement,"
 
 void write_csv_header(FILE *out);
-void write_case_csv(FILE *out, const char *label, const struct case_record *record);
+void write_case_csv(FILE *out, const struct run_record *run, const struct case_record *record);
 
 /* Starts the line under a title that says what OSU's layout cannot: who measured, the kernel, the
  * rank count, the placement and the parameters. */

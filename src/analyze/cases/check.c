@@ -11,7 +11,8 @@ static bool check_point(struct checker *checker, const struct point *point)
     double *values = arena_array(arena, point->measured, sizeof *values);
     size_t count = 0;
     for (size_t i = 0; i < point->measured; i++) {
-        values[count] = limit_figure(checker->limit, &point->repeats[i]->record);
+        const struct case_record *repeat = &point->repeats[i]->record;
+        values[count] = headline_time(repeat) > 0 ? limit_figure(checker->limit, repeat) : 0;
         count += isfinite(values[count]) != 0;
     }
     const struct case_record *record = &point->repeats[point->measured % point->count]->record;
@@ -29,6 +30,8 @@ static bool check_point(struct checker *checker, const struct point *point)
                   *outcome.detail ? ", " : "", outcome.detail);
     if (count > 1)
         long_text_add(&text, ", ", "%zu repeats", count);
+    if (outcome.has_zero && !wrong)
+        long_text_add(&text, ", ", "but %s" ZERO_FIGURE, count > 1 ? "in one " : "");
     if (point->partial && !wrong)
         long_text_add(&text, ", ", "but partial: its job died");
     outcome.finding = arena_text(arena, text.text);

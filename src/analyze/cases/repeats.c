@@ -93,9 +93,12 @@ static void give_parameters(const struct pool *pool, const struct name_list *lis
     for (size_t r = 0; r < pool->count; r++) {
         const struct run *run = &results->runs[pool->runs[r]->run];
         for (size_t i = 0; i < run->case_count; i++) {
-            struct case_record *record = &results->cases[run->first_case + i]->record;
+            struct result *result = results->cases[run->first_case + i];
+            struct case_record *record = &result->record;
             if (series_order(record, &series))
                 continue;
+            if (!result->as_read)
+                result->as_read = arena_copy(&results->arena, result, sizeof *result);
             for (const char *const *name = list->names; name < list->names + list->count; name++)
                 if (setup_value(&run->record, *name))
                     set_parameter(&results->arena, record, *name, setup_value(&run->record, *name));

@@ -1,6 +1,8 @@
 /* netbench check: results held against limits. */
 #include "analyze/cases/cases.h"
 #include "analyze/commands/command.h"
+#include "analyze/export/prometheus.h"
+#include "analyze/model/history.h"
 #include "base/emit.h"
 #include "base/units.h"
 
@@ -9,14 +11,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { AS_TABLE, AS_JSONL, AS_JUNIT };
+enum { AS_TABLE, AS_JSONL, AS_JUNIT, AS_PROMETHEUS };
 
 struct check_options {
     struct reading_options reading;
     struct text_list limits, files;
     int format;
     const char *junit;
-    bool worst;
+    bool worst, latest;
     double tolerance, slack;
     uint64_t misses;
 };
@@ -36,8 +38,10 @@ static const struct option_spec options[] = {
      .help = "exit with 0 despite this many misses"},
     {"worst", OPTION_FLAG, FIELD(worst), NULL,
      .help = "judge the worst of the repeats, not their median"},
-    {"format", OPTION_CHOICE, FIELD(format), "table|jsonl|junit", "how to print the outcome",
-     .initial = "table"},
+    {"latest", OPTION_FLAG, FIELD(latest), NULL,
+     .help = "judge the newest of the runs that share a label, and leave out the older ones"},
+    {"format", OPTION_CHOICE, FIELD(format), "table|jsonl|junit|prometheus",
+     "how to print the outcome", .initial = "table"},
     {"junit", OPTION_TEXT, FIELD(junit), "FILE", .help = "also write JUnit XML to this file"},
     READING_OPTIONS};
 
@@ -66,6 +70,14 @@ static bool gather_limits(const struct check_options *chosen, struct results *re
     for (size_t i = 0; i < chosen->files.count; i++)
         if (!read_limit_file(results, limits, chosen->files.items[i], error))
             return false;
+    for (size_t i = 0; i < limits->count; i++) {
+        const struct limit *limit = &limits->items[i];
+        if (limit->quantity == QUANTITY_TIME && has_ending(limit->text, "m"))
+            results_warn(
+                results,
+                "the limit '%s' is %g minutes: write ms for milliseconds, or min to mean it",
+                limit->text, limit->bound / 60);
+    }
     return limits->count || FAIL(error, "check needs a limit, such as --expect 'pingpong@8 < 2us'");
 }
 
@@ -91,13 +103,57 @@ static bool check_limit(struct checker *checker, struct error *error)
 }
 
 /* It stands among the outcomes, so that every format shows it. */
-static void note_unfinished(struct checker *checker, const struct run *run)
+static void add_failure(struct checker *checker, const char *limit, const char *finding)
 {
-    const char *finding = arena_format(
-        &checker->results->arena, "its run did not finish (%s) in %s", run->unfinished, run->path);
     APPEND(checker->outcomes, checker->count,
-           (struct limit_outcome){"run", "", .value = NAN, .finding = finding, .limit = "finished",
-                                  .system = checker->system->name, .bound = NAN});
+           (struct limit_outcome){
+               "run", "", .value = NAN, .finding = arena_text(&checker->results->arena, finding),
+               .failed = true, .limit = limit, .system = checker->system->name, .bound = NAN});
+}
+
+/* Wrong data fails a system, whether or not a limit is on it. */
+static void note_wrong_data(struct checker *checker, size_t first)
+{
+    struct comparison whole = {.other = checker->system};
+    size_t told = 0;
+    for (size_t i = first; i < checker->count; i++)
+        told += checker->outcomes[i].failed && !checker->outcomes[i].has_zero;
+    for (const struct record_kind *const *kind = record_kinds; *kind; kind++) {
+        whole.kind = *kind;
+        if ((*kind)->note_failures)
+            (*kind)->note_failures(checker->results, &whole);
+    }
+    if (whole.failed > told)
+        add_failure(checker, "no failures",
+                    text_of("%zu failed: %s", whole.failed, whole.failures.text).text);
+}
+
+/* False if a limit is on something that a system does not measure. In an unfinished run that is a
+ * miss: the run may have died before it got there. */
+static bool check_systems(struct checker *checker, const struct limit_list *limits,
+                          struct error *error)
+{
+    const struct results *results = checker->results;
+    for (size_t s = 0; s < results->system_count; s++) {
+        checker->system = &results->systems[s];
+        const struct run *unfinished = unfinished_run(results, checker->system);
+        const size_t first = checker->count;
+        for (size_t i = 0; i < limits->count; i++) {
+            checker->limit = &limits->items[i];
+            if (check_limit(checker, error))
+                continue;
+            add_failure(checker, checker->limit->text, error->text);
+            if (!unfinished)
+                return false;
+        }
+        note_wrong_data(checker, first);
+        if (unfinished)
+            add_failure(checker, "finished",
+                        text_of("its run did not finish (%s) in %s", unfinished->unfinished,
+                                unfinished->path)
+                            .text);
+    }
+    return true;
 }
 
 static size_t count_misses(const struct checker *checker, size_t *failed)
@@ -110,12 +166,38 @@ static size_t count_misses(const struct checker *checker, size_t *failed)
     return misses;
 }
 
-static void write_junit(FILE *out, const struct checker *checker)
+/* The median of a history hides a change in its newest run. */
+static void warn_of_newest(const struct checker *checker, struct results *latest,
+                           const struct limit_list *limits)
 {
+    struct checker newest = {latest, checker->tolerance, checker->slack, checker->worst};
+    for (size_t i = 0; i < latest->system_count * limits->count; i++) {
+        newest.system = &latest->systems[i / limits->count];
+        newest.limit = &limits->items[i % limits->count];
+        check_limit(&newest, &(struct error){""});
+    }
+    for (size_t i = 0; i < newest.count; i++) {
+        const struct limit_outcome *one = &newest.outcomes[i];
+        bool is_told = one->passed;
+        for (size_t j = 0; !is_told && j < checker->count; j++)
+            is_told = !checker->outcomes[j].passed && checker->outcomes[j].limit == one->limit &&
+                      checker->outcomes[j].system == one->system;
+        if (!is_told)
+            results_warn(checker->results,
+                         "%s: the newest run misses '%s' with %s; --latest judges it alone",
+                         one->system, one->limit, one->finding);
+    }
+    free(newest.outcomes);
+}
+
+/* It has a failure only if the check fails: a miss that is allowed is skipped. */
+static void write_junit(FILE *out, const struct checker *checker, bool passes)
+{
+    const size_t misses = count_misses(checker, &(size_t){0});
     fprintf(out,
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-            "<testsuite name=\"netbench check\" tests=\"%zu\" failures=\"%zu\" errors=\"0\">\n",
-            checker->count, count_misses(checker, &(size_t){0}));
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite name=\"netbench "
+            "check\" tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\">\n",
+            checker->count, passes ? 0 : misses, passes ? misses : 0);
     for (size_t i = 0; i < checker->count; i++) {
         const struct limit_outcome *outcome = &checker->outcomes[i];
         fputs("<testcase classname=\"", out);
@@ -124,7 +206,10 @@ static void write_junit(FILE *out, const struct checker *checker)
         write_markup(out, outcome->limit);
         fprintf(out, " [%s ", format_size(outcome->bytes).text);
         write_markup(out, outcome->detail);
-        fputs(outcome->passed ? "]\"><system-out>" : "]\"><failure message=\"", out);
+        fputs(outcome->passed ? "]\"><system-out>"
+              : passes        ? "]\"><skipped message=\"an allowed miss: "
+                              : "]\"><failure message=\"",
+              out);
         write_markup(out, outcome->finding);
         fputs(outcome->passed ? "</system-out></testcase>\n" : "\"/></testcase>\n", out);
     }
@@ -164,9 +249,9 @@ static const char *shown_name(const struct results *results, const struct limit_
     return outcome->system;
 }
 
-static void write_outcomes(const struct checker *checker, int format)
+static void write_outcomes(const struct checker *checker, int format, bool passes)
 {
-    for (size_t i = 0; i < checker->count && format != AS_JUNIT; i++) {
+    for (size_t i = 0; i < checker->count && format < AS_JUNIT; i++) {
         const struct limit_outcome *outcome = &checker->outcomes[i];
         if (format == AS_JSONL) {
             write_jsonl(stdout, outcome);
@@ -182,53 +267,59 @@ static void write_outcomes(const struct checker *checker, int format)
         printf("%zu of %zu met\n", checker->count - count_misses(checker, &(size_t){0}),
                checker->count);
     if (format == AS_JUNIT)
-        write_junit(stdout, checker);
+        write_junit(stdout, checker, passes);
+    if (format == AS_PROMETHEUS)
+        write_check_prometheus(stdout, checker, passes);
 }
 
-static bool save_junit(const struct checker *checker, const char *path, struct error *error)
+static bool save_junit(const struct checker *checker, bool passes, const char *path,
+                       struct error *error)
 {
     char *text = NULL;
     size_t length = 0;
     FILE *out = open_text(&text, &length);
-    write_junit(out, checker);
+    write_junit(out, checker, passes);
     fclose(out);
     const bool fine = save_output(checker->results, path, text, length, error);
     free(text);
     return fine;
 }
 
+static enum exit_status judge(const struct check_options *chosen, struct results *results,
+                              const struct limit_list *limits, struct error *error)
+{
+    struct results *latest = latest_view(results);
+    struct checker checker = {chosen->latest && latest ? latest : results, chosen->tolerance,
+                              chosen->slack, chosen->worst};
+    bool fine = check_systems(&checker, limits, error);
+    size_t failed = 0;
+    const bool passes = count_misses(&checker, &failed) <= chosen->misses && !failed;
+    /* What a program reads must not be left to say that the last check passed. */
+    if (fine || chosen->format >= AS_JUNIT)
+        write_outcomes(&checker, chosen->format, passes);
+    if (fine && latest && !chosen->latest)
+        warn_of_newest(&checker, latest, limits);
+    fine = (!chosen->junit || save_junit(&checker, passes, chosen->junit, error)) && fine;
+    free(checker.outcomes);
+    if (latest)
+        view_close(latest, chosen->latest ? results : NULL);
+    return !fine ? EXIT_BAD_INPUT : passes ? EXIT_FINE : EXIT_NO;
+}
+
 static enum exit_status check(const void *values, struct results *results, struct error *error)
 {
-    const struct check_options *chosen = values;
-    struct checker checker = {results, chosen->tolerance, chosen->slack, chosen->worst};
     struct limit_list limits = {0};
-    const struct run *unfinished = NULL;
-    bool fine = gather_limits(chosen, results, &limits, error);
-    for (size_t s = 0; fine && s < results->system_count; s++) {
-        checker.system = &results->systems[s];
-        for (size_t i = 0; fine && i < limits.count; i++) {
-            checker.limit = &limits.items[i];
-            fine = check_limit(&checker, error);
-        }
-        const struct run *run = unfinished_run(results, checker.system);
-        if (run)
-            note_unfinished(&checker, unfinished = run);
-    }
-    if (fine)
-        write_outcomes(&checker, chosen->format);
-    fine = fine && (!chosen->junit || save_junit(&checker, chosen->junit, error));
-    size_t failed = 0;
-    const size_t misses = count_misses(&checker, &failed);
+    const enum exit_status status = gather_limits(values, results, &limits, error)
+                                        ? judge(values, results, &limits, error)
+                                        : EXIT_BAD_INPUT;
     free(limits.items);
-    free(checker.outcomes);
-    return !fine                                                ? EXIT_BAD_INPUT
-           : misses <= chosen->misses && !failed && !unfinished ? EXIT_FINE
-                                                                : EXIT_NO;
+    return status;
 }
 
 const struct analysis_command check_command = {
     {"check", "FILE...",
-     "Holds results against limits. Exits with 1 if one is missed or a run did not finish, and "
+     "Holds results against limits. Exits with 1 if one is missed, data was wrong or a run did not "
+     "finish, and "
      "with 2 if one is on something that was not measured.",
      "netbench check ib.jsonl --expect 'pingpong@8 < 2us' --expect 'bandwidth@4M > 11GB/s'\n"
      "netbench check ib.jsonl --expect-file limits.txt --tolerance 20% --junit check.xml",

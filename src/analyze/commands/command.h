@@ -48,7 +48,7 @@ struct analysis_command {
 };
 
 extern const struct analysis_command show_command, plot_command, compare_command, check_command,
-    report_command, timeline_command, predict_command;
+    trend_command, report_command, timeline_command, predict_command;
 
 /* argv[0] is the command's name. */
 enum exit_status command_main(const struct analysis_command *command, int argc, char **argv);

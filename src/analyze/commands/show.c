@@ -1,6 +1,8 @@
 /* netbench show: saved results in any format, with a model of each link. */
 #include "analyze/cases/cases.h"
 #include "analyze/commands/command.h"
+#include "analyze/export/prometheus.h"
+#include "analyze/model/history.h"
 #include "records/write_jsonl.h"
 
 #include <jansson.h>
@@ -9,14 +11,18 @@
 struct show_options {
     struct reading_options reading;
     int format;
-    bool wide;
+    bool wide, latest;
 };
 
+enum { AS_PROMETHEUS = FORMAT_OSU + 1 };
+
 static const struct option_spec options[] = {
-    {"format", OPTION_CHOICE, offsetof(struct show_options, format), FORMAT_CHOICES,
+    {"format", OPTION_CHOICE, offsetof(struct show_options, format), FORMAT_CHOICES "|prometheus",
      "how to print the results", .initial = "table"},
     {"wide", OPTION_FLAG, offsetof(struct show_options, wide), NULL,
      .help = "put every statistic in the table, and every row of a profile"},
+    {"latest", OPTION_FLAG, offsetof(struct show_options, latest), NULL,
+     .help = "show the newest of the runs that share a label, and leave out the older ones"},
     READING_OPTIONS};
 
 static void write_renamed(FILE *out, const char *text, const char *label)
@@ -62,15 +68,13 @@ static bool prepare(void *values, struct results *results, struct error *error)
     return true;
 }
 
-static enum exit_status show(const void *values, struct results *results, struct error *error)
+static void show_runs(const struct show_options *chosen, struct results *results)
 {
-    (void)error;
-    const struct show_options *chosen = values;
     const struct output_style style = {(enum format)chosen->format, chosen->wide};
     const struct record_kind *only = style.format == FORMAT_CSV ? kind_for_csv(results) : NULL;
     size_t shown = 0;
     for (const struct run *run = results->runs; run < results->runs + results->run_count; run++) {
-        if (run->left_out)
+        if (run->left_out || run->system == results->system_count)
             continue;
         const bool as_stored = style.format == FORMAT_JSONL && !run->foreign;
         if (as_stored)
@@ -88,6 +92,19 @@ static enum exit_status show(const void *values, struct results *results, struct
     if (style.format == FORMAT_TABLE || style.format == FORMAT_JSONL)
         for (size_t i = 0; i < results->system_count; i++)
             write_fits(stdout, style, &results->systems[i]);
+}
+
+static enum exit_status show(const void *values, struct results *results, struct error *error)
+{
+    (void)error;
+    const struct show_options *chosen = values;
+    struct results *latest = chosen->latest ? latest_view(results) : NULL;
+    if (chosen->format == AS_PROMETHEUS)
+        write_results_prometheus(stdout, latest ? latest : results);
+    else
+        show_runs(chosen, latest ? latest : results);
+    if (latest)
+        view_close(latest, results);
     return EXIT_FINE;
 }
 

@@ -23,20 +23,19 @@ static void name_rows(FILE *out, const char *word, struct named_rows rows)
 {
     const struct compared *one = rows.worst;
     const struct row_label *label = one->label;
-    struct long_text detail =
-        label->series ? describe_match(label->series, label->base_series) : text_of("%s", label->group);
+    struct long_text detail = label->series ? describe_match(label->series, label->base_series)
+                                            : text_of("%s", label->group);
     for (size_t i = 0; i < LENGTH(label->hosts) && label->hosts[i]; i++)
         long_text_add(&detail, i ? " to " : " ", "%s", label->hosts[i]);
-    struct long_text where = {""};
-    if (rows.count > 1)
-        where = text_of(" at %zu sizes from %s to %s, most", rows.count,
-                        format_size(rows.first->bytes).text, format_size(rows.last->bytes).text);
-    if (label->series)
-        long_text_add(&where, "", " at %s", format_size(one->bytes).text);
-    write_line(out, MARKUP_NONE, LINE_TEXT, "%s: %s%s, %s against %s%s%s%s: %.2fx", word,
-               label->name, where.text, format_side(label, &one->other).text,
-               format_side(label, &one->base).text, *detail.text ? " (" : "", detail.text,
-               *detail.text ? ")" : "", one->ratio);
+    const struct long_text others =
+        text_of(", the worst of %zu sizes from %s to %s", rows.count,
+                format_size(rows.first->bytes).text, format_size(rows.last->bytes).text);
+    write_line(out, MARKUP_NONE, LINE_TEXT, "%s: %s%s%s, %s against %s%s%s%s: %.2fx%s", word,
+               label->name, label->series ? " at " : "",
+               label->series ? format_size(one->bytes).text : "",
+               format_side(label, &one->other).text, format_side(label, &one->base).text,
+               *detail.text ? " (" : "", detail.text, *detail.text ? ")" : "", one->ratio,
+               rows.count > 1 ? others.text : "");
 }
 
 /* A line a series. */

@@ -11,9 +11,6 @@
 static const double case_level = 0.00001, range_level = 0.001, suite_level = 0.003;
 static const double agreeing_level = 0.005, agreeing_suite_level = 0.025, steady_level = 0.025;
 
-/* A series is steady if its typical case varies by no more than this, the odd launches apart. */
-static const double steady_deviation = 0.04;
-
 enum { ENOUGH_LAUNCHES = 10, MIN_SERIES = 3 /* of a suite */ };
 
 struct scores {
@@ -261,7 +258,7 @@ static void judge_series(struct compared *rows, size_t count, double threshold)
     for (size_t i = 0; i < used; i++) {
         if (agree)
             bear_out(ranges[i].rows, ranges[i].count, shifts[i], threshold, BY_T_TEST, OF_SERIES);
-        judge_range(&ranges[i], threshold, sqrt(variance.mean) <= steady_deviation);
+        judge_range(&ranges[i], threshold, sqrt(variance.mean) <= STEADY_DEVIATION);
     }
     arena_free(&arena);
 }

@@ -17,6 +17,9 @@ void judge_values(const struct checker *checker, double *values, size_t count,
     sort_values(values, count);
     outcome->value = count && checker->worst ? values[limit->upper ? count - 1 : 0]
                                              : sorted_median(values, count);
+    if (count && *values <= 0 && limit->quantity != QUANTITY_SHARE &&
+        limit->statistic != STATISTIC_STDDEV && limit->statistic != STATISTIC_MIN)
+        outcome->failed = outcome->has_zero = true;
     const double margin = (eased_bound(checker) - outcome->value) * (limit->upper ? 1 : -1);
     /* 1.02us as typed and as read from a log may differ in the last bit. */
     outcome->passed =
@@ -27,6 +30,7 @@ void add_outcome(struct checker *checker, struct limit_outcome outcome)
 {
     outcome.limit = checker->limit->text;
     outcome.bound = checker->limit->bound;
+    outcome.quantity = checker->limit->quantity;
     outcome.system = checker->system->name;
     APPEND(checker->outcomes, checker->count, outcome);
 }

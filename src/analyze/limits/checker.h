@@ -12,10 +12,12 @@ struct limit_outcome {
     const char *finding;
     bool passed;
     bool failed;              /* wrong or unfinished data, which no allowance covers */
+    bool has_zero;            /* which is one such failure */
     const char *const *hosts; /* that miss a limit on links; NULL for any other */
     size_t host_count;
-    const char *limit, *system; /* add_outcome fills in these three */
+    const char *limit, *system; /* add_outcome fills in these four */
     double bound;
+    enum quantity quantity;
     const char *const *sources, *const *common_hosts; /* of the repeats that miss */
     size_t source_count, common_count;
 };
@@ -34,7 +36,8 @@ struct checker {
 /* The limit's bound, eased by the tolerance or the slack. */
 double eased_bound(const struct checker *checker);
 
-/* Sorts the repeats' values, and leaves the one that counts in the outcome, with its verdict. */
+/* Sorts the repeats' values, and leaves the one that counts in the outcome, with its verdict. A
+ * time or a rate of zero among them is a failure. */
 void judge_values(const struct checker *checker, double *values, size_t count,
                   struct limit_outcome *outcome);
 

@@ -154,21 +154,45 @@ const struct point *point_at(const struct series *series, uint64_t bytes)
     return bsearch(&bytes, series->points, series->count, sizeof *series->points, by_size);
 }
 
+/* It holds all that cases are sorted by, since their records are far apart in memory. */
 struct entry {
     const struct result *result;
-    size_t system, position;
+    size_t system, position, series;
+    uint64_t bytes;
+    unsigned standing;
 };
+
+static int by_series(const void *left, const void *right)
+{
+    return series_order(&(*(const struct entry *const *)left)->result->record,
+                        &(*(const struct entry *const *)right)->result->record);
+}
+
+/* Numbers the series in their order. Cases come a series at a time, so only the first of each such
+ * stretch is sorted. */
+static void number_series(struct arena *scratch, struct entry *entries, size_t count)
+{
+    struct entry **firsts = (struct entry **)arena_array(scratch, count, sizeof(void *));
+    size_t stretches = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!i || series_order(&entries[i].result->record, &entries[i - 1].result->record))
+            firsts[stretches++] = &entries[i];
+    qsort((void *)firsts, stretches, sizeof(void *), by_series);
+    for (size_t i = 0, number = 0; i < stretches; i++) {
+        number += !i || by_series((const void *)&firsts[i], (const void *)&firsts[i - 1]);
+        firsts[i]->series = number;
+    }
+    for (size_t i = 1; i < count; i++)
+        entries[i].series = entries[i].series ? entries[i].series : entries[i - 1].series;
+}
 
 static int by_identity(const void *left, const void *right)
 {
-    static const unsigned standing[] = {[CASE_OK] = 0, [CASE_FAILED] = 1, [CASE_SKIPPED] = 2};
     const struct entry *a = left, *b = right;
-    const struct case_record *x = &a->result->record, *y = &b->result->record;
     int result = ORDER_OF(a->system, b->system);
-    result = result ? result : series_order(x, y);
-    result = result ? result : ORDER_OF(x->bytes, y->bytes);
-    result = result ? result : ORDER_OF(standing[x->status], standing[y->status]);
-    result = result ? result : ORDER_OF(x->partial, y->partial);
+    result = result ? result : ORDER_OF(a->series, b->series);
+    result = result ? result : ORDER_OF(a->bytes, b->bytes);
+    result = result ? result : ORDER_OF(a->standing, b->standing);
     return result ? result : ORDER_OF(a->position, b->position);
 }
 
@@ -188,7 +212,7 @@ static size_t cut_series(struct results *results, const struct entry *entries,
     for (size_t i = 0; i < count; i++) {
         const struct case_record *record = &entries[i].result->record;
         const bool starts = i == 0 || entries[i].system != entries[i - 1].system ||
-                            series_order(record, &entries[i - 1].result->record);
+                            entries[i].series != entries[i - 1].series;
         if (starts)
             placed[series_count++] = (struct placed_series){
                 {record, &points[point_count], 0}, entries[i].system, entries[i].position};
@@ -238,9 +262,17 @@ void results_index(struct results *results)
 {
     struct arena scratch = {0};
     struct entry *entries = arena_array(&scratch, results->case_count, sizeof *entries);
-    for (size_t i = 0; i < results->case_count; i++)
-        entries[i] =
-            (struct entry){results->cases[i], results->runs[results->cases[i]->run].system, i};
+    static const unsigned standing[] = {[CASE_OK] = 0, [CASE_FAILED] = 2, [CASE_SKIPPED] = 4};
+    for (size_t i = 0; i < results->case_count; i++) {
+        const struct result *one = results->cases[i];
+        entries[i] = (struct entry){one,
+                                    results->runs[one->run].system,
+                                    i,
+                                    0,
+                                    one->record.bytes,
+                                    standing[one->record.status] + one->record.partial};
+    }
+    number_series(&scratch, entries, results->case_count);
     qsort(entries, results->case_count, sizeof *entries, by_identity);
     struct placed_series *placed = arena_array(&scratch, results->case_count, sizeof *placed);
     const size_t count = cut_series(results, entries, placed);

@@ -36,8 +36,9 @@ struct run {
 struct result {
     struct case_record record;
     size_t run;
-    uint64_t line;   /* in its file: of its record, or of its table's title */
-    bool means_only; /* from another tool, so to be compared by its mean */
+    uint64_t line;          /* in its file: of its record, or of its table's title */
+    bool means_only;        /* from another tool, so to be compared by its mean */
+    struct result *as_read; /* if its set-up has since been added to its parameters; else NULL */
 };
 
 /* The repeats of one case. The `measured` ones come first, then failed ones, then skipped ones. */

@@ -118,6 +118,24 @@ static size_t failed_links(const struct scan_results *scan)
     return count;
 }
 
+/* Links with a figure of zero, or with none of this kind; and hosts with no link. */
+static struct tally find_gaps(const struct scan_results *scan, bool of_latency, bool of_rates)
+{
+    struct tally gaps = {0};
+    for (int end = 0; end < scan->scan.ends; end++)
+        if (!scan->links.rows[end].count)
+            tally_add(&gaps, end_name(&scan->scan, end).text);
+    for (size_t i = 0; i < scan->links.count; i++) {
+        const struct link *link = &scan->links.links[i];
+        if ((of_latency && !(link->latency > 0)) ||
+            (of_rates && !(link->rate_ab > 0 && link->rate_ba > 0)))
+            tally_add(&gaps, text_of("%.70s to %.70s", end_name(&scan->scan, link->a).text,
+                                     end_name(&scan->scan, link->b).text)
+                                 .text);
+    }
+    return gaps;
+}
+
 static void describe_misses(struct arena *arena, const struct scan_record *scan,
                             const struct shortfall *misses, size_t count, FILE *out,
                             struct limit_outcome *outcome)
@@ -182,6 +200,10 @@ static bool judge_links(struct checker *checker, const struct scan_results *scan
             format_figure(timed ? METRIC_LATENCY : METRIC_SEND, outcome.value).text, table->count,
             plural(table->count), outcome.failed ? "; wrong data arrived on a link" : "");
     describe_misses(arena, &scan->scan, misses, count, out, &outcome);
+    const struct tally gaps = find_gaps(scan, timed, !timed);
+    if (gaps.count && !outcome.failed)
+        fprintf(out, "; zero or not measured: %s", gaps.names.text);
+    outcome.failed = outcome.failed || gaps.count;
     fclose(out);
     outcome.passed = !count && !outcome.failed;
     outcome.finding = arena_text(arena, text);
@@ -204,7 +226,7 @@ enum limit_claim check_links(struct checker *checker, struct error *error)
 
 /* The base's figures for each link of the other, whose hosts may be numbered differently. */
 static size_t match_links(struct arena *arena, const struct scan_results *base,
-                          const struct scan_results *other, struct link *wanted)
+                          const struct scan_results *other, struct link *wanted, struct tally *lost)
 {
     json_t *numbers = json_object();
     int *in_base = arena_array(arena, (size_t)other->scan.ends, sizeof *in_base);
@@ -215,6 +237,13 @@ static size_t match_links(struct arena *arena, const struct scan_results *base,
         in_base[end] =
             (int)json_integer_value(json_object_get(numbers, end_name(&other->scan, end).text)) - 1;
     json_decref(numbers);
+    bool *is_there = arena_array(arena, (size_t)base->scan.ends, sizeof *is_there);
+    for (int end = 0; end < other->scan.ends; end++)
+        if (in_base[end] >= 0)
+            is_there[in_base[end]] = other->links.rows[end].count;
+    for (int end = 0; end < base->scan.ends; end++)
+        if (!is_there[end] && base->links.rows[end].count)
+            tally_add(lost, end_name(&base->scan, end).text);
     size_t common = 0;
     for (size_t i = 0; i < other->links.count; i++) {
         const struct link *link = &other->links.links[i];
@@ -256,11 +285,37 @@ static struct compared row_of(struct arena *arena, const struct scan_record *sca
                              .least_ratio = shortfall_ratio(one)};
 }
 
+/* A second try does not undo what went wrong in a scan that was killed. */
 void note_failed_links(struct results *results, struct comparison *comparison)
 {
-    const struct scan_results *scan = scan_of_system(results, comparison->other);
-    for (size_t i = scan ? failed_links(scan) : 0; i > 0; i--)
-        note_failure(comparison, "a link", "wrong data arrived");
+    const struct scan_results *last = scan_of_system(results, comparison->other);
+    for (const struct run *run = results->runs; run < results->runs + results->run_count; run++) {
+        const struct scan_results *scan = scan_of_run(run);
+        if (!scan || &results->systems[run->system] != comparison->other ||
+            (scan != last && !run->unfinished))
+            continue;
+        const char *failure = ((const struct scan_part *)run->part)->failure;
+        for (size_t i = max_u64(failed_links(scan), failure != NULL); i > 0; i--, failure = NULL)
+            note_failure(comparison, "a link", failure ? failure : "wrong data arrived");
+    }
+}
+
+static void note_lost_figure(struct comparison *comparison, const struct scan_record *scan,
+                             const struct link *link, const struct link *wanted)
+{
+    for (enum link_metric metric = 0; metric < METRIC_BANDWIDTH; metric++) {
+        const double value = link_figure(link, link->a, metric);
+        if (value > 0 || !(link_figure(wanted, link->a, metric) > 0))
+            continue;
+        const struct long_text name =
+            text_of("the link from %.70s to %.70s", end_name(scan, link->a).text,
+                    end_name(scan, link->b).text);
+        if (isnan(value))
+            tally_add(&comparison->missing, name.text);
+        else
+            note_failure(comparison, name.text, ZERO_FIGURE);
+        return;
+    }
 }
 
 /* Only what got worse has a row. */
@@ -274,9 +329,16 @@ void compare_scans(struct results *results, struct comparison *comparison)
     /* A link was measured again only if it fell short by the scan's own threshold. */
     comparison->threshold = fmax(comparison->threshold, scan->scan.threshold);
     struct link *wanted = arena_array(arena, scan->links.count, sizeof *wanted);
-    comparison->common = LINK_METRICS * match_links(arena, base, scan, wanted);
+    comparison->common =
+        LINK_METRICS * match_links(arena, base, scan, wanted, &comparison->lost_hosts);
     if (!comparison->common)
         return;
+    if (comparison->lost_hosts.count)
+        results_warn(results, "hosts of %s are missing from the scan of %s: %s",
+                     comparison->base->name, comparison->other->name,
+                     comparison->lost_hosts.names.text);
+    for (size_t i = 0; i < scan->links.count; i++)
+        note_lost_figure(comparison, &scan->scan, &scan->links.links[i], &wanted[i]);
     const struct shortfall *worse = NULL;
     comparison->count = find_shortfalls(arena, scan, wanted, comparison->threshold, &worse);
     comparison->rows = arena_array(arena, comparison->count, sizeof *comparison->rows);

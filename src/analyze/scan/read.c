@@ -59,6 +59,10 @@ static void take_link(struct fields *fields, json_t *json, struct run *run)
         field_refuse(fields, "host_b", "the link's other end");
     if (fields->bad)
         return;
+    const char *reason = field_text(fields, json, "reason");
+    if (reason && !part->failure)
+        part->failure = arena_format(fields->arena, "%s, between %s and %s", reason, part->hosts[a],
+                                     part->hosts[b]);
     struct link *link = links_find_or_add(&part->pass, a, b);
     require_room(link != NULL);
     for (int metric = 0; link && metric < LINK_METRICS; metric++)
@@ -156,6 +160,8 @@ void complete_scan(struct results *results, struct run *run)
                  links_widen(&part->scan.links, scan->ends));
     if (part->scan.coverage.cut_short)
         run->unfinished = "--budget cut the scan short";
+    else if (part->scan.coverage.measured > part->scan.links.count)
+        run->unfinished = "the file lacks some of the links that the scan measured";
 }
 
 void release_scan(void *part)
@@ -180,4 +186,22 @@ const struct scan_results *scan_of_system(const struct results *results,
     for (const struct run *run = NULL; (run = next_run(results, system, &scan_kind, run));)
         last = scan_of_run(run) ? scan_of_run(run) : last;
     return last;
+}
+
+double host_figure(const struct scan_results *scan, int end, enum link_metric metric)
+{
+    const struct link_row *row = &scan->links.rows[end];
+    double *values = NULL;
+    size_t count = 0;
+    for (uint32_t i = 0; i < row->count; i++) {
+        const double value = link_figure(&scan->links.links[row->entries[i].link], end, metric);
+        if (value > 0)
+            APPEND(values, count, value);
+    }
+    if (!values)
+        return NAN;
+    sort_values(values, count);
+    const double median = sorted_median(values, count);
+    free(values);
+    return median;
 }

@@ -17,6 +17,7 @@ struct scan_part {
     bool per_rank;
     struct link_table pass; /* the links of the pass at hand */
     uint64_t pass_number;
+    const char *failure; /* of the first link that gave a reason for a missing figure */
 };
 
 /* read.c. A scan that has no link yet is NULL, and a system's scan is its last. */
@@ -26,6 +27,9 @@ void release_scan(void *part);
 const struct scan_results *scan_of_run(const struct run *run);
 const struct scan_results *scan_of_system(const struct results *results,
                                           const struct system *system);
+
+/* The median of the figures above zero that an end's links have, or NAN. */
+double host_figure(const struct scan_results *scan, int end, enum link_metric metric);
 
 /* judge.c */
 enum limit_claim check_links(struct checker *checker, struct error *error);

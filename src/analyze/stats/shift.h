@@ -8,6 +8,9 @@
 /* Copies of one file, and simulations, have no noise at all. They are given this much. */
 #define MIN_DEVIATION 0.001
 
+/* Launches are steady if they vary by no more than this, the odd ones apart. */
+#define STEADY_DEVIATION 0.04
+
 /* No launch that is nearer than this to the others is odd, however quiet they are. */
 #define MIN_ODD_DISTANCE 0.2
 

@@ -1,9 +1,13 @@
 #include "tests/unit/analyze/trials.h"
 
+#include "analyze/cases/cases.h"
+#include "analyze/read/reader.h"
+#include "analyze/trend/trend.h"
 #include "tests/unit/base/noise.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 const struct launches *real_launches(void)
 {
@@ -30,9 +34,11 @@ const struct launches *real_launches(void)
     return &real;
 }
 
-void draw_launches(enum noise noise, size_t count, double (*times)[SUITE_CASES], uint64_t *seed)
+static void draw_launches(enum noise noise, size_t count, double (*times)[SUITE_CASES],
+                          uint64_t *seed)
 {
     const struct launches *real = real_launches();
+    const double own = noise == LAUNCH_NOISE ? 0 : 0.02;
     const uint64_t order = random_next(seed);
     for (size_t launch = 0; launch < count; launch++) {
         const bool is_odd = noise == ODD_NOISE && random_uniform(seed) < 0.2;
@@ -42,7 +48,7 @@ void draw_launches(enum noise noise, size_t count, double (*times)[SUITE_CASES],
         for (size_t i = 0; i < SUITE_CASES; i++)
             times[launch][i] = noise == REAL_NOISE
                                    ? drawn[i]
-                                   : real->times[0][i] * shared * exp(0.02 * random_normal(seed));
+                                   : real->times[0][i] * shared * exp(own * random_normal(seed));
     }
 }
 
@@ -83,5 +89,64 @@ struct shares try_gate(struct trial trial, size_t count)
     uint64_t seed = 1;
     for (size_t i = 0; i < count; i++)
         shares.of[try_once(trial, &seed)] += 1 / (double)count;
+    return shares;
+}
+
+enum { WEEKS = 20 };
+
+static void make_history(struct results *results, struct history_trial trial, const char *kernel,
+                         size_t first, uint64_t *seed)
+{
+    static double times[WEEKS][SUITE_CASES];
+    const struct launches *real = real_launches();
+    struct reader reader = {.results = results};
+    draw_launches(trial.noise, WEEKS, times, seed);
+    APPEND(results->systems, results->system_count, (struct system){.name = "x"});
+    for (size_t week = 0; week < WEEKS; week++) {
+        struct tm day = {.tm_year = 126, .tm_mday = 1 + 7 * (int)week};
+        char date[32];
+        timegm(&day);
+        strftime(date, sizeof date, "%F", &day);
+        reader_add_run(&reader)->record.date = arena_text(&results->arena, date);
+        const double factor =
+            week < first ? 1 : (1 + trial.step) * pow(1 + trial.drift, (double)(week - first + 1));
+        for (size_t i = 0; i < trial.cases; i++) {
+            struct case_record record = case_record_blank();
+            record.kernel = real->labels[real->kernels[i]].name;
+            record.bytes = real->bytes[i];
+            record.time.median = times[week][i] * (record.kernel == kernel ? factor : 1);
+            reader_add_case(&reader, &record);
+        }
+    }
+}
+
+struct history_shares try_trend(struct history_trial trial, size_t count)
+{
+    static const struct record_kind *const kinds[] = {&cases_kind, NULL};
+    const struct launches *real = real_launches();
+    struct history_shares shares = {0};
+    uint64_t seed = 1;
+    for (size_t i = 0; i < count; i++) {
+        const char *kernel =
+            real->labels[random_next(&seed) % (real->kernels[trial.cases - 1] + 1)].name;
+        const size_t first = trial.drift > 0 ? WEEKS - 4 : 3 + random_next(&seed) % 14;
+        struct results results = {kinds};
+        make_history(&results, trial, kernel, first, &seed);
+        struct results *view = history_view(&results, 0);
+        const struct trend trend = trend_of(view, view->systems, DEFAULT_THRESHOLD);
+        bool dated = false, shaped = false;
+        for (const struct event *one = trend.events; one < trend.events + trend.event_count;
+             one++) {
+            const bool is_right =
+                one->track->kernel == kernel && one->change->is_drift == (trial.drift > 0);
+            shaped = shaped || is_right;
+            dated = dated || (is_right && one->run == first);
+        }
+        shares.alarmed += trend_fails(&trend) / (double)count;
+        shares.dated += dated / (double)count;
+        shares.shaped += shaped / (double)count;
+        view_close(view, NULL);
+        results_free(&results);
+    }
     return shares;
 }

@@ -1,4 +1,4 @@
-/* Seeded trials of the gate, for the tests and for scripts/benchmarks/gate-power. */
+/* Seeded trials of the gate and of `trend`, for the tests and for scripts/benchmarks/gate-power. */
 #ifndef NETBENCH_TESTS_TRIALS_H
 #define NETBENCH_TESTS_TRIALS_H
 
@@ -21,20 +21,18 @@ const struct launches *real_launches(void);
 enum noise {
     REAL_NOISE,  /* the real launches, drawn at random */
     QUIET_NOISE, /* synthetic: 2% shared by a launch, and 2% more in each case */
-    ODD_NOISE    /* the same, but one launch in five takes 1.5 to 3 times as long */
+    ODD_NOISE,   /* the same, but one launch in five takes 1.5 to 3 times as long */
+    LAUNCH_NOISE /* only the 2% that a launch shares */
 };
 
 enum slowed { EVERY_CASE, ONE_KERNEL, ONE_CASE }; /* which one is drawn anew in each trial */
 
 struct trial {
     enum noise noise;
-    size_t launches; /* a side, or in a history */
+    size_t launches; /* a side */
     enum slowed slowed;
     double factor;
 };
-
-/* Fills in `count` launches of the suite. */
-void draw_launches(enum noise noise, size_t count, double (*times)[SUITE_CASES], uint64_t *seed);
 
 /* The share of trials in which --fail-slower 5% has each outcome. */
 struct shares {
@@ -42,5 +40,19 @@ struct shares {
 };
 
 struct shares try_gate(struct trial trial, size_t count);
+
+/* Twenty weekly runs, in which one kernel changes: by a step in any week from the 4th to the 17th,
+ * or by a drift over the last four. */
+struct history_trial {
+    enum noise noise;
+    size_t cases;       /* the first so many of the suite */
+    double step, drift; /* 0.1 for 10%, and for a drift a week */
+};
+
+struct history_shares {
+    double alarmed, dated, shaped; /* exit 1; a change in the right week; one of the right shape */
+};
+
+struct history_shares try_trend(struct history_trial trial, size_t count);
 
 #endif

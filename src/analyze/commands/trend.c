@@ -1,0 +1,73 @@
+/* netbench trend: what changed over a history of runs, and since when. */
+#include "analyze/trend/trend.h"
+#include "analyze/commands/command.h"
+
+#include <math.h>
+
+enum { AS_TABLE, AS_MARKDOWN, AS_JSONL };
+
+struct trend_options {
+    struct reading_options reading;
+    int format;
+    double threshold;
+    const char *since;
+};
+
+#define FIELD(name) offsetof(struct trend_options, name)
+static const struct option_spec options[] = {
+    {"format", OPTION_CHOICE, FIELD(format), "table|markdown|jsonl", "how to print the changes",
+     .initial = "table"},
+    {"threshold", OPTION_PERCENT, FIELD(threshold), "PERCENT", "smaller changes do not count",
+     .initial = "5%"},
+    {"since", OPTION_TEXT, FIELD(since), "DATE",
+     .help = "leave out the runs before this day, as in 2026-03-01, to accept an earlier change"},
+    READING_OPTIONS};
+
+static bool prepare(void *values, struct results *results, struct error *error)
+{
+    const char *since = ((const struct trend_options *)values)->since;
+    results->pools_setups = true;
+    return !since || isfinite(parse_day(since)) ||
+           FAIL(error, "--since: '%.60s' is not a date like 2026-03-01", since);
+}
+
+static enum exit_status trend(const void *values, struct results *results, struct error *error)
+{
+    const struct trend_options *chosen = values;
+    for (size_t i = 0; i < results->run_count; i++)
+        if (!date_of(&results->arena, &results->runs[i]).text)
+            results_warn(results,
+                         "%s: a run has no date, in its record or as YYYY-MM-DD in its path, and "
+                         "is left out",
+                         results->runs[i].path);
+    struct results *view =
+        history_view(results, chosen->since ? parse_day(chosen->since) : -(double)INFINITY);
+    bool fails = false, judged = false;
+    for (size_t i = 0; i < view->system_count; i++) {
+        const struct trend one = trend_of(view, &view->systems[i], chosen->threshold);
+        fputs(i && chosen->format != AS_JSONL ? "\n" : "", stdout);
+        if (chosen->format == AS_JSONL)
+            write_trend_jsonl(stdout, &one);
+        else
+            write_trend(stdout, chosen->format == AS_MARKDOWN ? MARKUP_MARKDOWN : MARKUP_NONE, &one,
+                        chosen->reading.verbose);
+        fails = fails || trend_fails(&one);
+        judged = judged || one.judged;
+    }
+    view_close(view, results);
+    error_set(error, "a trend needs %d dated runs of one system%s: 'netbench compare' judges fewer",
+              MIN_HISTORY, chosen->since ? " after --since" : "");
+    return fails ? EXIT_NO : judged ? EXIT_FINE : EXIT_BAD_INPUT;
+}
+
+const struct analysis_command trend_command = {
+    {"trend", "PATH...",
+     "Says of each kernel in a history of runs, and each host in one of scans, whether and since "
+     "when it changed, and what changed in the set-up then. Exits with 1 if the newest runs are "
+     "worse, or the newest failed.",
+     "netbench trend nightly/\n"
+     "netbench trend scans/ --since 2026-03-01 --format jsonl",
+     options, LENGTH(options), false},
+    sizeof(struct trend_options),
+    prepare,
+    trend};

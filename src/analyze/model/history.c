@@ -1,0 +1,226 @@
+#include "analyze/model/history.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+double parse_day(const char *text)
+{
+    struct tm day = {0};
+    const char *rest =
+        text && strspn(text, "0123456789") == 4 ? strptime(text, "%Y-%m-%d", &day) : NULL;
+    if (!rest)
+        return NAN;
+    struct tm moment = day, zone = {0};
+    rest = *rest == 'T' || *rest == ' ' ? strptime(rest + 1, "%H:%M:%S", &moment) : NULL;
+    if (rest)
+        strptime(rest + strspn(rest, ".0123456789"), "%z", &zone);
+    return (double)(timegm(rest ? &moment : &day) - zone.tm_gmtoff) / 86400;
+}
+
+struct run_date date_of(struct arena *arena, const struct run *run)
+{
+    struct run_date date = {run->record.date, parse_day(run->record.date)};
+    for (size_t at = run->path ? strlen(run->path) : 0; isnan(date.day) && at-- > 0;) {
+        date.day = at && isdigit((unsigned char)run->path[at - 1]) ? (double)NAN
+                                                                   : parse_day(run->path + at);
+        date.text = isnan(date.day) ? NULL : arena_format(arena, "%.10s", run->path + at);
+    }
+    return isnan(date.day) ? (struct run_date){NULL, NAN} : date;
+}
+
+struct dated_run {
+    const struct run *run;
+    double day;
+};
+
+/* A run with no date is newer than those before it in the files. */
+static int by_date(const void *left, const void *right)
+{
+    const struct dated_run *a = left, *b = right;
+    return ORDER_OF(a->day, b->day) ? ORDER_OF(a->day, b->day) : ORDER_OF(a->run, b->run);
+}
+
+size_t runs_by_date(struct results *results, const struct system *system, const struct run ***runs)
+{
+    struct dated_run *list = NULL;
+    size_t count = 0;
+    double latest = -INFINITY;
+    for (const struct run *run = results->runs; run < results->runs + results->run_count; run++) {
+        if (&results->systems[run->system] != system)
+            continue;
+        const double day = date_of(&results->arena, run).day;
+        latest = fmax(latest, day);
+        APPEND(list, count, (struct dated_run){run, isnan(day) ? latest : day});
+    }
+    if (list)
+        qsort(list, count, sizeof *list, by_date);
+    *runs = (const struct run **)arena_array(&results->arena, count, sizeof(void *));
+    for (size_t i = 0; i < count; i++)
+        (*runs)[i] = list[i].run;
+    free(list);
+    return count;
+}
+
+/* A run that was given no label has its first host's name, which the scheduler chose. */
+static const char *given_label(const struct run *run)
+{
+    const char *label = run->renamed ? run->record.label : run->own_label;
+    return run->renamed || !label || !run->record.host_count ||
+                   strcmp(label, run->record.hosts[0]) != 0
+               ? label
+               : "";
+}
+
+/* Runs with one key become a system, and those with NULL are in none. */
+static struct results *make_view(struct arena *arena, const struct results *results,
+                                 const char *const *keys)
+{
+    struct results *view = arena_copy(arena, results, sizeof *view);
+    const size_t count = results->run_count;
+    view->arena = (struct arena){0};
+    view->warnings = NULL;
+    view->warning_count = view->system_count = 0;
+    view->runs = arena_copy(&view->arena, results->runs, count * sizeof *view->runs);
+    view->systems = arena_array(&view->arena, count + 1, sizeof *view->systems);
+    const char **known = (const char **)arena_array(&view->arena, count, sizeof(void *));
+    for (size_t i = 0; i < count; i++) {
+        size_t system = 0;
+        while (keys[i] && system < view->system_count && strcmp(known[system], keys[i]) != 0)
+            system++;
+        if (keys[i] && system == view->system_count) {
+            known[view->system_count] = keys[i];
+            view->systems[view->system_count++] = results->systems[results->runs[i].system];
+        }
+        view->runs[i].system = system;
+    }
+    for (size_t i = 0; i < count; i++)
+        view->runs[i].system = keys[i] ? view->runs[i].system : view->system_count;
+    return view;
+}
+
+static struct results *index_view(struct results *view)
+{
+    view->system_count++;
+    results_index(view);
+    view->system_count--;
+    return view;
+}
+
+/* Labels that are each used once, such as the weeks' numbers, do not name systems. */
+static bool labels_come_once(const struct results *results, const char *const *keys)
+{
+    for (size_t i = 0; i < results->run_count; i++)
+        for (size_t j = 0; keys[i] && j < i; j++)
+            if (results->runs[i].renamed || (keys[j] && !strcmp(keys[i], keys[j])))
+                return false;
+    return true;
+}
+
+static void name_history(struct results *view, struct system *system)
+{
+    const struct run **runs = NULL;
+    const size_t count = runs_by_date(view, system, &runs);
+    const char *first = runs[0]->own_label, *last = runs[count - 1]->own_label;
+    if (!system->named && first && last)
+        system->name =
+            strcmp(first, last) != 0 ? arena_format(&view->arena, "%s to %s", first, last) : last;
+}
+
+struct results *history_view(struct results *results, double since)
+{
+    const size_t count = results->run_count;
+    const char **keys = (const char **)arena_array(&results->arena, count, sizeof(void *));
+    for (size_t i = 0; i < count; i++) {
+        const char *label = given_label(&results->runs[i]);
+        if (date_of(&results->arena, &results->runs[i]).day >= since && !results->runs[i].left_out)
+            keys[i] = label ? label : "";
+    }
+    const bool as_one = labels_come_once(results, keys);
+    for (size_t i = 0; as_one && i < count; i++)
+        keys[i] = keys[i] ? "" : NULL;
+    struct results *view = make_view(&results->arena, results, keys);
+    view->cases = (struct result **)arena_copy(&view->arena, (void *)results->cases,
+                                               results->case_count * sizeof(void *));
+    for (size_t i = 0; i < view->case_count; i++)
+        view->cases[i] = view->cases[i]->as_read ? view->cases[i]->as_read : view->cases[i];
+    for (size_t i = 0; i < view->system_count; i++)
+        name_history(view, &view->systems[i]);
+    return index_view(view);
+}
+
+static const struct case_record *record_as_read(const struct results *results, size_t index)
+{
+    const struct result *result = results->cases[index];
+    return &(result->as_read ? result->as_read : result)->record;
+}
+
+static bool takes_place_of(const struct results *results, const struct run *newer,
+                           const struct run *run)
+{
+    /* A run that died before its first record may have been of any kind. */
+    if (!run->case_count)
+        return !newer->left_out && (!run->kind || newer->kind == run->kind);
+    for (size_t i = 0; i < newer->case_count; i++)
+        for (size_t j = 0; j < run->case_count; j++)
+            if (!series_order(record_as_read(results, newer->first_case + i),
+                              record_as_read(results, run->first_case + j)))
+                return true;
+    return false;
+}
+
+struct results *latest_view(struct results *results)
+{
+    const char **keys =
+        (const char **)arena_array(&results->arena, results->run_count, sizeof(void *));
+    for (size_t i = 0; i < results->run_count; i++) {
+        const struct run *run = &results->runs[i];
+        const bool by_label = !run->renamed && run->own_label && date_of(&results->arena, run).text;
+        keys[i] = by_label ? run->own_label : run->record.label;
+    }
+    struct results *view = make_view(&results->arena, results, keys);
+    bool leaves_some = false;
+    for (size_t s = 0; s < view->system_count; s++) {
+        const struct run **runs = NULL;
+        const size_t count = runs_by_date(view, &view->systems[s], &runs);
+        view->systems[s].name = runs[count - 1]->record.label;
+        for (size_t i = 0; i < count; i++) {
+            bool has_newer = false;
+            const bool is_placed = !runs[i]->foreign || date_of(&view->arena, runs[i]).text;
+            for (size_t j = i + 1; j < count && is_placed && !has_newer; j++)
+                has_newer = takes_place_of(results, runs[j], runs[i]);
+            view->runs[runs[i] - view->runs].system = has_newer ? view->system_count : s;
+            leaves_some = leaves_some || has_newer;
+        }
+    }
+    if (leaves_some)
+        return index_view(view);
+    view_close(view, NULL);
+    return NULL;
+}
+
+struct results *run_view(struct results *results, const struct run *run)
+{
+    struct results alone = *results;
+    alone.run_count = 1;
+    alone.runs = arena_copy(&results->arena, run, sizeof *run);
+    alone.runs->first_case = 0;
+    alone.case_count = run->case_count;
+    alone.cases = (struct result **)arena_array(&results->arena, run->case_count, sizeof(void *));
+    for (size_t i = 0; i < run->case_count; i++) {
+        alone.cases[i] =
+            arena_copy(&results->arena, results->cases[run->first_case + i], sizeof **alone.cases);
+        alone.cases[i]->run = 0;
+    }
+    return index_view(make_view(&results->arena, &alone, (const char *const[]){""}));
+}
+
+void view_close(struct results *view, struct results *results)
+{
+    for (size_t i = 0; results && i < view->warning_count; i++)
+        results_add_warning(results, view->warnings[i]);
+    free(view->warnings);
+    arena_free(&view->arena);
+}

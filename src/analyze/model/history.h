@@ -1,0 +1,38 @@
+/* The runs of one system in order of time, from whichever arguments they came. */
+#ifndef NETBENCH_ANALYZE_MODEL_HISTORY_H
+#define NETBENCH_ANALYZE_MODEL_HISTORY_H
+
+#include "analyze/model/kind.h"
+
+/* A run's date: its record's, or else a YYYY-MM-DD in its path. */
+struct run_date {
+    const char *text; /* NULL if it has none */
+    double day;       /* since 1970; NAN if it has none */
+};
+
+struct run_date date_of(struct arena *arena, const struct run *run);
+
+/* From ISO 8601, with or without a time. NAN for any other text, and for NULL. */
+double parse_day(const char *text);
+
+/* A view has the same runs and cases as its results, in the same places, but sorts them into other
+ * systems. A run that is in none has a `system` past the last. It lasts as long as the results. */
+
+/* A system for each history, of the dated runs from `since` on. Runs with one label are a history,
+ * and so are all that were given none. Cases are not parted by their set-up. */
+struct results *history_view(struct results *results, double since);
+
+/* Of the runs that share a label, those whose work no newer one did again: one of their series, or
+ * their kind of record. NULL if that is all of them. */
+struct results *latest_view(struct results *results);
+
+/* One system, of that run alone. */
+struct results *run_view(struct results *results, const struct run *run);
+
+/* A system's runs, oldest first, in the arena. */
+size_t runs_by_date(struct results *results, const struct system *system, const struct run ***runs);
+
+/* Hands the view's warnings to the results, unless that is NULL, and frees what it holds. */
+void view_close(struct results *view, struct results *results);
+
+#endif

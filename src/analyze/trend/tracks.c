@@ -1,0 +1,178 @@
+#include "analyze/trend/tracks.h"
+
+#include "analyze/cases/cases.h"
+#include "analyze/figures/figures.h"
+#include "analyze/scan/scans.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+
+struct follower {
+    struct history history;
+    struct arena *arena;
+    size_t *places; /* in the history, by run */
+    double threshold;
+    json_t *named; /* each track of a host or a figure, by its title */
+};
+
+static struct track *add_track(struct follower *follower, struct track track)
+{
+    struct history *history = &follower->history;
+    track.threshold = fmax(track.threshold, follower->threshold);
+    APPEND(history->tracks, history->track_count, track);
+    return &history->tracks[history->track_count - 1];
+}
+
+static void observe(struct follower *follower, struct track *track, size_t place, double value)
+{
+    APPEND(track->observations, track->count,
+           (struct observation){follower->history.dates[place].day, value, place});
+}
+
+/* Each run's mean log time. A time counts from its size's median, so a run may lack some sizes. */
+static void follow_points(struct follower *follower, struct track track, const struct point *points,
+                          size_t count)
+{
+    struct arena scratch = {0};
+    struct moments *runs = arena_array(&scratch, follower->history.run_count, sizeof *runs);
+    bool means = false;
+    for (size_t i = 0; i < count; i++)
+        means = means || point_has_means_only(&points[i]);
+    for (const struct point *point = points; point < points + count; point++) {
+        const double usual = point_estimate(point, means, NULL).time;
+        for (size_t i = 0; i < point->measured && !point->partial; i++) {
+            const double time = repeat_time(&point->repeats[i]->record, means);
+            if (time > 0)
+                moments_add(&runs[follower->places[point->repeats[i]->run]], log(time / usual), 0);
+        }
+    }
+    for (size_t place = 0; place < follower->history.run_count; place++)
+        if (runs[place].count)
+            observe(follower, &track, place, runs[place].mean);
+    if (track.count)
+        add_track(follower, track);
+    arena_free(&scratch);
+}
+
+static void follow_series(struct follower *follower, const struct series *series)
+{
+    struct history *history = &follower->history;
+    const struct point *points = series->points;
+    const size_t whole = history->track_count;
+    struct track track = {series->first->kernel,
+                          arena_text(follower->arena, series_title(series->first).text),
+                          series->first, .kind = &cases_kind};
+    follow_points(follower, track, points, series->count);
+    for (size_t first = 0, end = 0; first < series->count; first = end) {
+        const enum size_range range = range_of_size(points[first].bytes);
+        while (end < series->count && range_of_size(points[end].bytes) == range)
+            end++;
+        track.sizes = size_range_name(range);
+        if (end - first < series->count)
+            follow_points(follower, track, points + first, end - first);
+    }
+    if (history->track_count > whole)
+        history->tracks[whole].parts = history->track_count - whole - 1;
+}
+
+/* `cost` is a time, or one over a rate. */
+static void observe_named(struct follower *follower, struct track track, size_t place, double cost)
+{
+    if (!(cost > 0 && isfinite(cost)))
+        return;
+    const json_t *known = json_object_get(follower->named, track.title);
+    if (known) {
+        observe(follower, &follower->history.tracks[json_integer_value(known)], place, log(cost));
+        return;
+    }
+    require_room(!json_object_set_new_nocheck(
+        follower->named, track.title, json_integer((json_int_t)follower->history.track_count)));
+    track.title = arena_text(follower->arena, track.title);
+    track.host = arena_text(follower->arena, track.host);
+    observe(follower, add_track(follower, track), place, log(cost));
+}
+
+static void follow_scan(struct follower *follower, const struct scan_results *scan, size_t place)
+{
+    static const char *const figures[] = {"latency", "sending", "receiving"};
+    for (int end = 0; end < scan->scan.ends; end++)
+        for (enum link_metric metric = 0; metric < METRIC_BANDWIDTH; metric++) {
+            const double median = host_figure(scan, end, metric);
+            const struct long_text host = end_name(&scan->scan, end),
+                                   title = text_of("host %.400s, %s", host.text, figures[metric]);
+            /* A link is measured again only if it falls short by the scan's own threshold. */
+            observe_named(follower,
+                          (struct track){metric == METRIC_LATENCY ? "pingpong" : "bandwidth",
+                                         title.text, .host = host.text,
+                                         .metric = link_metric_name(metric), .kind = &scan_kind,
+                                         .threshold = scan->scan.threshold},
+                          place, metric == METRIC_LATENCY ? median : 1 / median);
+        }
+}
+
+static void follow_figures(struct follower *follower, const struct run *run, size_t place)
+{
+    const struct figure *figures = NULL;
+    const size_t count = run->kind->list_figures(follower->arena, run, &figures);
+    for (size_t i = 0; i < count; i++)
+        if (figures[i].group->is_gated)
+            observe_named(
+                follower,
+                (struct track){figures[i].name,
+                               text_of("%s (%s)", figures[i].name, figures[i].group->name).text,
+                               .kind = run->kind},
+                place, figures[i].value);
+}
+
+static void find_courses(struct follower *follower)
+{
+    enum { HOST_TRACKS_AT_FULL_LEVEL = 30 };
+    struct history *history = &follower->history;
+    struct track *tracks =
+        arena_copy(follower->arena, history->tracks, history->track_count * sizeof *tracks);
+    size_t of_hosts = 0;
+    for (size_t i = 0; i < history->track_count; i++)
+        of_hosts += tracks[i].host != NULL;
+    for (struct track *track = tracks; track < tracks + history->track_count; track++) {
+        struct observation *own = track->observations;
+        const double share =
+            track->host ? fmin(1, HOST_TRACKS_AT_FULL_LEVEL / (double)of_hosts) : 1;
+        track->observations = arena_copy(follower->arena, own, track->count * sizeof *own);
+        track->course = find_changes(follower->arena, own, track->count, CHANGE_LEVEL * share,
+                                     track->threshold);
+        free(own);
+    }
+    free(history->tracks);
+    history->tracks = tracks;
+}
+
+struct history follow_history(struct results *view, const struct system *system, double threshold)
+{
+    struct arena *arena = &view->arena;
+    struct follower follower = {{view, system},
+                                arena,
+                                arena_array(arena, view->run_count, sizeof(size_t)),
+                                threshold,
+                                json_object()};
+    struct history *history = &follower.history;
+    history->run_count = runs_by_date(view, system, &history->runs);
+    history->dates = arena_array(arena, history->run_count, sizeof *history->dates);
+    for (size_t place = 0; place < history->run_count; place++) {
+        history->dates[place] = date_of(arena, history->runs[place]);
+        follower.places[history->runs[place] - view->runs] = place;
+    }
+    for (size_t i = 0; i < system->series_count; i++)
+        if (!system->series[i].aside)
+            follow_series(&follower, &system->series[i]);
+    for (size_t place = 0; place < history->run_count; place++) {
+        const struct run *run = history->runs[place];
+        if (scan_of_run(run) && !run->unfinished)
+            follow_scan(&follower, scan_of_run(run), place);
+        else if (run->kind && run->kind->list_figures && !run->unfinished)
+            follow_figures(&follower, run, place);
+    }
+    json_decref(follower.named);
+    find_courses(&follower);
+    return *history;
+}

@@ -1,0 +1,109 @@
+#include "analyze/trend/trend.h"
+
+#include "base/units.h"
+
+#include <math.h>
+
+/* The place of the newest run that holds that kind, or the count of runs. */
+static size_t newest_of(const struct history *history, const struct record_kind *kind)
+{
+    for (size_t place = history->run_count; place-- > 0;)
+        if (run_holds(history->runs[place], kind))
+            return place;
+    return history->run_count;
+}
+
+/* One run cannot be told from an odd launch, but it is worth a word. */
+static bool ends_in_doubt(const struct track *track)
+{
+    const struct course *course = &track->course;
+    const double newest = track->observations[track->count - 1].value;
+    double most = course->last_level;
+    for (size_t i = course->count ? course->changes[course->count - 1].first : 0;
+         i + 1 < track->count; i++)
+        most = fmax(most, track->observations[i].value);
+    return newest - most > log1p(track->threshold);
+}
+
+/* A history may hold runs of different kernels in turn. So a figure has stopped only if a run of
+ * its kind came after twice the longest gap that it ever had. */
+static bool has_stopped(const struct history *history, const struct track *track)
+{
+    size_t longest = 0, gap = 0, seen = 0;
+    for (size_t place = track->observations->run; place < history->run_count; place++)
+        if (seen < track->count && track->observations[seen].run == place) {
+            seen++;
+            longest = max_u64(longest, gap);
+            gap = 0;
+        } else {
+            gap += run_holds(history->runs[place], track->kind);
+        }
+    return gap > 2 * longest;
+}
+
+static void sort_track(struct trend *trend, const struct track *whole)
+{
+    bool is_worse = false, in_doubt = false;
+    for (const struct track *track = whole; track <= whole + whole->parts; track++) {
+        is_worse = is_worse || track->course.is_worse;
+        in_doubt = in_doubt || ends_in_doubt(track);
+    }
+    trend->judged += whole->count >= MIN_HISTORY;
+    if (whole->count < MIN_HISTORY)
+        tally_add(&trend->too_short, whole->title);
+    else if (is_worse)
+        tally_add(&trend->worse, whole->title);
+    else if (in_doubt)
+        tally_add(&trend->doubtful, whole->title);
+    if (whole->count >= MIN_HISTORY && has_stopped(&trend->history, whole))
+        tally_add(&trend->stopped,
+                  text_of("%.120s, after %.10s", whole->title,
+                          trend->history.dates[whole->observations[whole->count - 1].run].text)
+                      .text);
+}
+
+static void note_zeros(struct trend *trend, const struct run *run)
+{
+    for (size_t i = 0; i < run->case_count; i++) {
+        const struct case_record *record = &trend->history.view->cases[run->first_case + i]->record;
+        if (record->status == CASE_OK && !(headline_time(record) > 0))
+            tally_add(&trend->faults, text_of("%.60s at %s: " ZERO_FIGURE, record->kernel,
+                                              format_size(record->bytes).text)
+                                          .text);
+    }
+}
+
+static void note_faults(struct trend *trend)
+{
+    const struct history *history = &trend->history;
+    for (const struct record_kind *const *kind = history->view->kinds; *kind; kind++) {
+        const size_t place = newest_of(history, *kind);
+        if (place == history->run_count)
+            continue;
+        const struct run *run = history->runs[place];
+        const bool is_bare = !run->kind && !run->case_count;
+        if (run->unfinished && (!is_bare || place + 1 == history->run_count))
+            tally_add(&trend->faults,
+                      text_of("it did not finish (%s) in %s", run->unfinished, run->path).text);
+        struct results *alone = run_view(history->view, run);
+        struct comparison failures = {*kind, .other = alone->systems};
+        if ((*kind)->note_failures)
+            (*kind)->note_failures(alone, &failures);
+        if (failures.failed)
+            tally_add(&trend->faults, failures.failures.text);
+        view_close(alone, NULL);
+        if (!(*kind)->types)
+            note_zeros(trend, run);
+    }
+}
+
+struct trend trend_of(struct results *view, const struct system *system, double threshold)
+{
+    struct trend trend = {follow_history(view, system, threshold)};
+    const struct history *history = &trend.history;
+    trend.event_count = list_events(history, &trend.events);
+    for (size_t i = 0; i < history->track_count; i += 1 + history->tracks[i].parts)
+        sort_track(&trend, &history->tracks[i]);
+    note_faults(&trend);
+    return trend;
+}

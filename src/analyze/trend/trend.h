@@ -1,0 +1,32 @@
+/* What `trend` says of a history, and how `plot` and `report` draw it. */
+#ifndef NETBENCH_ANALYZE_TREND_TREND_H
+#define NETBENCH_ANALYZE_TREND_TREND_H
+
+#include "analyze/compare/comparison.h"
+#include "analyze/trend/tracks.h"
+
+/* Its lists are of the titles of series, hosts' figures and other figures. */
+struct trend {
+    struct history history;
+    const struct event *events;
+    size_t event_count;
+    size_t judged;          /* those with enough runs */
+    struct tally worse;     /* in the newest runs, than at their best */
+    struct tally doubtful;  /* the newest run alone is slower than all before it */
+    struct tally too_short; /* not judged */
+    struct tally stopped;   /* not in the newest run of their kind */
+    struct tally faults;    /* of the newest runs: unfinished, failed or zero */
+};
+
+struct trend trend_of(struct results *view, const struct system *system, double threshold);
+
+static inline bool trend_fails(const struct trend *trend)
+{
+    return trend->worse.count || trend->faults.count;
+}
+
+/* write.c */
+void write_trend(FILE *out, enum markup markup, const struct trend *trend, bool every_line);
+void write_trend_jsonl(FILE *out, const struct trend *trend);
+
+#endif

@@ -1,0 +1,91 @@
+#!/usr/bin/env bats
+# Histories of runs and of scans.
+# shellcheck disable=SC2154,SC2016 # bats sets stderr; jq's variables
+load ../helpers
+
+# weekly FACTOR [RUN-FILTER]: twenty runs from 1 January 2026. Both are jq, of $week and a record.
+weekly() {
+    jq -c --slurp "range(20) as \$week | .[]
+        | if .type == \"run\" then .date = (1767225600 + 604800 * \$week | todate) | ${2:-.}
+          elif .time then ($1) as \$f | .time |= map_values(. * \$f * (1 + 0.01 * (\$week * 2.4 | sin)))
+          else . end" "$FIXTURES/run.jsonl"
+}
+
+STEP='if $week >= 12 and .kernel == "pingpong" then 1.2 else 1 end'
+UPGRADE='.mpi_library = (if $week < 12 then "old" else "<new>" end)
+    | if $week >= 12 then .environment = {UCX_TLS: "tcp"} | .hosts = ["c", "b"] else . end | .label = .hosts[0]'
+
+# trend STATUS ARGUMENT...: the records are left in out.
+trend() {
+    run "-$1" --separate-stderr "$NETBENCH" trend --format jsonl "${@:2}"
+    echo "$output" >out
+}
+
+@test "a step is dated, with what changed then, whatever the files' order and default labels" {
+    weekly "$STEP" "$UPGRADE" | split -l 12 - week-
+    mapfile -t files < <(printf '%s\n' week-* | sort -r)
+    trend 1 "${files[@]}"
+    holds out 'records("change") | length == 1 and (.[0] | .kernel == "pingpong" and .shape == "step"
+        and .since == "2026-03-26T00:00:00Z" and (.ratio | near(1.2; 0.01)) and .sizes == null
+        and .changed == {"MPI library": ["old", "<new>"], UCX_TLS: [null, "tcp"], hosts: ["a", "c"]})'
+    run -1 "$NETBENCH" trend week-*
+    contains "${lines[0]}" "WORSE in 1 of 2 series"
+    contains "$output" "Since 2026-03-26, in week-am"
+    contains "$output" "MPI library, from old to <new>"
+    trend 0 week-* --since 2026-03-26
+    trend 0 week-* --kernel bandwidth
+    trend 0 week-* --threshold 25%
+}
+
+@test "a drift is found, and a change in one range of sizes is told as that" {
+    weekly 'if .kernel == "pingpong" then pow(1.03; [$week - 14, 0] | max)
+        elif .bytes > 65536 and $week >= 5 then 0.5 else 1 end' >runs
+    trend 1 runs
+    holds out 'records("change") | map([.kernel, .shape, .sizes, (.ratio * 10 | round)])
+        == [["bandwidth", "step", "above 64 KiB", 5], ["pingpong", "drift", null, 12]]'
+}
+
+@test "a steady history and a mended one pass, and systems are kept apart" {
+    weekly 1 >steady
+    weekly 'if $week >= 8 and $week < 14 then 3 else 2 end' '.label = "other"' >mended
+    trend 0 steady mended
+    holds out '(records("trend") | map(.runs) == [20, 20])
+        and (records("change") | length == 4 and every(.system == "other"))'
+}
+
+@test "a newest run that died, failed or is zero fails, and a kernel that went is named" {
+    weekly 1 >runs
+    head -n -4 runs >killed
+    tac runs | sed '0,/"status":"ok"/s//"status":"failed"/' | tac >failed
+    weekly 'if $week == 19 and .bytes == 8 then 0 else 1 end' >zero
+    for file in killed failed zero; do
+        trend 1 $file
+        holds out '.[-1].faults != null'
+    done
+    sed '200,${/"bandwidth"/d}' runs >fewer
+    run -0 "$NETBENCH" trend fewer
+    contains "$output" "No longer measured (1): bandwidth"
+}
+
+@test "too few runs are refused, and a log takes its date from its path" {
+    run -2 "$NETBENCH" trend "$FIXTURES/run.jsonl"
+    contains "$output" "has no date"
+    for day in 1 2 3 4 5 6; do
+        printf '# OSU MPI Latency Test v7.4\n# Size Latency (us)\n8 %d.0%d\n' $((day < 4 ? 1 : 2)) $((day % 2)) \
+            >osu-2026-05-0$day.log
+    done
+    trend 1 .
+    holds out '.[0].since == "2026-05-04"'
+    trend 2 osu-*0[123].log
+    trend 2 . --since May
+    contains "$stderr" "not a date"
+}
+
+@test "scans say since when a host has been slow" {
+    jq -nc 'range(8) as $week | {type: "run", date: (1767225600 + 604800 * $week | todate)},
+        (range(5) as $a | range($a + 1; 5) as $b | {type: "link", host_a: "n\($a)", host_b: "n\($b)",
+            latency: 1e-6, rate_ab: 1e10, rate_ba: (if $b == 4 and $week >= 5 then 5e9 else 1e10 end)}),
+        {type: "end"}' >scans
+    trend 1 scans
+    holds out 'records("change") | map([.host, .metric, .since[:10], (.ratio | round)]) == [["n4", "send", "2026-02-05", 2]]'
+}
