@@ -72,7 +72,7 @@ static bool gather_limits(const struct check_options *chosen, struct results *re
             return false;
     for (size_t i = 0; i < limits->count; i++) {
         const struct limit *limit = &limits->items[i];
-        if (limit->quantity == QUANTITY_TIME && has_ending(limit->text, "m"))
+        if (limit->quantity == QUANTITY_TIME && limit->text[strlen(limit->text) - 1] == 'm')
             results_warn(
                 results,
                 "the limit '%s' is %g minutes: write ms for milliseconds, or min to mean it",
@@ -112,18 +112,15 @@ static void add_failure(struct checker *checker, const char *limit, const char *
 }
 
 /* Wrong data fails a system, whether or not a limit is on it. */
-static void note_wrong_data(struct checker *checker, size_t first)
+static void note_wrong_data(struct checker *checker)
 {
     struct comparison whole = {.other = checker->system};
-    size_t told = 0;
-    for (size_t i = first; i < checker->count; i++)
-        told += checker->outcomes[i].failed && !checker->outcomes[i].has_zero;
     for (const struct record_kind *const *kind = record_kinds; *kind; kind++) {
         whole.kind = *kind;
         if ((*kind)->note_failures)
             (*kind)->note_failures(checker->results, &whole);
     }
-    if (whole.failed > told)
+    if (whole.failed)
         add_failure(checker, "no failures",
                     text_of("%zu failed: %s", whole.failed, whole.failures.text).text);
 }
@@ -137,7 +134,6 @@ static bool check_systems(struct checker *checker, const struct limit_list *limi
     for (size_t s = 0; s < results->system_count; s++) {
         checker->system = &results->systems[s];
         const struct run *unfinished = unfinished_run(results, checker->system);
-        const size_t first = checker->count;
         for (size_t i = 0; i < limits->count; i++) {
             checker->limit = &limits->items[i];
             if (check_limit(checker, error))
@@ -146,7 +142,7 @@ static bool check_systems(struct checker *checker, const struct limit_list *limi
             if (!unfinished)
                 return false;
         }
-        note_wrong_data(checker, first);
+        note_wrong_data(checker);
         if (unfinished)
             add_failure(checker, "finished",
                         text_of("its run did not finish (%s) in %s", unfinished->unfinished,

@@ -26,7 +26,7 @@ static const struct option_spec options[] = {
 static bool prepare(void *values, struct results *results, struct error *error)
 {
     const char *since = ((const struct trend_options *)values)->since;
-    results->pools_setups = true;
+    results->pools_setups = results->times_only = true;
     return !since || isfinite(parse_day(since)) ||
            FAIL(error, "--since: '%.60s' is not a date like 2026-03-01", since);
 }

@@ -77,6 +77,7 @@ struct warning {
 struct results {
     const struct record_kind *const *kinds; /* up to NULL */
     bool keep_lines;
+    bool times_only;               /* a case needs no figure but its median and mean time */
     uint64_t log_ranks;            /* the rank count of a log that gives none; 0 if unknown */
     struct path_facts *path_facts; /* --facts, or NULL */
     bool by_nodes;                 /* a job's scale is its hosts, and not its ranks */

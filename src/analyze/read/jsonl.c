@@ -1,6 +1,7 @@
 /* Our own files: one record a line, in runs that a killed job may have left unfinished. */
 #include "analyze/model/kind.h"
 #include "analyze/read/fields.h"
+#include "analyze/read/thin.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -148,7 +149,10 @@ bool jsonl_take(struct reader *reader, struct jsonl_state *state, const char *te
     if (nests_too_deep(text))
         return FAIL(error, "this record nests deeper than the limit of %d", NESTING_LIMIT);
     json_error_t problem;
-    json_t *json = json_loads(text, JSON_DECODE_INT_AS_REAL, &problem);
+    char room[2048];
+    json_t *json =
+        json_loads(reader->results->times_only ? thin_case(text, room, sizeof room) : text,
+                   JSON_DECODE_INT_AS_REAL, &problem);
     if (!json) {
         if (state->torn_line)
             return blame_torn_line(reader, state, error);
