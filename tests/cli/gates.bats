@@ -86,6 +86,8 @@ gate() {
     grep -v '"bandwidth"' "$RUN" >fewer
     gate 0 undecided "$RUN" fewer
     contains "$stderr" "not measured: bandwidth at 8 B and 3 more sizes"
+    head -3 "$RUN" >killed
+    gate 0 undecided killed "$RUN"
     gate 0 undecided a="$RUN" a="$SCAN" b="$RUN"
     gate 0 pass a="$RUN" a="$SCAN" b="$RUN" b="$SCAN"
     gate 0 pass "$RUN" fewer --kernel pingpong

@@ -72,6 +72,9 @@ static void add_rows(struct arena *arena, struct comparison *comparison, struct 
     for (size_t i = 0; i < match.base->count; i++) {
         const struct point *base = &match.base->points[i],
                            *other = match.other ? point_at(match.other, base->bytes) : NULL;
+        if (base->repeats[0]->record.status == CASE_FAILED && other && other->measured)
+            tally_add(&comparison->missing,
+                      text_of("%s, which failed in the baseline", name_case(base).text).text);
         if (!base->measured || base->partial)
             continue;
         if (other && other->measured && !other->partial)

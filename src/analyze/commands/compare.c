@@ -181,6 +181,11 @@ static enum outcome gate_system(const struct compare_options *chosen, struct res
             continue;
         if (lacking.count)
             tally_add(&one.missing, lacking.names.text);
+        const struct run *short_base = unfinished_run(results, one.base);
+        if (short_base)
+            tally_add(
+                &one.missing,
+                text_of("the rest of the baseline's unfinished run in %s", short_base->path).text);
         const struct gate_result result = apply_gate(gate, &one, unfinished_run(results, system));
         write_gate(out, gate, &one, &result);
         merge_results(&whole, &result);

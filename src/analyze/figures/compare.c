@@ -106,8 +106,9 @@ void compare_figures(struct results *results, struct comparison *comparison)
         rows[comparison->count++] = one;
         paired += isfinite(one.ratio) != 0;
         comparison->wanted += one.label->is_gated && one.base.count;
-        /* A program may well stop making a call. */
-        if (one.label->is_gated && !one.other.count && !comparison->kind->describes_program)
+        /* A program may well stop making a call, but it keeps its totals. */
+        if (one.label->is_gated && !one.other.count &&
+            !(comparison->kind->describes_program && label_of(&one)->group->heading))
             tally_add(&comparison->missing, one.label->name);
         comparison->common += one.label->is_gated && isfinite(one.ratio);
         i += order <= 0;
