@@ -150,12 +150,14 @@ static bool load_path(struct walk *walk, const char *path, struct error *error)
     return fine;
 }
 
-/* Logs of nothing but crashes are results only beside others. */
+/* Runs that died before their first result are results only beside others. */
 static bool has_results(const struct results *results, struct error *error)
 {
-    for (size_t i = 0; i < results->run_count; i++)
-        if (!results->runs[i].foreign || results->runs[i].case_count)
+    for (const struct run *run = results->runs; run < results->runs + results->run_count; run++)
+        if (run->case_count || (!run->foreign && (run->has_other_records || !run->unfinished)))
             return true;
+    if (results->run_count && !results->runs->foreign)
+        return FAIL(error, "%s:1: the file ends before its first result", results->runs->path);
     return !results->run_count ||
            FAIL(error, "%s has no results: %s", results->runs->path, results->runs->unfinished);
 }

@@ -225,8 +225,7 @@ static bool found_results(const struct reader *reader)
 {
     for (size_t i = reader->first_run; i < reader->results->run_count; i++) {
         const struct run *run = &reader->results->runs[i];
-        if (run->case_count || isfinite(run->seconds) || run->has_other_records ||
-            (run->foreign && run->unfinished))
+        if (run->case_count || isfinite(run->seconds) || run->has_other_records || run->unfinished)
             return true;
     }
     return false;
