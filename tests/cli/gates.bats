@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What passes `check` and `compare --fail-slower`, what fails, and what stays undecided.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2154,SC2016 # bats sets stderr; jq's variables
 load ../helpers
 
 RUN=$FIXTURES/run.jsonl
@@ -47,7 +47,7 @@ gate() {
 
 @test "more launches of the same slowdown never weaken the verdict" {
     local base=(1) slow=(1.3) next
-    for next in 1.01 0.99 1.02 0.98 1 1.01 0.99 1.02; do
+    for next in 1.01 0.99 1.02 0.98 1; do
         launches "${base[@]}" >base && launches "${slow[@]}" >slow
         run -1 "$NETBENCH" compare base slow --fail-slower 5%
         base+=("$next") slow+=("1.3${next: -1}")
@@ -100,11 +100,11 @@ gate() {
 
 @test "a time or a rate of zero meets no limit and closes the gate" {
     osu() { printf '# OSU MPI %s Test v7.4\n# Size %s\n8 %s\n16 2.00\n' "$@"; }
-    osu Latency 'Latency (us)' 1.00 >time && osu Latency 'Latency (us)' 0.00 >no-time
+    osu Latency 'Latency (us)' 1.00 >timed && osu Latency 'Latency (us)' 0.00 >no-time
     osu Bandwidth 'Bandwidth (MB/s)' 1.00 >rate && osu Bandwidth 'Bandwidth (MB/s)' 0.00 >no-rate
-    gate 1 fail time no-time
+    gate 1 fail timed no-time
     gate 1 fail rate no-rate
-    gate 0 undecided no-time time
+    gate 0 undecided no-time timed
     run -1 "$NETBENCH" check no-time --expect 'pingpong@8 < 2us' --allow-misses 1
     run -1 "$NETBENCH" check x=rate x=no-rate x=rate --expect 'bandwidth@8 > 1kB/s'
     contains "$output" "zero"

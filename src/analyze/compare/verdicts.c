@@ -8,10 +8,11 @@
 
 /* The p-values that count. They are fixed, so that one kernel's verdict needs no other kernel.
  * scripts/benchmarks/gate-power shows what they give. */
-static const double case_level = 0.00001, range_level = 0.001, suite_level = 0.003;
+static const double case_level = 0.00001, settled_case_level = 0.0005;
+static const double range_level = 0.001, suite_level = 0.003;
 static const double agreeing_level = 0.005, agreeing_suite_level = 0.025, steady_level = 0.025;
 
-enum { ENOUGH_LAUNCHES = 10, MIN_SERIES = 3 /* of a suite */ };
+enum { ENOUGH_LAUNCHES = 10, MANY_LAUNCHES = 16, MIN_SERIES = 3 /* of a suite */ };
 
 struct scores {
     struct repeat *items;
@@ -207,6 +208,9 @@ static void judge_case(struct compared *one, struct tested own, const struct ran
     own.all.deviation = fmax(own.all.deviation, range->typical_deviation);
     one->deviation = own.usual.deviation = fmax(own.usual.deviation, range->typical_deviation);
     test_strictly(one, 1, &own, case_level, threshold);
+    if (one->base.count + one->other.count >= MANY_LAUNCHES &&
+        passes_t_test(own.all, settled_case_level, threshold))
+        bear_out(one, 1, own.all, threshold, BY_T_TEST, OF_CASE);
     if (!is_steady)
         return;
     if (shift_p_value(own.usual, log1p(threshold)) <= steady_level / 2)

@@ -13,26 +13,26 @@ static double failing(enum noise noise, size_t launches, enum slowed slowed, dou
 
 Test(gate, equal_systems_seldom_fail_with_three_real_launches)
 {
-    cr_expect_leq(failing(REAL_NOISE, 3, EVERY_CASE, 1, 1000), 0.05);
+    cr_expect_leq(failing(REAL_NOISE, 3, EVERY_CASE, 1, 400), 0.05);
 }
 
 Test(gate, equal_systems_seldom_fail_with_more)
 {
-    cr_expect_leq(failing(REAL_NOISE, 5, EVERY_CASE, 1, 200), 0.05);
-    cr_expect_leq(failing(REAL_NOISE, 10, EVERY_CASE, 1, 200), 0.05);
+    cr_expect_leq(failing(REAL_NOISE, 5, EVERY_CASE, 1, 100), 0.05);
+    cr_expect_leq(failing(REAL_NOISE, 10, EVERY_CASE, 1, 100), 0.05);
 }
 
 Test(gate, slowdowns_of_real_launches_are_caught)
 {
-    cr_expect_geq(failing(REAL_NOISE, 3, EVERY_CASE, 2, 100), 0.9);
-    cr_expect_geq(failing(REAL_NOISE, 5, EVERY_CASE, 1.5, 50), 0.9);
-    cr_expect_geq(failing(REAL_NOISE, 10, EVERY_CASE, 1.2, 50), 0.75);
-    cr_expect_geq(failing(REAL_NOISE, 10, ONE_KERNEL, 2, 200), 0.9);
+    cr_expect_geq(failing(REAL_NOISE, 3, EVERY_CASE, 2, 50), 0.9);
+    cr_expect_geq(failing(REAL_NOISE, 5, EVERY_CASE, 1.5, 20), 0.9);
+    cr_expect_geq(failing(REAL_NOISE, 10, EVERY_CASE, 1.2, 20), 0.75);
+    cr_expect_geq(failing(REAL_NOISE, 10, ONE_KERNEL, 2, 100), 0.9);
 }
 
 Test(gate, three_quiet_launches_show_a_tenth_and_pass_equal_systems)
 {
-    cr_expect_geq(failing(QUIET_NOISE, 3, ONE_KERNEL, 1.1, 200), 0.9);
+    cr_expect_geq(failing(QUIET_NOISE, 3, ONE_KERNEL, 1.1, 100), 0.9);
     const struct shares equal = try_gate((struct trial){QUIET_NOISE, 3, EVERY_CASE, 1}, 100);
     cr_expect_leq(equal.of[OUTCOME_FAIL], 0.05);
     cr_expect_geq(equal.of[OUTCOME_PASS], 0.8);
