@@ -155,45 +155,59 @@ const struct point *point_at(const struct series *series, uint64_t bytes)
 }
 
 /* It holds all that cases are sorted by, since their records are far apart in memory. */
+/* Cases are sorted by these numbers alone, which is much quicker than by their records. */
 struct entry {
     const struct result *result;
-    size_t system, position, series;
+    size_t system, series, position;
     uint64_t bytes;
     unsigned standing;
 };
 
 static int by_series(const void *left, const void *right)
 {
-    return series_order(&(*(const struct entry *const *)left)->result->record,
-                        &(*(const struct entry *const *)right)->result->record);
-}
-
-/* Numbers the series in their order. Cases come a series at a time, so only the first of each such
- * stretch is sorted. */
-static void number_series(struct arena *scratch, struct entry *entries, size_t count)
-{
-    struct entry **firsts = (struct entry **)arena_array(scratch, count, sizeof(void *));
-    size_t stretches = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!i || series_order(&entries[i].result->record, &entries[i - 1].result->record))
-            firsts[stretches++] = &entries[i];
-    qsort((void *)firsts, stretches, sizeof(void *), by_series);
-    for (size_t i = 0, number = 0; i < stretches; i++) {
-        number += !i || by_series((const void *)&firsts[i], (const void *)&firsts[i - 1]);
-        firsts[i]->series = number;
-    }
-    for (size_t i = 1; i < count; i++)
-        entries[i].series = entries[i].series ? entries[i].series : entries[i - 1].series;
+    const struct entry *a = left, *b = right;
+    const int result = ORDER_OF(a->system, b->system);
+    return result ? result : series_order(&a->result->record, &b->result->record);
 }
 
 static int by_identity(const void *left, const void *right)
 {
     const struct entry *a = left, *b = right;
-    int result = ORDER_OF(a->system, b->system);
-    result = result ? result : ORDER_OF(a->series, b->series);
+    int result = ORDER_OF(a->series, b->series);
     result = result ? result : ORDER_OF(a->bytes, b->bytes);
     result = result ? result : ORDER_OF(a->standing, b->standing);
     return result ? result : ORDER_OF(a->position, b->position);
+}
+
+/* A table's cases stand together, so its first one finds the series of them all. */
+static struct entry *sorted_entries(struct arena *scratch, const struct results *results)
+{
+    static const unsigned standing[] = {[CASE_OK] = 0, [CASE_FAILED] = 2, [CASE_SKIPPED] = 4};
+    const size_t count = results->case_count;
+    struct entry *entries = arena_array(scratch, count, sizeof *entries), *firsts = NULL;
+    size_t first_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct result *result = results->cases[i];
+        entries[i] = (struct entry){result,
+                                    results->runs[result->run].system,
+                                    0,
+                                    i,
+                                    result->record.bytes,
+                                    standing[result->record.status] + result->record.partial};
+        if (!i || by_series(&entries[i - 1], &entries[i]))
+            APPEND(firsts, first_count, entries[i]);
+    }
+    if (firsts)
+        qsort(firsts, first_count, sizeof *firsts, by_series);
+    for (size_t i = 0, series = 0; i < first_count; i++) {
+        series += !i || by_series(&firsts[i - 1], &firsts[i]);
+        entries[firsts[i].position].series = series;
+    }
+    free(firsts);
+    for (size_t i = 1; i < count; i++)
+        entries[i].series = entries[i].series ? entries[i].series : entries[i - 1].series;
+    qsort(entries, count, sizeof *entries, by_identity);
+    return entries;
 }
 
 struct placed_series {
@@ -211,8 +225,7 @@ static size_t cut_series(struct results *results, const struct entry *entries,
     size_t series_count = 0, point_count = 0, kept = 0;
     for (size_t i = 0; i < count; i++) {
         const struct case_record *record = &entries[i].result->record;
-        const bool starts = i == 0 || entries[i].system != entries[i - 1].system ||
-                            entries[i].series != entries[i - 1].series;
+        const bool starts = i == 0 || entries[i].series != entries[i - 1].series;
         if (starts)
             placed[series_count++] = (struct placed_series){
                 {record, &points[point_count], 0}, entries[i].system, entries[i].position};
@@ -261,19 +274,7 @@ static void set_aside(struct placed_series *placed, size_t count)
 void results_index(struct results *results)
 {
     struct arena scratch = {0};
-    struct entry *entries = arena_array(&scratch, results->case_count, sizeof *entries);
-    static const unsigned standing[] = {[CASE_OK] = 0, [CASE_FAILED] = 2, [CASE_SKIPPED] = 4};
-    for (size_t i = 0; i < results->case_count; i++) {
-        const struct result *one = results->cases[i];
-        entries[i] = (struct entry){one,
-                                    results->runs[one->run].system,
-                                    i,
-                                    0,
-                                    one->record.bytes,
-                                    standing[one->record.status] + one->record.partial};
-    }
-    number_series(&scratch, entries, results->case_count);
-    qsort(entries, results->case_count, sizeof *entries, by_identity);
+    const struct entry *entries = sorted_entries(&scratch, results);
     struct placed_series *placed = arena_array(&scratch, results->case_count, sizeof *placed);
     const size_t count = cut_series(results, entries, placed);
     set_aside(placed, count);
