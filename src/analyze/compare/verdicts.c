@@ -262,7 +262,11 @@ static void judge_series(struct compared *rows, size_t count, double threshold)
     for (size_t i = 0; i < used; i++) {
         if (agree)
             bear_out(ranges[i].rows, ranges[i].count, shifts[i], threshold, BY_T_TEST, OF_SERIES);
-        judge_range(&ranges[i], threshold, sqrt(variance.mean) <= STEADY_DEVIATION);
+        /* Large messages may be very steady on a machine whose small ones are not. */
+        const bool is_steady = sqrt(variance.mean) <= STEADY_DEVIATION ||
+                               (range_of_size(ranges[i].rows->bytes) == LARGE_SIZES &&
+                                ranges[i].typical_deviation <= STEADY_DEVIATION / 4);
+        judge_range(&ranges[i], threshold, is_steady);
     }
     arena_free(&arena);
 }

@@ -13,7 +13,7 @@ static double failing(enum noise noise, size_t launches, enum slowed slowed, dou
 
 Test(gate, equal_systems_seldom_fail_with_three_real_launches)
 {
-    cr_expect_leq(failing(REAL_NOISE, 3, EVERY_CASE, 1, 400), 0.05);
+    cr_expect_leq(failing(REAL_NOISE, 3, EVERY_CASE, 1, 1000), 0.05);
 }
 
 Test(gate, equal_systems_seldom_fail_with_more)
