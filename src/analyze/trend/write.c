@@ -88,7 +88,7 @@ void write_trend(FILE *out, enum markup markup, const struct trend *trend, bool 
 {
     const struct history *history = &trend->history;
     const size_t last = history->run_count - 1;
-    struct long_text answer = {""};
+    struct long_text answer;
     if (trend->worse.count)
         answer = text_of("The newest runs are WORSE in %zu of %zu series.", trend->worse.count,
                          trend->judged);
