@@ -153,8 +153,8 @@ void write_case_summary(FILE *out, enum markup markup, const struct comparison *
 {
     static const char *const methods[] = {
         [BY_ONE_RUN] =
-            "With one run a side, verdicts rest on the ratio and the intervals there are: "
-            "launch-to-launch noise is unknown.",
+            ("With one run a side, verdicts rest on the ratio and the intervals there are: "
+             "launch-to-launch noise is unknown."),
         [BY_T_TEST] = "Verdicts rest on t-tests across launches, of cases and of ranges of sizes.",
         [BY_RANK_TEST] = "Where launches are far from normal, verdicts rest on a rank test."};
     size_t verdicts[VERDICTS] = {0};
