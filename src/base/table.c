@@ -195,7 +195,10 @@ static void write_block(const struct table_view *view, size_t first, size_t end)
             continue;
         int spaces = 0;
         fputs(view->markup == MARKUP_HTML ? "<tr>" : "", out);
-        for (size_t column = 0; column < end && cell_at(view, row, column);
+        const bool turns = view->markup == MARKUP_HTML && view->table->names_last;
+        if (turns && cell_at(view, row, end - 1))
+            write_cell(view, row, end - 1, &spaces);
+        for (size_t column = 0; column < end - turns && cell_at(view, row, column);
              column = column ? column + 1 : first)
             if (view->columns[column].is_shown || spans(view, row, column))
                 write_cell(view, row, column, &spaces);

@@ -29,6 +29,8 @@ struct table {
     const char *alignment;
     bool has_units; /* the second row belongs to the heading, as the first always does */
     bool is_sparse; /* columns with only empty cells are left out, and other empty cells show "-" */
+    bool
+        names_last; /* the last column names the row, so a page has it first, where it stays seen */
     int max_width;  /* in a terminal, further columns go into a block below; 0 for no limit */
 
     char **cells; /* start these from zeros */

@@ -196,9 +196,21 @@ static struct short_text format_scaled(double value, const char *const *units, s
     return result;
 }
 
+static bool has_micro_sign;
+
+void use_micro_sign(void)
+{
+    has_micro_sign = true;
+}
+
+const char *microseconds(void)
+{
+    return has_micro_sign ? "\u00b5s" : "us";
+}
+
 struct short_text format_time(double seconds)
 {
-    static const char *const units[] = {"ns", "us", "ms", "s"};
+    const char *const units[] = {"ns", microseconds(), "ms", "s"};
     return format_scaled(seconds * 1e9, units, LENGTH(units));
 }
 
@@ -206,6 +218,24 @@ struct short_text format_rate(double bytes_a_second)
 {
     static const char *const units[] = {"B/s", "kB/s", "MB/s", "GB/s", "TB/s"};
     return format_scaled(bytes_a_second, units, LENGTH(units));
+}
+
+struct short_text format_message_rate(double a_second)
+{
+    static const char *const units[] = {"msg/s", "kmsg/s", "Mmsg/s"};
+    return format_scaled(a_second, units, LENGTH(units));
+}
+
+struct short_text format_factor(double factor)
+{
+    struct short_text result;
+    snprintf(result.text, sizeof result.text,
+             factor < 1 || factor >= 1e9 ? "%.2g"
+             : factor < 1.5              ? "%.3g"
+             : factor < 10               ? "%.2g"
+                                         : "%.0f",
+             factor);
+    return result;
 }
 
 struct short_text format_energy(double joules)

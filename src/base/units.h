@@ -46,5 +46,11 @@ struct short_text format_rough_size(uint64_t bytes);  /* three digits: "1.5 GiB"
 struct short_text format_time(double seconds);        /* "1.02 us"; "-" for NAN */
 struct short_text format_rate(double bytes_a_second); /* "11.9 GB/s"; "-" for NAN */
 struct short_text format_energy(double joules);
+struct short_text format_message_rate(double a_second); /* "14.8 Mmsg/s" */
+struct short_text format_factor(double factor);         /* "1.07", "6.6", "40" */
+
+/* Times are in "us" until a command that makes a page or a picture asks for the micro sign. */
+void use_micro_sign(void);
+const char *microseconds(void);
 
 #endif

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { TABLE_WIDTH = 100, CELL_LIMIT = 40 };
+enum { TABLE_WIDTH = 100, CELL_LIMIT = 40, BAND_CELL = 2 };
 
 /* Every case gives the same cells in the same order. An unknown value is empty. */
 struct case_cells {
@@ -43,10 +43,16 @@ static char *add_whole(struct case_cells *row, const char *name, const char *uni
     return add_text(row, name, unit, value >= least ? text_of("%.15g", round(value)).text : NULL);
 }
 
-static bool stopped_short(const struct case_record *record)
+enum { DOUBTFUL_PERCENT = 25 };
+
+/* Most cases of a short run miss the precision by a little, and their interval says by how much. */
+static bool is_doubtful(const struct case_record *record)
 {
-    return record->stopped &&
-           (!strcmp(record->stopped, "time") || !strcmp(record->stopped, "budget"));
+    const struct figures *time = &record->time;
+    const double reach = fmax(time->median - time->low, time->high - time->median);
+    return record->stopped && !record->partial &&
+           (!strcmp(record->stopped, "time") || !strcmp(record->stopped, "budget")) &&
+           !(100 * reach <= DOUBTFUL_PERCENT * time->median);
 }
 
 static struct long_text interval_of(const struct case_record *record)
@@ -57,15 +63,15 @@ static struct long_text interval_of(const struct case_record *record)
     if (record->partial)
         return text_of("partial  ");
     if (!isfinite(below) || !isfinite(above))
-        return text_of("%s", stopped_short(record) ? "- *" : "");
+        return text_of("%s", is_doubtful(record) ? "- *" : "");
     return text_of("%+.*f %+5.*f %c", below < 9.95, -fabs(below), above < 9.95, fabs(above),
-                   stopped_short(record) ? '*' : ' ');
+                   is_doubtful(record) ? '*' : ' ');
 }
 
 static void add_details(struct case_cells *row, const struct case_record *record, double rate_scale)
 {
-    add_real(row, "low", "us", record->time.low * 1e6);
-    add_real(row, "high", "us", record->time.high * 1e6);
+    add_real(row, "low", microseconds(), record->time.low * 1e6);
+    add_real(row, "high", microseconds(), record->time.high * 1e6);
     add_real(row, "min rate", "MB/s", record->rate.all.min * rate_scale);
     add_real(row, "avg rate", "MB/s", record->rate.all.avg * rate_scale);
     add_real(row, "max rate", "MB/s", record->rate.all.max * rate_scale);
@@ -85,24 +91,24 @@ static struct case_cells row_of(const struct case_record *record, bool wide)
     const double rate_scale = record->bytes || record->moved_bytes ? 1e-6 : (double)NAN;
     struct case_cells row = {0};
     add_text(&row, "size", "", format_size(record->bytes).text);
-    add_real(&row, "median", "us", record->time.median * 1e6);
-    add_text(&row, "95% interval", "% of median", interval_of(record).text);
-    add_real(&row, "min", "us", record->time.all.min * 1e6);
-    add_real(&row, "avg", "us", record->time.all.avg * 1e6);
-    add_real(&row, "max", "us", record->time.all.max * 1e6);
-    add_real(&row, "stddev", "us", record->time.all.stddev * 1e6);
+    add_real(&row, "median", microseconds(), record->time.median * 1e6);
+    add_text(&row, NULL, "% of median", interval_of(record).text);
+    add_real(&row, "min", microseconds(), record->time.all.min * 1e6);
+    add_real(&row, "avg", microseconds(), record->time.all.avg * 1e6);
+    add_real(&row, "max", microseconds(), record->time.all.max * 1e6);
+    add_real(&row, "stddev", microseconds(), record->time.all.stddev * 1e6);
     add_real(&row, "rate", "MB/s", headline_rate(record) * rate_scale);
     add_real(&row, "bus rate", "MB/s", record->bus_rate * rate_scale);
     add_whole(&row, "messages", "a second", record->message_rate, 0);
     if (wide)
         add_details(&row, record, rate_scale);
     *add_whole(&row, "overlap", "%", overlap->fraction * 100, 0) = 'R';
-    add_real(&row, "compute", "us", overlap->compute * 1e6);
-    add_real(&row, "overall", "us", overlap->overall * 1e6);
-    *add_real(&row, "p50", "us", tail->p50 * 1e6) = 'D';
-    add_real(&row, "p90", "us", tail->p90 * 1e6);
-    add_real(&row, "p99", "us", tail->p99 * 1e6);
-    add_real(&row, "p99.9", "us", tail->p999 * 1e6);
+    add_real(&row, "compute", microseconds(), overlap->compute * 1e6);
+    add_real(&row, "overall", microseconds(), overlap->overall * 1e6);
+    *add_real(&row, "p50", microseconds(), tail->p50 * 1e6) = 'D';
+    add_real(&row, "p90", microseconds(), tail->p90 * 1e6);
+    add_real(&row, "p99", microseconds(), tail->p99 * 1e6);
+    add_real(&row, "p99.9", microseconds(), tail->p999 * 1e6);
     *add_whole(&row, "late", "samples", record->late_samples, 0) = 'R';
     return row;
 }
@@ -114,9 +120,10 @@ static struct long_text reason_of(const struct case_record *record)
 }
 
 static void write_figures(FILE *out, enum markup markup, const struct case_record *cases,
-                          size_t count, bool wide)
+                          size_t count, bool wide, const char *band)
 {
-    const struct case_cells heading = row_of(cases, wide);
+    struct case_cells heading = row_of(cases, wide);
+    heading.names[BAND_CELL] = band;
     struct table table = {heading.alignment, .has_units = true, .is_sparse = true,
                           .max_width = wide ? 0 : TABLE_WIDTH};
     table_row(&table, heading.names, heading.count);
@@ -160,7 +167,7 @@ static void write_heading(FILE *out, enum markup markup, const struct case_recor
 static void write_counters(FILE *out, enum markup markup, const struct case_record *cases,
                            size_t count)
 {
-    struct table table = {.alignment = "rrrrrl"};
+    struct table table = {.alignment = "rrrrrl", .names_last = true};
     TABLE_ROW(&table, "size", "sum", "min", "avg", "max", "counter, over the ranks");
     const size_t heading = table.count;
     for (size_t i = 0; i < count; i++)
@@ -185,11 +192,11 @@ static void write_footnotes(FILE *out, enum markup markup, const struct case_rec
 {
     const struct case_record *last_clocked = NULL;
     double clock_share = 0;
-    bool short_of_precision = false, partial = false;
+    bool doubtful = false, partial = false;
     for (size_t i = 0; i < count; i++) {
         if (cases[i].status != CASE_OK)
             continue;
-        short_of_precision = short_of_precision || (stopped_short(&cases[i]) && !cases[i].partial);
+        doubtful = doubtful || is_doubtful(&cases[i]);
         partial = partial || cases[i].partial;
         if (cases[i].clock_share > 0.05) {
             last_clocked = &cases[i];
@@ -200,8 +207,11 @@ static void write_footnotes(FILE *out, enum markup markup, const struct case_rec
         write_line(
             out, markup, LINE_ITEM,
             "The job died before this kernel ended. A partial figure may rest on one sample.");
-    if (short_of_precision)
-        write_line(out, markup, LINE_ITEM, "* ran out of time before reaching the precision");
+    if (doubtful)
+        write_line(
+            out, markup, LINE_ITEM,
+            "* not to be relied on: time ran out with no interval, or one that reaches past %d%%",
+            DOUBTFUL_PERCENT);
     if (last_clocked && count == 1)
         write_line(out, markup, LINE_ITEM, "One clock read is %.0f%% of this time.",
                    100 * clock_share);
@@ -221,7 +231,7 @@ static bool all_skipped_alike(const struct case_record *cases, size_t count)
 }
 
 void write_table_series(FILE *out, enum markup markup, const struct case_record *cases,
-                        size_t count, bool wide)
+                        size_t count, bool wide, const char *band)
 {
     write_heading(out, markup, cases, count);
     if (count > 1 && all_skipped_alike(cases, count)) {
@@ -229,7 +239,7 @@ void write_table_series(FILE *out, enum markup markup, const struct case_record 
                    format_size(cases[count - 1].bytes).text, reason_of(cases).text);
         return;
     }
-    write_figures(out, markup, cases, count, wide);
+    write_figures(out, markup, cases, count, wide, band);
     write_counters(out, markup, cases, count);
     write_footnotes(out, markup, cases, count);
 }
@@ -299,4 +309,9 @@ void write_table_foot(FILE *out, const struct summary *summary, double seconds, 
     write_line(out, MARKUP_NONE, LINE_ITEM, "%-16s%s", "cases", cases.text);
     if (path)
         write_line(out, MARKUP_NONE, LINE_ITEM, "%-16s%s", "results", path);
+    struct long_text remarks[MAX_REMARKS];
+    const size_t count = remarks_lines(&summary->remarks, remarks);
+    fputs(count ? "\nNoticed\n" : "", out);
+    for (size_t i = 0; i < count; i++)
+        write_line(out, MARKUP_NONE, LINE_ITEM, "%s", remarks[i].text);
 }

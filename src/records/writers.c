@@ -19,7 +19,7 @@ void write_series(FILE *out, struct output_style style, const struct run_record 
                   const struct case_record *cases, size_t count)
 {
     if (count && style.format == FORMAT_TABLE)
-        write_table_series(out, style.markup, cases, count, style.wide);
+        write_table_series(out, style.markup, cases, count, style.wide, "95% interval");
     if (count && style.format == FORMAT_OSU)
         write_osu_series(out, run, cases, count);
     for (size_t i = 0; i < count; i++) {
@@ -30,9 +30,9 @@ void write_series(FILE *out, struct output_style style, const struct run_record 
     }
 }
 
-static double distance_from_8_bytes(uint64_t bytes)
+double size_distance(uint64_t bytes, uint64_t wanted)
 {
-    return fabs(log2(fmax((double)bytes, 0.5) / 8));
+    return fabs(log2(fmax((double)bytes, 0.5) / fmax((double)wanted, 0.5)));
 }
 
 static void offer(struct headline *best, const struct case_record *record, double value,
@@ -55,17 +55,20 @@ void summary_add(struct summary *summary, const struct case_record *cases, size_
         if (record->status != CASE_OK || record->partial)
             continue;
         summary->measured++;
+        const double distance = size_distance(record->bytes, 8);
         if (kernel_has(record->kernel, SHOWS_LATENCY))
             offer(&summary->latency, record, headline_time(record),
-                  distance_from_8_bytes(record->bytes) <
-                      distance_from_8_bytes(summary->latency.bytes));
+                  distance < size_distance(summary->latency.bytes, 8));
         if (kernel_has(record->kernel, SHOWS_PEAK_RATE))
             offer(&summary->peak_rate, record, headline_rate(record),
                   headline_rate(record) > summary->peak_rate.value);
         if (kernel_has(record->kernel, SHOWS_MESSAGE_RATE))
             offer(&summary->message_rate, record, record->message_rate,
-                  record->message_rate > summary->message_rate.value);
+                  record->bytes == summary->message_rate.bytes
+                      ? record->message_rate > summary->message_rate.value
+                      : distance < size_distance(summary->message_rate.bytes, 8));
     }
+    remarks_add(&summary->remarks, cases, count);
 }
 
 void write_foot(FILE *out, struct output_style style, const struct summary *summary, double seconds,

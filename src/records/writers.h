@@ -4,7 +4,7 @@
 #define NETBENCH_RECORDS_WRITERS_H
 
 #include "base/table.h"
-#include "records/record.h"
+#include "records/remarks.h"
 
 #define FORMAT_CHOICES "table|jsonl|csv|osu"
 enum format { FORMAT_TABLE, FORMAT_JSONL, FORMAT_CSV, FORMAT_OSU };
@@ -33,8 +33,13 @@ struct headline {
 struct summary {
     struct headline latency, peak_rate, message_rate;
     uint64_t measured, partial, skipped, failed; /* cases */
+    struct remarks remarks;
 };
 
+/* By how many powers of two a size is off another. The empty message counts as half a byte. */
+double size_distance(uint64_t bytes, uint64_t wanted);
+
+/* One series. */
 void summary_add(struct summary *summary, const struct case_record *cases, size_t count);
 
 /* What follows a run's cases. `seconds` is NAN for a run that did not end; `path`, where the
@@ -46,9 +51,9 @@ void write_foot(FILE *out, struct output_style style, const struct summary *summ
 void write_table_head(FILE *out, const struct run_record *run, bool first);
 
 /* Columns that no case has are left out. Unless `wide`, those that would pass 100 characters go
- * into a further block underneath. */
+ * into a further block underneath. `band` names what lies between `low` and `high`. */
 void write_table_series(FILE *out, enum markup markup, const struct case_record *cases,
-                        size_t count, bool wide);
+                        size_t count, bool wide, const char *band);
 
 void write_table_foot(FILE *out, const struct summary *summary, double seconds, const char *path);
 

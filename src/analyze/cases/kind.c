@@ -112,7 +112,7 @@ static void write_figures(FILE *out, const struct system *system)
         while (count < system->series[s].count)
             APPEND(cases, count, typical_case(&system->series[s].points[count]));
         if (cases)
-            write_table_series(out, MARKUP_HTML, cases, count, false);
+            write_table_series(out, MARKUP_HTML, cases, count, false, "");
         free(cases);
     }
     fputs("</details>\n", out);

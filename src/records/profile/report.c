@@ -55,7 +55,7 @@ static void write_part(FILE *out, enum markup markup, struct report *report,
         qsort(rows, count, sizeof *rows, heaviest_first);
         write_gap(out, markup);
     }
-    report->table = (struct table){part->alignment, .is_sparse = true};
+    report->table = (struct table){part->alignment, .is_sparse = true, .names_last = true};
     table_row(&report->table, part->heading, strlen(part->alignment));
     for (; shown < min_u64(count, part->max_rows) &&
            rows[shown].weight >= part->cutoff * rows[0].weight;
