@@ -1,4 +1,4 @@
-# Draws one panel. The script that loads this says what a row of CSV stands for, with x_of, y_of,
+# Draws one panel from a CSV, by hand. The script that loads this says what a row of CSV stands for, with x_of, y_of,
 # low_of, high_of and detail_of, and what the axes measure, with x_is and y_is.
 
 # A spreadsheet that saves a CSV again may separate it otherwise. It may also put a byte order mark
@@ -6,7 +6,7 @@
 array Separator[|arguments|]
 set key noautotitle
 do for [file = 2:|arguments| - 1] {
-    Separator[file] = generated ? "," : ""
+    Separator[file] = ""
     do for [i = 1:3] {
         if (Separator[file] ne "") { break }
         lines = 0
@@ -32,7 +32,6 @@ do for [file = 2:|arguments| - 1] {
 }
 array X[rows + 1]; array Y[rows + 1]; array Low[rows + 1]; array High[rows + 1]
 array Curve[rows + 1]; array Key[rows + 1]; array Name[rows + 1]; array Detail[rows + 1]
-array Style[rows + 1]
 points = 0
 curves = 0
 find(key) = curves == 0 ? 0 : int(sum [c = 1:curves] (Key[c] eq key ? c : 0))
@@ -44,10 +43,9 @@ mended(text) = strlen(text) < 2 ? text : code_of(text) && strstrt("01234567", te
 is_whole(text) = (sum [code = 4:11] strstrt(text, sprintf("%c", code))) == 0
 legend_of(text) = is_whole(text) ? text : mended(text)
 start(key) = (curves = curves + 1, Key[curves] = key, Name[curves] = legend_of(strcol("legend")), \
-    Detail[curves] = generated ? "" : detail_of(0), \
-    Style[curves] = generated ? int(number("style")) : curves, curves)
+    Detail[curves] = detail_of(0), curves)
 curve_for(key) = (found = find(key), found ? found : start(key))
-key_of(row) = generated ? strcol("curve") : sprintf("%d ", file) . strcol("legend") . detail_of(row)
+key_of(row) = sprintf("%d ", file) . strcol("legend") . detail_of(row)
 # A log axis has no zero, so the empty message stands one step left of one byte.
 keep(x, y) = !(y > 0 && x >= 0) ? 0 : (points = points + 1, X[points] = x > 0 ? x : 0.5, \
     Y[points] = y, Low[points] = low_of(0) > 0 ? low_of(0) : y, \
@@ -55,9 +53,7 @@ keep(x, y) = !(y > 0 && x >= 0) ? 0 : (points = points + 1, X[points] = x > 0 ? 
 do for [file = 2:|arguments| - 1] {
     set datafile separator Separator[file]
     do for [pass = 1:passes] {
-        stats arguments[file] using \
-            (generated ? (heading = strcol("heading"), keep(x_of(0), y_of(0))) : \
-             strcol(1) eq kernel ? keep(x_of(0), y_of(0)) : 0) nooutput
+        stats arguments[file] using (strcol(1) eq kernel ? keep(x_of(0), y_of(0)) : 0) nooutput
     }
 }
 set datafile separator comma
@@ -84,9 +80,9 @@ do for [c = 1:curves] {
         if (Curve[i] == c) {
             if (X[i] < last) { print "" }
             last = X[i]
-            print sprintf("%.15g,%.9g,%.9g,%.9g,%d", \
+            print sprintf("%.15g,%.9g,%.9g,%.9g", \
                 lone ? X[i] * 2**((c - (curves + 1) / 2.0) / (curves + 1)) : X[i], \
-                Y[i], Low[i], High[i], i)
+                Y[i], Low[i], High[i])
         }
     }
     print ""
@@ -100,9 +96,6 @@ y_text(y) = y_is eq "time" ? time_text(y) : y_is eq "rate" ? rate_text(y) : \
     sprintf(y < 999 ? "%.3gx" : "%.0fx", y)
 detailed = (sum [c = 1:curves] (Detail[c] ne Detail[1])) > 0
 legend(c) = Name[c] . (detailed ? after_comma(Detail[c]) : "")
-tip(i) = legend(Curve[i]) . ": " . y_text(Y[i]) . " at " . (x_is eq "share" ? "p" : "") . \
-    x_text(X[i]) . (x_is eq "ranks" ? " ranks" : "") . \
-    (Low[i] < High[i] ? " (" . y_text(Low[i]) . " to " . y_text(High[i]) . ")" : "")
 
 # Ticks at round values, as many as there is room for. Each list starts with a blank one at the edge,
 # and has none outside the range: gnuplot 5.2 would draw those too.
@@ -134,7 +127,7 @@ margin = decades < 0.25 ? (0.3 - decades) / 2 : decades * 0.06
 longest = 1
 do for [c = 1:curves] { longest = strlen(legend(c)) > longest ? strlen(legend(c)) : longest }
 wide_key = detailed || longest > 24
-key_share = 0.02 + 0.068 * (curves < 6 ? curves : 6)
+key_share = 0.02 + 0.068 * (curves <= 6 ? curves : 0)
 headroom = y_is eq "ratio" || lone || wide_key || x_is ne "size" || decades < 1 ? \
     (decades + 2 * margin) * key_share / (1 - key_share) : 0
 key_low = y_is eq "rate"
@@ -159,7 +152,16 @@ set key Left reverse samplen 2 spacing 1.15 noautotitle
 fitting = (width / across - 170) / 7.0 / longest
 key_font = sprintf(",%.1f", font_size * (fitting > 0.5 ? fitting : 0.5))
 if (fitting < 1 && device ne "text") { set key font key_font }
-if (curves > 6 || device eq "text") { set key below } else {
+# A long key gets a band of its own under the curves, and the picture grows by that much.
+if (curves > 6 && device ne "text") {
+    taller = 20 * curves
+    undefine device
+    load home . "terminal.gp"
+    set bmargin at screen screen_y(cell_height - taller - 60)
+}
+if (device eq "text") { set key below; set terminal dumb size columns, 25 + curves noenhanced nofeed }
+if (curves > 6 && device ne "text") { set key at screen screen_x(24), screen screen_y(cell_height - taller) top left }
+if (curves <= 6 && device ne "text") {
     set key inside vertical top left
     if (key_low) { set key bottom }
     if (key_low && !wide_key) { set key right }
@@ -181,15 +183,12 @@ if (device eq "text") {
 } else {
     set grid xtics ytics linetype 1 linewidth 0.6 linecolor rgb "#dddddd"
     set errorbars 2
-    # netbench turns each label that starts with @tip@ into a value shown on hover.
     plot for [c = 1:curves] $curves index c - 1 using 1:3:4 with filledcurves \
-            fillstyle transparent solid 0.2 noborder fillcolor rgb colour(Style[c]), \
+            fillstyle transparent solid 0.2 noborder fillcolor rgb colour(c), \
          for [c = 1:(lone ? curves : 0)] $curves index c - 1 using 1:2:3:4 with yerrorbars \
-            pointsize 0.01 linecolor rgb colour(Style[c]), \
+            pointsize 0.01 linecolor rgb colour(c), \
          for [c = 1:curves] $curves index c - 1 using 1:2 with linespoints linewidth 1.8 \
-            pointtype marker(Style[c]) pointsize (lone ? 1 : 0.55) \
+            pointtype marker(c) pointsize (lone ? 1 : 0.55) \
             pointinterval (points > 40 * curves ? points / (25 * curves) : 1) \
-            linecolor rgb colour(Style[c]) title legend(c), \
-         for [c = 1:(hover ? curves : 0)] $curves index c - 1 using \
-            1:2:("@tip@" . as_label(tip(int($5)))) with labels
+            linecolor rgb colour(c) title legend(c)
 }

@@ -14,7 +14,7 @@ load home . "setup.gp"
 
 data = arguments[2]
 is(kind) = strcol("kind") eq kind
-array Kind[64]; array Place[64]; array Words[64]
+array Kind[96]; array Place[96]; array Words[96]
 count = 0
 note(row) = (count = count + 1, Kind[count] = strcol("kind"), Words[count] = strcol("text"), \
     Place[count] = is("scale") ? column("level") : column("x"), 0)
@@ -64,6 +64,7 @@ if (device eq "text") {
     set rmargin 5
     if (longest > 5) { set xtics font small; set ytics font small }
     if (longest * (wide < 16 ? wide : 16) > 36) { set xtics rotate by 45 right }
+    if (wide > 16 && wider > 0) { set xtics rotate by 90 right font small; set ytics font small }
     if (inverted) { set palette negative } else { set palette positive }
     set palette defined (0 "#fdf3c4", 1 "#9fd6b0", 2 "#3aa5bd", 3 "#2660a4", 4 "#141f5c")
     half = wide > 32 || high > 32 ? 0.5 : 0.48

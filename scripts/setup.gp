@@ -10,10 +10,8 @@
 
 if (!exists("kernel")) { kernel = "" }
 if (!exists("nominal")) { nominal = 0 }
-# netbench sets these when it draws, from data that it has already chosen and named.
-if (!exists("generated")) { generated = 0 }
-if (!exists("hover")) { hover = 0 }
-if (!exists("across")) { across = 1; down = 1 }
+# netbench sets these when it draws: the grid of panels, the place of this one, and their extra size.
+if (!exists("across")) { across = 1; down = 1; slot = 0; wider = 0; taller = 0; titled = 0; hover = 0 }
 if (!exists("columns")) { columns = 100 }
 
 if (|arguments| - 1 < 2) { exit error "usage: gnuplot -c SCRIPT OUT FILE.csv..." }
@@ -27,40 +25,11 @@ reference = NaN
 reference_name = ""
 passes = 1
 
-if (!exists("device")) {
-    set encoding utf8
-    device = out eq "-" ? "text" : out[strlen(out) - 2:*]
-    alone = across * down == 1 && !hover
-    width = across * (alone ? 720 : 520)
-    height = down * (alone ? 460 : 370)
-    if (exists("own_width")) { width = own_width; height = own_height }
-    font_size = device eq "svg" ? 13 : device eq "png" ? 10 : 12
-    if (device eq "svg") {
-        set terminal svg size width, height noenhanced background "white" \
-            font "Helvetica,Arial,sans-serif," . font_size
-    }
-    if (device eq "png") {
-        zoom = across * down > 24 ? 1 : 2
-        set terminal pngcairo size zoom * width, zoom * height noenhanced \
-            font "Helvetica," . font_size fontscale zoom linewidth zoom pointscale zoom
-    }
-    if (device eq "pdf") {
-        set terminal pdfcairo size width / 110.0, height / 110.0 noenhanced \
-            font "Helvetica," . font_size linewidth 0.7 pointscale 0.7
-    }
-    if (device eq "text") { set terminal dumb size columns, 26 noenhanced nofeed }
-    if (strstrt(" svg png pdf text ", " " . device . " ") == 0) {
-        exit error "OUT must end in .svg, .png or .pdf, or be - for the terminal"
-    }
-    if (device ne "text") { set output out }
-    # gnuplot 5.2 puts this too near the ticks' labels.
-    if (GPVAL_VERSION < 5.3) { set ylabel offset -0.6, 0 }
-    if (across * down > 1) { set multiplot layout down, across }
-}
+load home . "terminal.gp"
 
-# Okabe and Ito's colours, which the colour-blind can tell apart, each with a marker of its own.
-colour(style) = int(word("0x0072B2 0xD55E00 0x009E73 0xCC79A7 0xE69F00 0x56B4E9 0x000000", \
-    (style - 1) % 7 + 1) + 0)
+# First Okabe and Ito's colours, which the colour-blind can tell apart. Markers come round at another pace.
+colour(style) = int(word("0x0072B2 0xD55E00 0x009E73 0xCC79A7 0xE69F00 0x56B4E9 0x000000 " . \
+    "0x6A3D9A 0x8C8C00 0x8C510A 0xE7298A 0x7F7F7F 0x00B3B3", (style - 1) % 13 + 1) + 0)
 marker(style) = int(word("7 5 9 13 11 6 4 8", (style - 1) % 8 + 1) + 0)
 
 micro = device eq "text" ? "us" : "µs"

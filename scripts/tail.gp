@@ -12,15 +12,10 @@ load home . "setup.gp"
 if (kernel eq "") { kernel = "pingpong" }
 x_is = "share"
 y_is = "time"
-if (generated) {
-    x_of(row) = 1 / (1 - number("fraction"))
-    y_of(row) = time_of(row)
-} else {
-    # A run's CSV has four percentiles on each row.
-    passes = 4
-    x_of(row) = word("2 10 100 1000", pass) + 0.0
-    y_of(row) = number(word("p50 p90 p99 p999", pass))
-}
+# A run's CSV has four percentiles on each row.
+passes = 4
+x_of(row) = word("2 10 100 1000", pass) + 0.0
+y_of(row) = number(word("p50 p90 p99 p999", pass))
 low_of(row) = NaN
 high_of(row) = NaN
 detail_of(row) = size_text(number("bytes")) . ", " . series_of(row)

@@ -6,9 +6,9 @@ ANALYZE_SOURCES := $(filter-out $(call sources,base/distribution base/fold base/
 ANALYZE_OBJECTS := $(ANALYZE_SOURCES:%.c=$(BUILD)/obj/analyze/%.o)
 UNIT_SUBJECTS += $(filter-out src/analyze/main.c,$(ANALYZE_SOURCES))
 
-# The gnuplot scripts and the report's style sheet go into the program, so that it works wherever
+# The gnuplot scripts and the report's style sheet and script go into the program, so that it works wherever
 # it is moved.
-EMBEDDED := $(sort $(wildcard scripts/*.gp src/analyze/*/*.css))
+EMBEDDED := $(sort $(wildcard scripts/*.gp src/analyze/*/*.css src/analyze/*/*.js))
 $(BUILD)/generated/embedded.inc: $(EMBEDDED) src/analyze/build.mk
 	@mkdir -p $(@D)
 	@for file in $(EMBEDDED); do \

@@ -14,6 +14,22 @@ void write_markup(FILE *out, const char *text)
     write_escaped(out, text, "&<>\"'", "&#%d;");
 }
 
+void write_between(FILE *out, const char *before, const char *text, const char *after)
+{
+    fputs(before, out);
+    write_markup(out, text);
+    fputs(after, out);
+}
+
+void write_attribute(FILE *out, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    fprintf(out, " %s=\"", name);
+    write_markup(out, value);
+    fputc('"', out);
+}
+
 void write_words(FILE *out, enum markup markup, const char *text)
 {
     if (markup == MARKUP_HTML)

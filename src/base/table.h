@@ -10,6 +10,12 @@ enum markup { MARKUP_NONE, MARKUP_MARKDOWN, MARKUP_HTML };
 /* Text for HTML or XML, in content or in a quoted attribute. */
 void write_markup(FILE *out, const char *text);
 
+/* The same between two pieces of markup. */
+void write_between(FILE *out, const char *before, const char *text, const char *after);
+
+/* A space, the name and the quoted value; nothing if that is NULL. */
+void write_attribute(FILE *out, const char *name, const char *value);
+
 void write_words(FILE *out, enum markup markup, const char *text);
 
 /* In a terminal, a title follows an empty line, an item is indented, and a paragraph is folded. */

@@ -24,6 +24,9 @@ struct series_match {
 size_t match_series(struct results *results, const struct system *base, const struct system *other,
                     struct series_match **matches);
 
+/* Whether their parameters agree, but for those that only tell set-ups apart. */
+bool same_work(const struct case_record *a, const struct case_record *b);
+
 /* The rows of one series, at the sizes that both sides measured. */
 struct series_pair {
     const struct case_record *base, *other;
@@ -85,6 +88,12 @@ void add_panels(struct results *results, struct chart_list *request);
 
 /* wire.c: a sentence or a record, if the system has rates of both MPI and the wire below it. */
 void write_wire_share(FILE *out, struct output_style style, const struct system *system);
+
+/* section.c: the report's charts of cases, and its tables of them. */
+bool write_case_charts(FILE *out, struct results *results, struct chart_list *list,
+                       struct error *error);
+void write_case_figures(FILE *out, struct results *results);
+void write_case_remarks(FILE *out, const struct system *system); /* as a run ends with them */
 
 /* fit_text.c: the models of a system's links, as a table or as JSON Lines. */
 void write_fits(FILE *out, struct output_style style, const struct system *system);

@@ -1,9 +1,10 @@
-/* A comparison of cases, as tables and in words. */
-#include "analyze/cases/cases.h"
+/* A comparison of cases, size by size and series by series. */
+#include "analyze/cases/headline.h"
+#include "analyze/cases/shape.h"
 #include "base/units.h"
-#include "plan/kernel_facts.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static struct short_text figure_of(const struct estimate *estimate, bool as_rate)
@@ -14,22 +15,25 @@ static struct short_text figure_of(const struct estimate *estimate, bool as_rate
 }
 
 static void write_pair(FILE *out, enum markup markup, const struct comparison *comparison,
-                       const struct series_pair *pair)
+                       const struct series_pair *pair, bool aside)
 {
     const char *base = comparison->base->name, *other = comparison->other->name;
-    const bool long_names = markup == MARKUP_NONE && strlen(base) + strlen(other) > 36;
+    const bool long_names = markup != MARKUP_MARKDOWN && strlen(base) + strlen(other) > 36;
     const bool as_rate = figure_is_rate(pair->other);
-    fputs(markup == MARKUP_HTML       ? "<details><summary>"
-          : markup == MARKUP_MARKDOWN ? "### "
-                                      : "",
-          out);
+    if (markup == MARKUP_HTML) {
+        write_between(out, "<div data-kernel=\"", pair->other->kernel, "\"");
+        write_attribute(out, "data-scale", describe_scales(pair->other).text);
+        write_attribute(out, "class", aside ? "aside" : NULL);
+        fputs("><p class=\"title\">", out);
+    }
+    fputs(markup == MARKUP_MARKDOWN ? "### " : "", out);
     const struct long_text detail = describe_match(pair->other, pair->base),
                            unlike = describe_unlike_scale(pair->other, pair->base);
     write_words(out, markup,
                 text_of("%s%s%s: %s against %s", pair->other->kernel, *detail.text ? ", " : "",
                         detail.text, other, base)
                     .text);
-    fputs(markup == MARKUP_HTML ? "</summary>" : "\n", out);
+    fputc('\n', out);
     struct table table = {.alignment = "rrrrrrvl", .is_sparse = true};
     TABLE_ROW(&table, "size", long_names ? "baseline" : base, long_names ? "other" : other,
               "time ratio", "interval", "repeats", "verdict", "unlike");
@@ -44,111 +48,73 @@ static void write_pair(FILE *out, enum markup markup, const struct comparison *c
                   text_of("%zu, %zu", one->base.count, one->other.count).text,
                   verdict_name(one->verdict), unlike.text);
     table_write(out, markup, &table);
-    fputs(markup == MARKUP_HTML ? "</details>\n" : "", out);
+    fputs(markup == MARKUP_HTML ? "</div>\n" : "", out);
     write_gap(out, markup);
 }
 
 void write_case_tables(FILE *out, enum markup markup, const struct comparison *comparison)
 {
-    for (struct series_pair pair = {0}; next_pair(comparison, &pair);)
-        write_pair(out, markup, comparison, &pair);
+    struct series_pair *pairs = NULL;
+    const size_t count = sorted_pairs(comparison, &pairs);
+    for (size_t i = 0; i < count; i++)
+        write_pair(out, markup, comparison, &pairs[i], is_aside(pairs, i));
+    free(pairs);
 }
 
-static bool is_clear(const struct compared *one)
+/* "ib 2.1x": the faster side, and how many times as fast it is. */
+static struct long_text lead_at(const struct comparison *comparison, const struct compared *one,
+                                bool short_names)
 {
-    return one->verdict == VERDICT_FASTER || one->verdict == VERDICT_SLOWER;
-}
-
-static void add_amount(struct long_text *text, const struct compared *one, const char *noun,
-                       bool as_rate)
-{
-    static const char *const fractions[] = {"half", "a third of", "a quarter of", "a fifth of"};
-    const double factor = as_rate ? 1 / one->ratio : one->ratio, parts = round(1 / factor);
-    if (one->verdict == VERDICT_SAME)
-        long_text_add(text, ", ", "the same %s", noun);
-    else if (!is_clear(one))
-        long_text_add(text, ", ", "no clear difference in %s", noun);
-    else if (parts >= 2 && parts <= 5 && fabs(factor * parts - 1) < 0.03)
-        long_text_add(text, ", ", "%s the %s", fractions[(size_t)parts - 2], noun);
-    else if (factor < 0.1)
-        long_text_add(text, ", ", "1/%.0f of the %s", parts, noun);
-    else
-        long_text_add(text, ", ", factor < 999 ? "%.3gx the %s" : "%.0fx the %s", factor, noun);
-}
-
-/* Where the run of largest sizes that agree in verdict, and roughly in ratio, begins. */
-static size_t plateau_start(const struct series_pair *pair)
-{
-    const struct compared *last = &pair->cases[pair->count - 1];
-    size_t start = pair->count - 1;
-    while (start > 0 && pair->cases[start - 1].verdict == last->verdict &&
-           (!is_clear(last) || fabs(log(pair->cases[start - 1].ratio / last->ratio)) < 0.05))
-        start--;
-    return start;
-}
-
-static void add_crossings(struct long_text *text, const struct series_pair *pair)
-{
-    const struct compared *previous = NULL;
-    size_t crossings = 0;
-    for (const struct compared *one = pair->cases; one < pair->cases + pair->count; one++) {
-        if (!is_clear(one))
-            continue;
-        if (previous && previous->verdict != one->verdict && ++crossings <= 3)
-            long_text_add(text, crossings == 1 ? "; the curves cross " : ", and ",
-                          "between %s and %s", format_size(previous->bytes).text,
-                          format_size(one->bytes).text);
-        previous = one;
-    }
-    if (crossings > 3)
-        long_text_add(text, ", ", "and more often");
-}
-
-/* People speak of its bandwidth, and not its latency. */
-static bool is_large_pingpong(const char *kernel, const struct compared *one)
-{
-    return one->bytes >= 4 * KIB && kernel_has(kernel, IS_PINGPONG);
-}
-
-static struct long_text describe_pair(const struct series_pair *pair)
-{
-    const char *kernel = pair->other->kernel;
-    const struct compared *last = &pair->cases[pair->count - 1], *small = pair->cases,
-                          *worst = small;
-    /* With more pairs on one side, the ratio of times is not that of the rates. */
-    const bool as_rate =
-        figure_is_rate(pair->other) && fabs(last->base.moved_bytes - last->other.moved_bytes) < 1;
-    const char *rate_noun = kernel_has(kernel, COUNTS_MESSAGES) ? "message rate" : "bandwidth";
-    const char *noun = as_rate ? rate_noun : kernel_has(kernel, IS_PINGPONG) ? "latency" : "time";
-    for (const struct compared *one = pair->cases; one <= last; one++) {
-        small = one->bytes <= 8 ? one : small;
-        if (one->verdict == VERDICT_SLOWER &&
-            (worst->verdict != VERDICT_SLOWER || one->ratio > worst->ratio))
-            worst = one;
-    }
-    const struct compared *plateau = &pair->cases[plateau_start(pair)];
-    struct long_text text = {""};
-    if (plateau > small) {
-        add_amount(&text, small, noun, as_rate);
-        long_text_add(&text, " ", "at %s", format_size(small->bytes).text);
-    }
-    const bool wide = is_large_pingpong(kernel, plateau);
-    add_amount(&text, last, wide ? rate_noun : noun, as_rate || wide);
-    if (plateau == pair->cases && plateau < last)
-        long_text_add(&text, " ", "at every size");
-    else if (last->bytes)
-        long_text_add(&text, " ", plateau < last ? "from %s up" : "at %s",
-                      format_size(plateau->bytes).text);
-    if (worst->verdict == VERDICT_SLOWER && worst->ratio > 1.05 * fmax(small->ratio, last->ratio)) {
-        const bool large = is_large_pingpong(kernel, worst);
-        add_amount(&text, worst, large ? rate_noun : noun, as_rate || large);
-        long_text_add(&text, " ", "at its worst, %s", format_size(worst->bytes).text);
-    }
-    add_crossings(&text, pair);
+    const bool base = one->ratio > 1;
+    struct long_text text = text_of("%s", verdict_name(one->verdict));
+    if (is_clear(one))
+        text = text_of("%s %sx",
+                       short_names ? (base ? "baseline" : "other")
+                                   : (base ? comparison->base : comparison->other)->name,
+                       format_factor(gap_of(one)).text);
+    if (one->bytes)
+        long_text_add(&text, " ", "at %s", format_size(one->bytes).text);
     return text;
 }
 
-/* A sentence a kernel, fit to paste into a mail, then how the verdicts were reached. */
+static void write_shapes(FILE *out, enum markup markup, const struct comparison *comparison)
+{
+    const bool short_names =
+        strlen(comparison->base->name) > 16 || strlen(comparison->other->name) > 16;
+    struct series_pair *pairs = NULL;
+    const size_t count = sorted_pairs(comparison, &pairs);
+    size_t asides = 0;
+    struct table table = {"lllll", .is_sparse = true};
+    TABLE_ROW(&table, "which is faster, by time", "small messages", "large messages", "widest gap",
+              "curves cross");
+    for (size_t i = 0; i < count; i++) {
+        asides += is_aside(pairs, i);
+        if (is_aside(pairs, i))
+            continue;
+        const struct shape shape = shape_of(&pairs[i]);
+        const struct long_text detail = describe_match(pairs[i].other, pairs[i].base);
+        const bool lone = shape.small == shape.large, is_large = shape.large->bytes >= 4 * KIB;
+        struct long_text crossing = {""};
+        if (shape.before && shape.after)
+            crossing = text_of("%s to %s%s", format_size(shape.before->bytes).text,
+                               format_size(shape.after->bytes).text,
+                               shape.crossings > 1 ? ", and more" : "");
+        TABLE_ROW(
+            &table,
+            text_of("%s%s%s", pairs[i].other->kernel, *detail.text ? ", " : "", detail.text).text,
+            lone && is_large ? "" : lead_at(comparison, shape.small, short_names).text,
+            lone && !is_large ? "" : lead_at(comparison, shape.large, short_names).text,
+            shape.widest && !lone ? lead_at(comparison, shape.widest, short_names).text : "",
+            crossing.text);
+    }
+    table_write(out, markup, &table);
+    if (asides)
+        write_line(out, markup, LINE_BULLET,
+                   "%zu series on parts of larger jobs are only in the tables by size.", asides);
+    free(pairs);
+}
+
+/* The counts, a row a series, and then how the verdicts were reached. */
 void write_case_summary(FILE *out, enum markup markup, const struct comparison *comparison)
 {
     static const char *const methods[] = {
@@ -172,12 +138,7 @@ void write_case_summary(FILE *out, enum markup markup, const struct comparison *
                markup == MARKUP_MARKDOWN ? "Summary of " : "", comparison->other->name,
                comparison->base->name, verdicts[VERDICT_SLOWER], verdicts[VERDICT_FASTER],
                verdicts[VERDICT_SAME], verdicts[VERDICT_UNCLEAR]);
-    for (struct series_pair pair = {0}; next_pair(comparison, &pair);) {
-        const struct long_text detail = describe_match(pair.other, pair.base);
-        write_line(out, markup, LINE_BULLET, "%s%s%s%s: %.100s has %s.", pair.other->kernel,
-                   *detail.text ? " (" : "", detail.text, *detail.text ? ")" : "",
-                   comparison->other->name, describe_pair(&pair).text);
-    }
+    write_shapes(out, markup, comparison);
     for (size_t i = 0; i < JUDGEMENTS; i++)
         if (used[i])
             write_line(out, markup, LINE_BULLET, "%s", methods[i]);

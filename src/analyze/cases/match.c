@@ -36,7 +36,7 @@ static bool has_work_of(const struct case_record *a, const struct case_record *b
     return true;
 }
 
-static bool same_work(const struct case_record *a, const struct case_record *b)
+bool same_work(const struct case_record *a, const struct case_record *b)
 {
     return has_work_of(a, b) && (!a->parameter_count || has_work_of(b, a));
 }

@@ -1,255 +1,81 @@
-/* What to draw: cases turned into panels of named curves. */
-#include "analyze/cases/cases.h"
-#include "base/units.h"
+/* Curves dealt out to panels, so that none is crowded and a system always has one colour. */
+#include "analyze/cases/curves.h"
+#include "analyze/cases/headline.h"
 #include "plan/kernel_facts.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A series of the kernel in hand. */
-struct member {
-    size_t system;
-    const struct series *series;
-};
-
-struct builder {
-    struct results *results;
+struct dealer {
+    struct curve_request request;
+    struct chart_list *list;
     size_t system_count; /* of those with cases */
-    const struct comparison *comparisons;
-    size_t comparison_count;
-    const struct member *members;
-    size_t member_count;
-    struct panel *panel;
-    struct mark marks[MARK_LIMIT]; /* of the curve being built */
-    size_t mark_count, curves_left_out;
-    size_t systems[CURVE_LIMIT];
-    struct long_text details[CURVE_LIMIT];
+    enum quantity quantity;
+    const char *lacking; /* the note on systems that have no such curve, or NULL */
 };
 
-static void add_mark(struct builder *builder, struct mark mark)
+/* The items of a curve's detail that all of these curves have, or else the rest of them. */
+static struct long_text part_of_detail(const struct draft *drafts, size_t count, size_t curve,
+                                       bool shared)
 {
-    const bool drawable =
-        mark.y > 0 && (builder->panel->kind != PANEL_RATE || mark.moved_bytes > 0);
-    if (drawable && builder->mark_count < MARK_LIMIT)
-        builder->marks[builder->mark_count++] = mark;
-}
-
-static void add_point(struct builder *builder, const struct point *point, double x)
-{
-    /* Beside another tool's means, ours are means too. */
-    bool means = false;
-    for (size_t i = 0; i < builder->member_count && !means; i++)
-        means = point_has_means_only(builder->members[i].series->points);
-    const struct estimate time = point_estimate(point, means, NULL);
-    add_mark(builder, (struct mark){x, time.time, time.low, time.high, time.moved_bytes});
-}
-
-static void end_curve(struct builder *builder, size_t system, struct long_text detail)
-{
-    struct panel *panel = builder->panel;
-    const size_t count = builder->mark_count;
-    builder->mark_count = 0;
-    builder->curves_left_out += count && panel->curve_count == CURVE_LIMIT;
-    if (!count || panel->curve_count == CURVE_LIMIT)
-        return;
-    builder->systems[panel->curve_count] = system;
-    builder->details[panel->curve_count] = detail;
-    panel->curves[panel->curve_count++] = (struct curve){
-        NULL, system,
-        arena_copy(&builder->results->arena, builder->marks, count * sizeof *builder->marks),
-        count};
-}
-
-/* Whether another series of the system differs from this one only by its `more` or fewer ranks. */
-static bool has_sibling(const struct builder *builder, const struct member *member, bool more)
-{
-    const struct case_record *own = member->series->first;
-    for (size_t i = 0; i < builder->member_count; i++) {
-        const struct case_record *other = builder->members[i].series->first;
-        if (builder->members[i].system == member->system && !parameters_order(own, other) &&
-            own->ranks && other->ranks &&
-            (more ? other->ranks > own->ranks : other->ranks < own->ranks))
-            return true;
-    }
-    return false;
-}
-
-static void draw_sizes(struct builder *builder)
-{
-    for (size_t m = 0; m < builder->member_count; m++) {
-        const struct member *member = &builder->members[m];
-        const struct series *series = member->series;
-        /* The scaling panel shows the rank counts in between. */
-        if (builder->member_count > 6 && has_sibling(builder, member, true) &&
-            has_sibling(builder, member, false))
-            continue;
-        for (size_t i = 0; i < series->count; i += 1 + (series->count - 1) / MARK_LIMIT)
-            add_point(builder, &series->points[i], (double)series->points[i].bytes);
-        struct long_text detail = describe_series(series->first);
-        if (series->points->partial)
-            long_text_add(&detail, ", ", "partial");
-        end_curve(builder, member->system, detail);
-    }
-}
-
-static int by_x(const void *a, const void *b)
-{
-    return ORDER_OF(((const struct mark *)a)->x, ((const struct mark *)b)->x);
-}
-
-/* The smallest, middle and largest size stand for a series. */
-static bool is_typical(const struct series *series, size_t i)
-{
-    const size_t first = series->count > 1 && series->points->bytes == 0;
-    return i == first || i == series->count / 2 || i + 1 == series->count;
-}
-
-static void draw_scaling_curve(struct builder *builder, const struct member *first, uint64_t bytes)
-{
-    for (size_t m = 0; m < builder->member_count; m++) {
-        const struct series *series = builder->members[m].series;
-        const struct point *point = point_at(series, bytes);
-        if (point && builder->members[m].system == first->system && series->first->ranks &&
-            !parameters_order(series->first, first->series->first))
-            add_point(builder, point, (double)series->first->ranks);
-    }
-    qsort(builder->marks, builder->mark_count, sizeof *builder->marks, by_x);
-    struct long_text detail = {""};
-    if (bytes)
-        long_text_add(&detail, "", "%s", format_size(bytes).text);
-    if (first->series->first->parameter_count)
-        long_text_add(&detail, ", ", "%s", describe_parameters(first->series->first).text);
-    end_curve(builder, first->system, detail);
-}
-
-static void draw_scaling(struct builder *builder)
-{
-    for (size_t m = 0; m < builder->member_count; m++) {
-        const struct member *member = &builder->members[m];
-        if (has_sibling(builder, member, false) || !has_sibling(builder, member, true))
-            continue;
-        for (size_t i = 0; i < member->series->count; i++)
-            if (is_typical(member->series, i))
-                draw_scaling_curve(builder, member, member->series->points[i].bytes);
-    }
-}
-
-static void add_tail(struct builder *builder, const struct tail_record *tail)
-{
-    const struct tail_point named[] = {
-        {0.5, tail->p50}, {0.9, tail->p90}, {0.99, tail->p99}, {0.999, tail->p999}};
-    const struct tail_point *points = tail->point_count ? tail->curve : named;
-    for (size_t i = 0; i < (tail->point_count ? tail->point_count : LENGTH(named)); i++)
-        if (points[i].fraction >= 0 && points[i].fraction < 1 - 1e-10)
-            add_mark(builder, (struct mark){points[i].fraction, points[i].seconds, NAN, NAN, NAN});
-}
-
-static void draw_tails(struct builder *builder)
-{
-    for (size_t m = 0; m < builder->member_count; m++) {
-        const struct series *series = builder->members[m].series;
-        for (size_t i = 0; i < series->count; i++) {
-            const struct tail_record *tail = series->points[i].repeats[0]->record.tail;
-            if (!tail || !is_typical(series, i))
-                continue;
-            struct long_text detail = text_of("%s", format_size(series->points[i].bytes).text);
-            if (builder->member_count > builder->system_count)
-                long_text_add(&detail, ", ", "%s", describe_series(series->first).text);
-            add_tail(builder, tail);
-            end_curve(builder, builder->members[m].system, detail);
-        }
-    }
-}
-
-static void draw_ratios(struct builder *builder)
-{
-    for (size_t c = 0; c < builder->comparison_count; c++)
-        for (struct series_pair pair = {0}; next_pair(&builder->comparisons[c], &pair);) {
-            if (strcmp(pair.other->kernel, builder->members->series->first->kernel) != 0)
-                continue;
-            for (size_t i = 0; i < pair.count; i += 1 + (pair.count - 1) / MARK_LIMIT) {
-                const struct compared *one = &pair.cases[i];
-                add_mark(builder,
-                         (struct mark){(double)one->bytes, one->ratio, one->low, one->high, NAN});
-            }
-            end_curve(builder, (size_t)(builder->comparisons[c].other - builder->results->systems),
-                      describe_series(pair.other));
-        }
-}
-
-/* The items of a curve's detail that all the panel's curves have, or else the rest of them. */
-static struct long_text part_of_detail(const struct builder *builder, size_t curve, bool shared)
-{
-    struct long_text items = builder->details[curve], part = {""};
+    struct long_text items = text_of("%s", drafts[curve].detail), part = {""};
     for (char *item = items.text, *end = NULL; item && *item;
          item = end ? end + strlen(", ") : NULL) {
         end = strstr(item, ", ");
         if (end)
             *end = 0;
         bool everywhere = true;
-        for (size_t i = 0; i < builder->panel->curve_count; i++)
-            everywhere = everywhere && list_has(builder->details[i].text, item);
+        for (size_t i = 0; i < count; i++)
+            everywhere = everywhere && list_has(drafts[i].detail, item);
         if (everywhere == shared)
             long_text_add(&part, ", ", "%s", item);
     }
     return part;
 }
 
-/* What all the curves share goes in the heading, and the rest in the key. */
-static void name_curves(struct builder *builder)
+/* The end of a long path tells more than its start. */
+static struct long_text name_of(const struct system *system)
 {
-    struct results *results = builder->results;
-    struct panel *panel = builder->panel;
-    for (size_t i = 0; i < panel->curve_count; i++) {
-        enum { NAME_LIMIT = 44 };
-        const char *name = results->systems[builder->systems[i]].name;
-        /* The end of a long path tells more than its start. */
-        const char *end = name + strlen(name) - min_u64(strlen(name), NAME_LIMIT);
-        while ((*end & 0xc0) == 0x80)
-            end++;
-        const struct long_text own = part_of_detail(builder, i, false);
-        struct long_text text = {""};
-        if (builder->system_count > 1 || panel->curve_count == 1)
-            long_text_add(&text, "", "%s%s", end > name ? "..." : "", end);
-        if (*own.text)
-            long_text_add(&text, ", ", "%s", own.text);
-        panel->curves[i].name = arena_text(&results->arena, *text.text ? text.text : "default");
-    }
-    const struct long_text shared = part_of_detail(builder, 0, true);
-    struct long_text heading = text_of("%s", builder->members->series->first->kernel);
-    if (panel->kind == PANEL_RATIO && builder->comparison_count)
-        long_text_add(&heading, " ", "against %.40s", builder->comparisons->base->name);
-    else if (*shared.text)
-        long_text_add(&heading, ", ", "%s", shared.text);
-    panel->heading = arena_text(&results->arena, heading.text);
+    enum { NAME_LIMIT = 44 };
+    const char *name = system->name, *end = name + strlen(name) - min_u64(strlen(name), NAME_LIMIT);
+    while ((*end & 0xc0) == 0x80)
+        end++;
+    return text_of("%s%s", end > name ? "..." : "", end);
 }
 
 /* Systems that are only a scan use up no colour. */
-static size_t style_of(const struct results *results, size_t system)
+static size_t colour_of(const struct results *results, size_t system)
 {
-    size_t style = 0;
+    size_t colour = 0;
     for (size_t i = 0; i < system; i++)
-        style += results->systems[i].series_count > 0;
-    return style;
+        colour += results->systems[i].series_count > 0;
+    return colour;
 }
 
-/* A system keeps its style from panel to panel, unless an earlier curve has that colour. */
-static void style_curves(const struct builder *builder)
+/* What all the curves share goes in the heading, and the rest in the key. With one system there
+ * are colours to spare for its curves; with more, those differ by their dashes. */
+static struct curve *dress_curves(const struct dealer *dealer, const struct draft *drafts,
+                                  size_t count)
 {
-    enum { COLOURS = 7 }; /* of setup.gp */
-    struct panel *panel = builder->panel;
-    bool shares_system = false, taken[COLOURS] = {false};
-    for (size_t i = 1; i < panel->curve_count; i++)
-        shares_system = shares_system || builder->systems[i] == builder->systems[i - 1];
-    for (size_t i = 0; i < panel->curve_count; i++) {
-        size_t style = shares_system ? i : style_of(builder->results, builder->systems[i]);
-        while (i < COLOURS && taken[style % COLOURS])
-            style++;
-        taken[style % COLOURS] = true;
-        panel->curves[i].style = style;
+    enum { COLOURS = 13 }; /* of setup.gp */
+    struct results *results = dealer->request.results;
+    struct curve *curves = arena_array(&results->arena, count, sizeof *curves);
+    const bool alone = dealer->system_count == 1;
+    for (size_t i = 0, own = 0; i < count; i++) {
+        const size_t system = drafts[i].curve.system, colour = colour_of(results, system);
+        const struct long_text detail = part_of_detail(drafts, count, i, false);
+        struct long_text name =
+            alone && count > 1 ? text_of("%s", "") : name_of(&results->systems[system]);
+        if (*detail.text)
+            long_text_add(&name, ", ", "%s", detail.text);
+        own = i && drafts[i - 1].curve.system == system ? own + 1 : 0;
+        curves[i] = drafts[i].curve;
+        curves[i].name = arena_text(&results->arena, *name.text ? name.text : "default");
+        curves[i].colour = alone ? i : colour;
+        curves[i].dash = alone ? 0 : own + colour / COLOURS;
     }
+    return curves;
 }
 
 /* Plain Ethernet is left out: it may be a management port, or virtual, with a made-up speed. */
@@ -260,12 +86,12 @@ static bool is_live_fabric_port(const struct port_record *port)
 }
 
 /* The fastest such port, if every curve crosses the network and the runs agree on it. */
-static double nominal_rate(const struct builder *builder)
+static double nominal_rate(const struct results *results, const struct draft *drafts, size_t count)
 {
     double agreed = 0;
-    for (size_t m = 0; m < builder->member_count; m++) {
-        const struct result *result = builder->members[m].series->points->repeats[0];
-        const struct run_record *run = &builder->results->runs[result->run].record;
+    for (size_t m = 0; m < count; m++) {
+        const struct result *result = drafts[m].series->points->repeats[0];
+        const struct run_record *run = &results->runs[result->run].record;
         double fastest = 0;
         for (size_t i = 0; i < run->port_count; i++)
             if (is_live_fabric_port(&run->ports[i]))
@@ -279,96 +105,308 @@ static double nominal_rate(const struct builder *builder)
     return agreed;
 }
 
-static size_t find_members(const struct results *results, const char *kernel,
-                           struct member *members, size_t limit)
+static struct panel frame_for(const struct dealer *dealer, const struct draft *drafts, size_t count)
+{
+    static const char *const titles[] = {[QUANTITY_TIME] = "Time",
+                                         [QUANTITY_RATE] = "Bandwidth",
+                                         [QUANTITY_MESSAGES] = "Messages a second",
+                                         [QUANTITY_FACTOR] = "Time ratio (higher is slower)"};
+    struct results *results = dealer->request.results;
+    const enum chart_kind kind = dealer->request.kind;
+    struct panel panel = {kind, .quantity = dealer->quantity, .linear = dealer->list->linear,
+                          .notes = {dealer->lacking}, .reference = kind == PANEL_RATIO};
+    panel.y_title = kind == PANEL_BUS    ? "Bus bandwidth"
+                    : kind == PANEL_TAIL ? "Time of one operation"
+                                         : titles[dealer->quantity];
+    panel.x_axis = kind == PANEL_TAIL      ? X_PERCENTILE
+                   : kind != PANEL_SCALING ? X_SIZE
+                   : results->by_nodes     ? X_NODES
+                                           : X_RANKS;
+    if (dealer->quantity == QUANTITY_RATE)
+        panel.reference = dealer->list->nominal > 0 ? dealer->list->nominal
+                                                    : nominal_rate(results, drafts, count);
+    if (dealer->quantity == QUANTITY_RATE && panel.reference > 0)
+        panel.reference_name =
+            arena_format(&results->arena, "nominal %.4g Gbit/s", panel.reference * 8e-9);
+    struct long_text heading = text_of("%s", dealer->request.kernel);
+    const struct long_text shared = part_of_detail(drafts, count, 0, true);
+    if (kind == PANEL_RATIO)
+        long_text_add(&heading, " ", "against %s", name_of(dealer->request.comparisons->base).text);
+    if (*shared.text)
+        long_text_add(&heading, ", ", "%s", shared.text);
+    panel.heading = arena_text(&results->arena, heading.text);
+    return panel;
+}
+
+static const char *landmarks_of(const struct panel *panel)
+{
+    static const char *const notes[] = {NULL, "A ring marks half of the peak rate.",
+                                        "A cross marks a cliff.",
+                                        "A ring marks half of the peak rate, and a cross a cliff."};
+    size_t which = 0;
+    for (const struct curve *curve = panel->curves; curve < panel->curves + panel->curve_count;
+         curve++)
+        for (size_t i = 0; i < curve->count; i++)
+            which |= (curve->half_way.y > 0 ? 1U : 0) | (curve->marks[i].ends_cliff ? 2U : 0);
+    return notes[which];
+}
+
+/* For a page's filter. A scaling curve has no one scale. */
+static void tag_chart(const struct dealer *dealer, struct chart *chart, const struct draft *drafts)
+{
+    struct arena *arena = &dealer->request.results->arena;
+    const char **scales = arena_array(arena, chart->system_count, sizeof *scales);
+    for (size_t i = 0; i < chart->system_count; i++)
+        scales[i] = arena_text(arena, describe_scales(drafts[i].series->first).text);
+    chart->kernel = dealer->request.kernel;
+    chart->scales = dealer->request.kind == PANEL_SCALING ? NULL : scales;
+}
+
+/* One panel, or several of equal size with the same axes. */
+static void deal(const struct dealer *dealer, const struct draft *drafts, size_t count)
+{
+    struct results *results = dealer->request.results;
+    struct chart_list *list = dealer->list;
+    struct panel panel = frame_for(dealer, drafts, count);
+    panel.peers = dress_curves(dealer, drafts, count);
+    panel.peer_count = count;
+    const size_t parts = (count - 1) / CURVE_LIMIT + 1;
+    for (size_t part = 0; part < parts; part++) {
+        const size_t first = part * count / parts;
+        if (list->count >= PANEL_LIMIT) {
+            results_warn(results, "only the first %d panels are drawn", PANEL_LIMIT);
+            return;
+        }
+        panel.curves = panel.peers + first;
+        panel.curve_count = (part + 1) * count / parts - first;
+        panel.notes[1] = landmarks_of(&panel);
+        struct chart chart =
+            panel_chart(&results->arena, arena_copy(&results->arena, &panel, sizeof panel));
+        tag_chart(dealer, &chart, drafts + first);
+        APPEND(list->charts, list->count, chart);
+    }
+}
+
+static int system_order(const struct draft *a, const struct draft *b)
+{
+    return ORDER_OF(a->curve.system, b->curve.system);
+}
+
+/* The smallest size first, and the largest scale. */
+static int facet_order(const struct draft *a, const struct draft *b)
+{
+    return a->bytes != b->bytes   ? ORDER_OF(a->bytes, b->bytes)
+           : a->scale != b->scale ? ORDER_OF(b->scale, a->scale)
+                                  : strcmp(a->facet, b->facet);
+}
+
+static int by_system(const void *left, const void *right)
+{
+    const struct draft *a = left, *b = right;
+    const struct case_record *x = a->series->first, *y = b->series->first;
+    const int orders[] = {system_order(a, b), ORDER_OF(a->bytes, b->bytes),
+                          ORDER_OF(a->scale, b->scale), ORDER_OF(x->job_ranks, y->job_ranks),
+                          ORDER_OF(a->series, b->series)};
+    size_t i = 0;
+    while (i + 1 < LENGTH(orders) && !orders[i])
+        i++;
+    return orders[i];
+}
+
+static int by_facet(const void *a, const void *b)
+{
+    return facet_order(a, b) ? facet_order(a, b) : by_system(a, b);
+}
+
+static size_t group_end(const struct drafts *drafts, size_t first,
+                        int (*order)(const struct draft *, const struct draft *))
+{
+    size_t end = first + 1;
+    while (end < drafts->count && !order(&drafts->items[first], &drafts->items[end]))
+        end++;
+    return end;
+}
+
+static size_t count_groups(const struct drafts *drafts,
+                           int (*order)(const struct draft *, const struct draft *))
 {
     size_t count = 0;
-    for (size_t s = 0; s < results->system_count; s++)
-        for (size_t i = 0; i < results->systems[s].series_count && count < limit; i++)
-            if (!strcmp(results->systems[s].series[i].first->kernel, kernel))
-                members[count++] = (struct member){s, &results->systems[s].series[i]};
+    for (size_t first = 0; first < drafts->count; first = group_end(drafts, first, order))
+        count++;
     return count;
 }
 
-static size_t list_kernels(const struct results *results, const char **kernels)
+/* One curve a system, as near as it has one to the largest scale that they all reach. */
+static void deal_nearest(const struct dealer *dealer, const struct drafts *drafts)
+{
+    const struct results *results = dealer->request.results;
+    uint64_t reach = UINT64_MAX;
+    for (size_t first = 0; first < drafts->count; first = group_end(drafts, first, system_order)) {
+        const uint64_t most = drafts->items[group_end(drafts, first, system_order) - 1].scale;
+        reach = most ? min_u64(reach, most) : reach;
+    }
+    struct drafts nearest = {0};
+    for (const struct draft *draft = drafts->items; draft < drafts->items + drafts->count;
+         draft++) {
+        struct draft *last = nearest.items ? &nearest.items[nearest.count - 1] : NULL;
+        if (!last || system_order(last, draft))
+            APPEND(nearest.items, nearest.count, *draft);
+        else if (series_distance(results, draft->series, reach) <
+                 series_distance(results, last->series, reach))
+            *last = *draft;
+    }
+    if (nearest.items)
+        deal(dealer, nearest.items, nearest.count);
+    free(nearest.items);
+}
+
+/* A few curves share a panel. More get a panel for each scale, or size, that the systems share.
+ * If they share few, each system gets its own, after one that has them side by side. */
+static void deal_all(const struct dealer *dealer, struct drafts *drafts)
+{
+    enum { FEW = 4 };
+    const enum chart_kind kind = dealer->request.kind;
+    const bool against_size = kind != PANEL_SCALING && kind != PANEL_TAIL;
+    qsort(drafts->items, drafts->count, sizeof *drafts->items, by_facet);
+    const size_t facets = count_groups(drafts, facet_order);
+    qsort(drafts->items, drafts->count, sizeof *drafts->items, by_system);
+    const size_t systems = count_groups(drafts, system_order);
+    const bool shared = 3 * facets <= 2 * drafts->count;
+    if (drafts->count <= FEW || drafts->count == systems) {
+        deal(dealer, drafts->items, drafts->count);
+        return;
+    }
+    const bool thins = against_size && dealer->list->max_marks &&
+                       dealer->request.results->case_count > dealer->list->max_marks;
+    dealer->list->is_thinned |= thins;
+    if (thins || (against_size && systems > 1 && (!shared || facets > systems * 2) &&
+                  drafts->count < facets * systems * 3 / 4))
+        deal_nearest(dealer, drafts);
+    if (shared)
+        qsort(drafts->items, drafts->count, sizeof *drafts->items, by_facet);
+    for (size_t first = 0, end = 0; first < drafts->count && !thins; first = end) {
+        end = group_end(drafts, first, shared ? facet_order : system_order);
+        deal(dealer, drafts->items + first, end - first);
+    }
+}
+
+/* `drafts` are in the order of their systems. */
+static const char *note_lacking(const struct dealer *dealer, const struct drafts *drafts)
+{
+    enum { ROOM = 56 };
+    struct results *results = dealer->request.results;
+    const bool is_ratio = dealer->request.kind == PANEL_RATIO;
+    struct long_text names = {""};
+    size_t more = 0, next = 0;
+    for (size_t s = 0; s < results->system_count; s++) {
+        const struct system *system = &results->systems[s];
+        while (next < drafts->count && drafts->items[next].curve.system < s)
+            next++;
+        if (!system->series_count || (is_ratio && system == dealer->request.comparisons->base) ||
+            (next < drafts->count && drafts->items[next].curve.system == s))
+            continue;
+        if (*names.text && strlen(names.text) + strlen(name_of(system).text) > ROOM)
+            more++;
+        else
+            long_text_add(&names, ", ", "%s", name_of(system).text);
+    }
+    if (more)
+        long_text_add(&names, " ", "and %zu more", more);
+    return *names.text ? arena_format(&results->arena, "No such figures for %s.", names.text)
+                       : NULL;
+}
+
+/* As the table of facts has them, which starts with latency and bandwidth. */
+static int by_kernel(const void *left, const void *right)
+{
+    const char *a = (*(const struct case_record *const *)left)->kernel,
+               *b = (*(const struct case_record *const *)right)->kernel;
+    return facts_of(a) != facts_of(b) ? ORDER_OF(facts_of(a), facts_of(b)) : strcmp(a, b);
+}
+
+static size_t list_kernels(const struct results *results, const struct case_record **kernels)
 {
     size_t count = 0;
     for (size_t s = 0; s < results->system_count; s++)
         for (size_t i = 0; i < results->systems[s].series_count && count <= PANEL_LIMIT; i++) {
-            kernels[count] = results->systems[s].series[i].first->kernel;
+            kernels[count] = results->systems[s].series[i].first;
             size_t seen = 0;
-            while (strcmp(kernels[seen], kernels[count]) != 0)
+            while (strcmp(kernels[seen]->kernel, kernels[count]->kernel) != 0)
                 seen++;
             count += seen == count;
         }
+    qsort((void *)kernels, count, sizeof(void *), by_kernel);
     return count;
 }
 
-static bool is_wanted(const struct results *results, const struct chart_list *request,
-                      const struct case_record *series, enum chart_kind kind)
+/* NetPIPE and IMB users know a link's bandwidth by its ping-pong. */
+static bool lacks_bandwidth(const struct results *results)
 {
-    struct member bandwidth;
-    if (!request->natural || kind > PANEL_RATE || !request->wanted[kind])
-        return request->wanted[kind];
-    /* NetPIPE and IMB users know a link's bandwidth by its ping-pong. */
-    if (kind == PANEL_RATE && kernel_has(series->kernel, SHOWS_LATENCY) && !request->kernel_count)
-        return !find_members(results, "bandwidth", &bandwidth, 1);
-    return figure_is_rate(series) == (kind == PANEL_RATE);
+    for (const struct system *system = results->systems;
+         system < results->systems + results->system_count; system++) {
+        bool pingpong = false, bandwidth = false;
+        for (size_t i = 0; i < system->series_count; i++) {
+            pingpong = pingpong || kernel_has(system->series[i].first->kernel, SHOWS_LATENCY);
+            bandwidth = bandwidth || kernel_has(system->series[i].first->kernel, SHOWS_PEAK_RATE);
+        }
+        if (pingpong && !bandwidth)
+            return true;
+    }
+    return false;
 }
 
-static void build_panel(struct builder *builder, const struct chart_list *request)
+static bool is_wanted(const struct dealer *dealer, const struct case_record *series)
 {
-    struct panel *panel = builder->panel;
-    builder->curves_left_out = 0;
-    if (panel->kind == PANEL_RATIO)
-        draw_ratios(builder);
-    else if (panel->kind == PANEL_SCALING)
-        draw_scaling(builder);
-    else if (panel->kind == PANEL_TAIL)
-        draw_tails(builder);
-    else
-        draw_sizes(builder);
-    name_curves(builder);
-    style_curves(builder);
-    panel->nominal = request->nominal > 0 ? request->nominal : nominal_rate(builder);
-    if (builder->curves_left_out)
-        results_warn(builder->results, "the panel of %s shows only its first %d curves",
-                     panel->heading, CURVE_LIMIT);
+    const struct chart_list *list = dealer->list;
+    const enum chart_kind kind = dealer->request.kind;
+    if (!list->natural || !list->wanted[kind] || (kind >= PANEL_RATIO && kind <= PANEL_TAIL))
+        return list->wanted[kind];
+    if (kind == PANEL_RATE && kernel_has(series->kernel, SHOWS_LATENCY) && !list->kernel_count)
+        return lacks_bandwidth(dealer->request.results);
+    return kind == (!figure_is_rate(series)                       ? PANEL_TIME
+                    : kernel_has(series->kernel, COUNTS_MESSAGES) ? PANEL_MESSAGES
+                                                                  : PANEL_RATE);
+}
+
+static void add_kernel(struct dealer *dealer, const struct case_record *series,
+                       enum chart_kind kind)
+{
+    dealer->request.kernel = series->kernel;
+    dealer->request.kind = kind;
+    if (!is_wanted(dealer, series))
+        return;
+    struct drafts drafts = draft_curves(&dealer->request);
+    if (drafts.items) {
+        dealer->quantity = drafts.quantity;
+        dealer->lacking = note_lacking(dealer, &drafts);
+        deal_all(dealer, &drafts);
+    }
+    free(drafts.items);
 }
 
 void add_panels(struct results *results, struct chart_list *request)
 {
-    enum { MEMBER_LIMIT = 512 };
-    const char *found[PANEL_LIMIT + 1];
-    const char *const *kernels = request->kernel_count ? request->kernels : found;
-    const size_t kernel_count =
-        request->kernel_count ? request->kernel_count : list_kernels(results, found);
-    struct member members[MEMBER_LIMIT];
-    struct panel panel;
-    struct builder builder = {.results = results, .members = members, .panel = &panel};
+    static const enum chart_kind against_size[] = {PANEL_TIME, PANEL_RATE, PANEL_MESSAGES,
+                                                   PANEL_BUS},
+                                 others[] = {PANEL_SCALING, PANEL_TAIL, PANEL_RATIO};
+    const struct case_record *found[PANEL_LIMIT + 1], *kernels[PANEL_LIMIT + 1];
+    const size_t found_count = list_kernels(results, found);
+    size_t count = 0;
+    for (size_t k = 0; k < max_u64(request->kernel_count, 1); k++)
+        for (size_t i = 0; i < found_count && count <= PANEL_LIMIT; i++)
+            if (!request->kernel_count || !strcmp(request->kernels[k], found[i]->kernel))
+                kernels[count++] = found[i];
+    struct dealer dealer = {
+        {results, .with_asides = request->kernel_count > 0, .sizes = request->sizes}, request};
     for (size_t i = 0; i < results->system_count; i++)
-        builder.system_count += results->systems[i].series_count > 0;
+        dealer.system_count += results->systems[i].series_count > 0;
     if (request->wanted[PANEL_RATIO])
-        builder.comparison_count =
-            compare_kind(results, &cases_kind, DEFAULT_THRESHOLD, &builder.comparisons);
-    /* Times and rates go together, in the order of their kernels. */
-    for (enum chart_kind group = PANEL_RATE; group <= PANEL_TAIL; group++)
-        for (size_t k = 0; k < kernel_count; k++) {
-            builder.member_count = find_members(results, kernels[k], members, MEMBER_LIMIT);
-            for (enum chart_kind kind = group == PANEL_RATE ? PANEL_TIME : group; kind <= group;
-                 kind++) {
-                if (!builder.member_count ||
-                    !is_wanted(results, request, members->series->first, kind))
-                    continue;
-                if (request->count == PANEL_LIMIT) {
-                    results_warn(results, "only the first %d panels are drawn", PANEL_LIMIT);
-                    return;
-                }
-                panel = (struct panel){.kind = kind};
-                build_panel(&builder, request);
-                if (panel.curve_count)
-                    APPEND(request->charts, request->count,
-                           panel_chart(arena_copy(&results->arena, &panel, sizeof panel)));
-            }
-        }
+        dealer.request.comparison_count =
+            compare_kind(results, &cases_kind, DEFAULT_THRESHOLD, &dealer.request.comparisons);
+    for (size_t k = 0; k < count; k++)
+        for (size_t i = 0; i < LENGTH(against_size); i++)
+            add_kernel(&dealer, kernels[k], against_size[i]);
+    for (size_t i = 0; i < LENGTH(others); i++)
+        for (size_t k = 0; k < count; k++)
+            add_kernel(&dealer, kernels[k], others[i]);
 }

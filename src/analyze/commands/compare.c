@@ -1,4 +1,5 @@
 /* netbench compare: verdicts in four formats, and a gate against regressions. */
+#include "analyze/cases/headline.h"
 #include "analyze/commands/command.h"
 #include "analyze/compare/comparison.h"
 #include "base/units.h"
@@ -11,6 +12,7 @@ enum { AS_TABLE, AS_MARKDOWN, AS_CSV, AS_JSONL };
 struct compare_options {
     struct reading_options reading;
     int format;
+    bool brief;
     double threshold;
     struct gate gate;
 };
@@ -26,6 +28,8 @@ static bool parse_gate(const char *text, void *field, struct error *error)
 static const struct option_spec options[] = {
     {"format", OPTION_CHOICE, FIELD(format), "table|markdown|csv|jsonl",
      "how to print the comparison", .initial = "table"},
+    {"brief", OPTION_FLAG, FIELD(brief), NULL,
+     .help = "print only the answer: the systems ranked, and a few sentences"},
     {"threshold", OPTION_PERCENT, FIELD(threshold), "PERCENT",
      "smaller differences count as the same", .initial = "5%"},
     {"fail-slower", OPTION_CUSTOM, FIELD(gate), "PERCENT",
@@ -117,6 +121,33 @@ static void write_comparisons(int format, struct results *results, const struct 
             one->kind->write_summary(stdout, markup, one);
 }
 
+/* It comes last, where it stays on the screen. A CSV has either the rows or the answer. The other
+ * kinds' comparisons are short, so they are their own answer. */
+static void write_output(const struct compare_options *chosen, struct results *results,
+                         const struct comparison *list, size_t count)
+{
+    const enum markup markup = chosen->format == AS_MARKDOWN ? MARKUP_MARKDOWN : MARKUP_NONE;
+    size_t of_cases = 0;
+    while (of_cases < count && list[of_cases].kind == &cases_kind)
+        of_cases++;
+    const size_t skipped = !chosen->brief                         ? 0
+                           : of_cases && chosen->format == AS_CSV ? count
+                                                                  : of_cases;
+    write_comparisons(chosen->format, results, list + skipped, count - skipped);
+    if (!of_cases || (chosen->format == AS_CSV && !chosen->brief))
+        return;
+    const struct headlines headlines = find_headlines(results, chosen->threshold);
+    if (chosen->format == AS_JSONL) {
+        write_headlines_jsonl(stdout, &headlines);
+    } else if (chosen->format == AS_CSV) {
+        write_headlines_csv(stdout, &headlines);
+    } else {
+        fputs(count > of_cases ? "\n" : "", stdout);
+        write_headline_table(stdout, markup, &headlines);
+        write_answer(stdout, markup, &headlines);
+    }
+}
+
 static struct long_text nothing_in_common(const struct results *results,
                                           const struct system *system)
 {
@@ -168,7 +199,7 @@ static enum exit_status compare(const void *values, struct results *results, str
         refuse(results, error);
         return EXIT_BAD_INPUT;
     }
-    write_comparisons(chosen->format, results, list, count);
+    write_output(chosen, results, list, count);
     FILE *out = chosen->format == AS_TABLE ? stdout : stderr;
     bool passes = true;
     for (size_t i = 0; chosen->gate.is_set && i < count; i++)
@@ -181,7 +212,8 @@ static enum exit_status compare(const void *values, struct results *results, str
 
 const struct analysis_command compare_command = {
     {"compare", "BASE OTHER...",
-     "Says where each system is faster or slower than the first. A system is a file of netbench, "
+     "Says where each system is faster or slower than the first, and ends with all of them ranked. "
+     "A system is a file of netbench, "
      "OSU, IMB, NetPIPE or nccl-tests results, a directory of them, or NAME=PATH. Several runs in "
      "it are repeats. Scans, congestion and profiles are compared too.",
      "netbench compare ib.jsonl roce=old-osu-logs/\n"

@@ -8,10 +8,10 @@
 
 struct plot_options {
     struct reading_options reading;
-    const char *output;
+    const char *output, *title;
     struct size_list kinds;
     bool ratio;
-    double nominal;
+    struct curve_options curves;
     enum device device;
 };
 
@@ -20,13 +20,14 @@ static const struct option_spec options[] = {
     {"output", OPTION_TEXT, FIELD(output), "FILE",
      "a picture ending in .svg, .png or .pdf; without it, draw in the terminal", .letter = 'o'},
     {"kind", OPTION_CHOICES, FIELD(kinds), CHART_CHOICES,
-     .help = "which panels to draw, as a list with commas; without it, each kernel's time or rate, "
+     .help = "which panels to draw, as a list with commas: messages is messages a second, and bus "
+             "is bus bandwidth. Without it: each kernel's time or rate, "
              "its scaling and tail where the results have them, all six of a profile, and "
              "congestion's slowdown"},
     {"ratio", OPTION_FLAG, FIELD(ratio), NULL,
      .help = "draw each system's time over the first one's; the same as --kind ratio"},
-    {"nominal", OPTION_CUSTOM, FIELD(nominal), "RATE",
-     "draw a line at the link's nominal rate, such as 100Gbit/s", .parse = parse_rate_option},
+    {"title", OPTION_TEXT, FIELD(title), "TEXT", .help = "a title over the whole picture"},
+    CURVE_OPTIONS,
     READING_OPTIONS};
 
 static bool prepare(void *values, struct results *results, struct error *error)
@@ -34,6 +35,8 @@ static bool prepare(void *values, struct results *results, struct error *error)
     struct plot_options *chosen = values;
     (void)results;
     chosen->device = chosen->output ? device_for(chosen->output) : DEVICE_TEXT;
+    if (chosen->output)
+        use_micro_sign();
     if (chosen->ratio)
         size_list_add(&chosen->kinds, PANEL_RATIO);
     return !chosen->output || chosen->device != DEVICE_TEXT ||
@@ -58,8 +61,11 @@ static bool make_request(const struct plot_options *chosen, struct results *resu
                          struct chart_list *request, struct error *error)
 {
     const char **kernels = arena_array(&results->arena, PANEL_LIMIT, sizeof *kernels);
-    *request = (struct chart_list){
-        .kernels = kernels, .natural = !chosen->kinds.count, .nominal = chosen->nominal};
+    *request = (struct chart_list){.kernels = kernels,
+                                   .natural = !chosen->kinds.count,
+                                   .nominal = chosen->curves.nominal,
+                                   .linear = chosen->curves.linear,
+                                   .sizes = &chosen->curves.sizes};
     for (size_t i = 0; i < chosen->reading.kernels.count; i++) {
         const char *list = chosen->reading.kernels.items[i];
         char *rest = arena_copy(&results->arena, list, strlen(list) + 1);
@@ -94,7 +100,8 @@ static enum exit_status plot(const void *values, struct results *results, struct
     size_t length = 0;
     bool fine = list.count ||
                 FAIL(error, "the results have no measured case or other figure for such a picture");
-    fine = fine && draw_charts(list.charts, list.count, chosen->device, &picture, &length, error);
+    fine = fine && draw_titled(chosen->title, list.charts, list.count, chosen->device, &picture,
+                               &length, error);
     if (fine && chosen->output)
         fine = save_output(results, chosen->output, picture, length, error);
     else if (fine)

@@ -1,9 +1,6 @@
 /* netbench predict: what a profiled program would take on other systems. */
 #include "analyze/predict/predict.h"
 #include "analyze/commands/command.h"
-#include "base/spelling.h"
-
-#include <string.h>
 
 enum { AS_TABLE, AS_MARKDOWN, AS_JSONL };
 
@@ -24,24 +21,6 @@ static const struct option_spec options[] = {
      .help = "the system, among those given, on which the profile was taken: what its curves do "
              "not explain is then kept as waiting. Without it, the change is a range"},
     READING_OPTIONS};
-
-static bool find_origin(const struct results *results, const char *name,
-                        const struct system **origin, struct error *error)
-{
-    struct spelling spelling = {.typed = name};
-    for (size_t i = 0; i < results->system_count; i++) {
-        *origin = &results->systems[i];
-        if (!(*origin)->series_count)
-            continue;
-        if (!strcmp((*origin)->name, name) || !strcmp((*origin)->argument, name))
-            return true;
-        spelling_consider(&spelling, (*origin)->name);
-    }
-    if (spelling.nearest)
-        return FAIL(error, "--profiled-on: no system is called '%s': did you mean %s?", name,
-                    spelling.nearest);
-    return FAIL(error, "--profiled-on: no system is called '%s': give its results too", name);
-}
 
 static bool check_inputs(struct results *results, struct error *error)
 {

@@ -1,8 +1,9 @@
-/* netbench report: one page, with no scripts and nothing to fetch. Each section is one function. */
-#include "analyze/commands/command.h"
-#include "analyze/compare/comparison.h"
+/* netbench report: one page, with nothing to fetch, that is whole without its script. */
+#include "analyze/commands/report.h"
+
+#include "analyze/cases/headline.h"
 #include "analyze/draw/embedded.h"
-#include "analyze/draw/gnuplot.h"
+#include "analyze/draw/panel.h"
 #include "analyze/predict/predict.h"
 
 #include <stdlib.h>
@@ -10,186 +11,334 @@
 
 struct report_options {
     struct reading_options reading;
-    const char *output, *title;
-    double nominal;
+    const char *output, *title, *origin;
+    struct curve_options curves;
 };
 
 #define FIELD(name) offsetof(struct report_options, name)
 static const struct option_spec options[] = {
     {"output", OPTION_TEXT, FIELD(output), "FILE", "the page to write, ending in .html",
      .initial = "report.html", .letter = 'o'},
-    {"title", OPTION_TEXT, FIELD(title), "TEXT", "the page's heading",
-     .initial = "MPI network performance"},
-    {"nominal", OPTION_CUSTOM, FIELD(nominal), "RATE",
-     "draw a line at the link's nominal rate, such as 100Gbit/s", .parse = parse_rate_option},
+    {"title", OPTION_TEXT, FIELD(title), "TEXT",
+     .help = "the page's heading; without it, one that names what the page holds"},
+    CURVE_OPTIONS,
+    {"profiled-on", OPTION_TEXT, FIELD(origin), "SYSTEM",
+     .help = "for a prediction: the system, among those given, on which the profile was taken"},
     READING_OPTIONS};
 
-static void write_between(FILE *out, const char *before, const char *text, const char *after)
-{
-    fputs(before, out);
-    write_markup(out, text);
-    fputs(after, out);
-}
+/* What keeps a page under 5 MB. A chart's frame weighs as much as FRAME_MARKS of its marks. */
+enum { MAX_MARKS = 14000, FRAME_MARKS = 25, MAX_TABLED_CASES = 5000, MAX_TABLED_RUNS = 12 };
 
-static void write_card(FILE *out, struct results *results, const struct system *system)
+struct page {
+    const struct report_options *chosen;
+    struct results *results;
+    FILE *top, *rest; /* the answer, and the sections after it */
+    size_t room;      /* for marks */
+    size_t charts_left_out, runs_left_out;
+    bool is_thinned;
+    struct error *error;
+};
+
+static void write_cards(FILE *out, struct results *results)
 {
-    write_between(out, "<div class=\"card\"><h3>", system->name,
-                  first_run_of(results, system)->record.simulated ? " (simulated)</h3>" : "</h3>");
-    for (const struct record_kind *const *kind = record_kinds; *kind; kind++)
-        if ((*kind)->write_card && next_run(results, system, *kind, NULL))
+    fputs("<div class=\"cards\">\n", out);
+    for (size_t i = 0; i < results->system_count; i++) {
+        const struct system *system = &results->systems[i];
+        size_t parts = 0;
+        for (const struct record_kind *const *kind = record_kinds; *kind; kind++) {
+            if (!(*kind)->write_card || !next_run(results, system, *kind, NULL))
+                continue;
+            if (!parts++) {
+                fprintf(out, "<div class=\"card\" data-system=\"%zu\">", i);
+                write_between(out, "<h3>", system->name,
+                              first_run_of(results, system)->record.simulated ? " (simulated)</h3>"
+                                                                              : "</h3>");
+            }
             (*kind)->write_card(out, results, system);
+        }
+        fputs(parts ? "</div>\n" : "", out);
+    }
     fputs("</div>\n", out);
 }
 
-/* The summaries come first, and the details, which are folded, after them. */
-static void write_comparisons(FILE *out, struct results *results)
+static void write_comparison(FILE *out, const struct page *page, const struct comparison *one,
+                             bool folded)
+{
+    fprintf(out, "<details data-system=\"%td\"%s>", one->other - page->results->systems,
+            folded ? "" : " open");
+    write_between(out, "<summary>", one->other->name, " against ");
+    write_between(out, "", one->base->name, "</summary>");
+    one->kind->write_summary(out, MARKUP_HTML, one);
+    if (one->kind->write_details && page->results->case_count <= MAX_TABLED_CASES) {
+        fputs("<details><summary>Size by size</summary><div class=\"tables\">", out);
+        one->kind->write_details(out, MARKUP_HTML, one);
+        fputs("</div></details>\n", out);
+    }
+    fputs("</details>\n", out);
+}
+
+static void write_comparisons(const struct page *page)
 {
     size_t shown = 0;
     for (const struct record_kind *const *kind = record_kinds; *kind; kind++) {
         const struct comparison *list = NULL;
-        const size_t count = compare_kind(results, *kind, DEFAULT_THRESHOLD, &list);
+        const size_t count = compare_kind(page->results, *kind, DEFAULT_THRESHOLD, &list);
         for (const struct comparison *one = list; one < list + count; one++) {
             if (!one->common) {
-                results_warn(results, "%s and %s have no measurement in common", one->base->name,
-                             one->other->name);
+                results_warn(page->results, "%s and %s have no measurement in common",
+                             one->base->name, one->other->name);
                 continue;
             }
-            fputs(shown++ ? "" : "<h2>Comparison</h2>\n", out);
-            (*kind)->write_summary(out, MARKUP_HTML, one);
-            if (!(*kind)->write_details)
-                continue;
-            fputs("<details><summary>Size by size</summary>", out);
-            (*kind)->write_details(out, MARKUP_HTML, one);
-            fputs("</details>\n", out);
+            fputs(shown++ ? "" : "<h2>Comparison</h2>\n", page->rest);
+            write_comparison(page->rest, page, one, count > 1);
         }
     }
 }
 
-static void write_warnings(FILE *out, const struct results *results)
-{
-    const char *opening = "<h2>Warnings</h2><ul><li>";
-    for (size_t r = 0; r < results->run_count; r++)
-        for (size_t i = 0; i < results->runs[r].record.warning_count; i++, opening = "<li>") {
-            write_between(out, opening, results->runs[r].record.label, ": ");
-            write_between(out, "", results->runs[r].record.warnings[i], "\n");
-        }
-    for (size_t i = 0; i < results->warning_count; i++, opening = "<li>")
-        write_between(out, opening, results->warnings[i].text, "\n");
-    fputs(strcmp(opening, "<li>") != 0 ? "" : "</ul>\n", out);
-}
-
 /* Its charts, and the tables of its runs, which are folded if there are many. */
-static bool write_section(FILE *out, struct results *results, const struct record_kind *kind,
-                          const struct chart_list *list, struct error *error)
+static bool write_section(struct page *page, const struct record_kind *kind,
+                          const struct chart_list *list)
 {
     enum { MAX_OPEN = 2 };
+    struct results *results = page->results;
     const struct run *const end = results->runs + results->run_count;
-    size_t count = 0;
+    FILE *out = page->rest;
+    size_t count = 0, shown = 0;
     for (const struct run *run = results->runs; run < end; run++)
         count += run_holds(run, kind);
     if (count)
         fprintf(out, "<h2>%s</h2>\n", kind->title);
-    if (!write_page_charts(out, list->charts, list->count, error))
+    if (!write_page_charts(out, list->charts, list->count, page->error))
         return false;
     for (const struct run *run = results->runs; run < end; run++)
-        if (run_holds(run, kind)) {
-            fprintf(out, "<details%s><summary>%s", count <= MAX_OPEN ? " open" : "", kind->title);
+        if (run_holds(run, kind) && shown++ < MAX_TABLED_RUNS) {
+            fprintf(out, "<details data-system=\"%zu\"%s><summary>%s", run->system,
+                    count <= MAX_OPEN ? " open" : "", kind->title);
             write_between(out, " of ", run->record.label, "</summary>");
             kind->show(out, (struct output_style){.markup = MARKUP_HTML}, results, run, true);
             fputs("</details>\n", out);
         }
+    page->runs_left_out += count - min_u64(count, MAX_TABLED_RUNS);
     return true;
 }
 
-static bool write_kind(FILE *out, struct results *results, const struct record_kind *kind,
-                       double nominal, struct error *error)
+/* The charts of that kind for which the page has room. */
+static struct chart_list charts_of(struct page *page, const struct record_kind *kind)
 {
-    struct chart_list list = {.natural = true, .nominal = nominal};
+    const struct curve_options *curves = &page->chosen->curves;
+    struct chart_list list = {.natural = true,
+                              .nominal = curves->nominal,
+                              .linear = curves->linear,
+                              .sizes = &curves->sizes,
+                              .max_marks = MAX_TABLED_CASES};
     memset(list.wanted, true, sizeof list.wanted);
     if (kind->add_charts)
-        kind->add_charts(results, &list);
-    const bool fine = kind->write_section ? kind->write_section(out, results, &list, error)
-                                          : write_section(out, results, kind, &list, error);
-    free(list.charts);
+        kind->add_charts(page->results, &list);
+    size_t kept = 0;
+    for (size_t i = 0; i < list.count; i++)
+        if (list.charts[i].marks + FRAME_MARKS <= page->room) {
+            page->room -= list.charts[i].marks + FRAME_MARKS;
+            list.charts[kept++] = list.charts[i];
+        }
+    page->charts_left_out += list.count - kept;
+    page->is_thinned |= list.is_thinned;
+    list.count = kept;
+    return list;
+}
+
+/* That of the first figure of large messages that counts, or else the first chart. */
+static const struct chart *lead_chart(const struct headlines *headlines,
+                                      const struct chart_list *curves)
+{
+    for (const struct column *column = headlines->columns;
+         column < headlines->columns + headlines->column_count; column++)
+        for (size_t i = 0; i < curves->count && column->is_large && column->basis.series; i++)
+            if ((headlines->count < 2 || column_counts(headlines, column)) &&
+                ((const struct panel *)curves->charts[i].subject)->quantity == column->quantity &&
+                !strcmp(curves->charts[i].kernel, column->basis.series->first->kernel))
+                return &curves->charts[i];
+    return curves->charts;
+}
+
+/* A long table would push the sentences and their chart off the screen, so it follows them. */
+static bool write_top(const struct page *page, const struct chart_list *curves)
+{
+    enum { SHORT_TABLE = 4 };
+    const struct headlines headlines = find_headlines(page->results, DEFAULT_THRESHOLD);
+    if (headlines.count <= SHORT_TABLE)
+        write_headline_table(page->top, MARKUP_HTML, &headlines);
+    fputs("<div class=\"answer\"><div>\n", page->top);
+    write_answer(page->top, MARKUP_HTML, &headlines);
+    if (headlines.count == 1)
+        write_case_remarks(page->top, headlines.rows->system);
+    fputs("</div>\n", page->top);
+    const bool fine = write_page_charts(page->top, lead_chart(&headlines, curves),
+                                        curves->count > 0, page->error);
+    fputs("</div>\n", page->top);
+    if (headlines.count > SHORT_TABLE)
+        write_headline_table(page->top, MARKUP_HTML, &headlines);
     return fine;
 }
 
-static void write_predictions(FILE *out, struct results *results)
+static bool write_predictions(const struct page *page)
 {
+    struct results *results = page->results;
+    const struct system *origin = NULL;
+    if (page->chosen->origin && !find_origin(results, page->chosen->origin, &origin, page->error))
+        return false;
     for (size_t i = 0, shown = 0; i < results->system_count && results->case_count; i++) {
         const struct program program = program_of(results, &results->systems[i]);
         struct forecast forecast;
-        if (!program.count || !predict(results, &program, NULL, &forecast, &(struct error){""}))
+        if (!program.count || !predict(results, &program, origin, &forecast, &(struct error){""}))
             continue;
-        fputs(shown++ ? "" : "<h2>Prediction</h2>\n", out);
-        write_forecast(out, MARKUP_HTML, &forecast, false);
+        fputs(shown++ ? "" : "<h2>Prediction</h2>\n", page->rest);
+        write_soonest(page->top, MARKUP_HTML, &forecast);
+        write_forecast(page->rest, MARKUP_HTML, &forecast, false);
     }
+    return true;
 }
 
-static void write_setup(FILE *out, struct results *results, const struct system *system)
+static void write_what_is_left_out(const struct page *page)
 {
-    const struct run_record *run = &first_run_of(results, system)->record;
-    const struct named_text *settings = NULL;
-    const size_t count = setup_of(results, run, &settings);
-    struct long_text hosts = {""};
-    for (size_t i = 0; i < min_u64(run->host_count, 17); i++)
-        long_text_add(&hosts, ", ", "%s", i < 16 ? run->hosts[i] : "...");
-    const struct named_text origin[] = {
-        {"date", run->date}, {"command", run->command}, {"hosts", hosts.text}};
-    struct table table = {.alignment = "ll"};
-    TABLE_ROW(&table, "source", system->argument);
-    for (size_t i = 0; i < LENGTH(origin) + count; i++) {
-        const struct named_text *row =
-            i < LENGTH(origin) ? &origin[i] : &settings[i - LENGTH(origin)];
-        if (row->value && *row->value)
-            TABLE_ROW(&table, row->name, row->value);
-    }
-    write_between(out, "<div class=\"setup\"><h3>", system->name, "</h3>");
-    table_write(out, MARKUP_HTML, &table);
-    fputs("</div>\n", out);
+    struct long_text text = {""};
+    if (page->results->case_count > MAX_TABLED_CASES)
+        long_text_add(&text, "", "the tables of cases, since there are more than %d",
+                      MAX_TABLED_CASES);
+    if (page->is_thinned)
+        long_text_add(&text, "; ", "the curves at all scales but one");
+    if (page->charts_left_out)
+        long_text_add(&text, "; ", "%zu chart%s", page->charts_left_out,
+                      plural(page->charts_left_out));
+    if (page->runs_left_out)
+        long_text_add(&text, "; ", "the tables of %zu run%s", page->runs_left_out,
+                      plural(page->runs_left_out));
+    if (*text.text)
+        fprintf(
+            page->top,
+            "<p class=\"note\">To keep this page small, some detail is left out: %s. Give fewer "
+            "systems, or <code>--kernel</code> or <code>--where</code>, to see it.</p>\n",
+            text.text);
 }
 
-static void write_top(FILE *out, const char *title, struct results *results)
+/* The cases, which are the first kind and the longest section, come last. */
+static bool write_sections(struct page *page)
 {
-    write_between(out,
-                  "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">"
-                  "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\"><title>",
-                  title, "</title><style>\n");
-    for (size_t i = 0; i < embedded_file_count; i++)
-        if (!strcmp(embedded_files[i].name, "report.css"))
-            fputs((const char *)embedded_files[i].text, out);
-    write_between(out, "</style></head><body><h1>", title,
-                  "</h1><p class=\"note\">Made by netbench " NETBENCH_VERSION
-                  ". Repeated runs are shown by their median.</p><div class=\"cards\">\n");
+    struct results *results = page->results;
+    struct chart_list curves = charts_of(page, &cases_kind);
+    bool fine = write_predictions(page) && (!results->case_count || write_top(page, &curves));
+    write_cards(page->top, results);
+    for (const struct record_kind *const *kind = record_kinds + 1; fine && *kind; kind++) {
+        struct chart_list list = charts_of(page, *kind);
+        fine = (*kind)->write_section
+                   ? (*kind)->write_section(page->rest, results, &list, page->error)
+                   : write_section(page, *kind, &list);
+        free(list.charts);
+    }
+    timeline_write_sections(page->rest, results);
+    fine = fine && cases_kind.write_section(page->rest, results, &curves, page->error);
+    free(curves.charts);
+    write_comparisons(page);
+    if (results->case_count <= MAX_TABLED_CASES)
+        write_case_figures(page->rest, results);
+    write_page_warnings(page->rest, results);
+    write_page_setups(page->rest, results);
+    write_what_is_left_out(page);
+    return fine;
+}
+
+/* "MPI performance of ib and roce", "Scan of rack7". */
+static struct long_text title_for(const struct results *results)
+{
+    const struct record_kind *const *kind = record_kinds;
+    struct long_text kinds = {""}, names = {""};
+    for (size_t r = 0; *kind; kind++, r = 0) {
+        while (r < results->run_count && !run_holds(&results->runs[r], *kind))
+            r++;
+        const char *title = (*kind)->title ? (*kind)->title : "MPI performance";
+        if (r < results->run_count)
+            long_text_add(&kinds, ", ", "%c%s", *kinds.text ? *title | ' ' : *title, title + 1);
+    }
     for (size_t i = 0; i < results->system_count; i++)
-        write_card(out, results, &results->systems[i]);
-    fputs("</div>\n", out);
+        long_text_add(&names, i + 1 < results->system_count ? ", " : " and ", "%s",
+                      results->systems[i].name);
+    if (results->system_count > 1 && strlen(names.text) > 60)
+        names = text_of("%zu systems", results->system_count);
+    return text_of("%s%s%s", kinds.text, strchr(kinds.text, ',') ? ": " : " of ", names.text);
+}
+
+static void write_embedded(FILE *out, const char *name)
+{
+    for (size_t i = 0; i < embedded_file_count; i++)
+        if (!strcmp(embedded_files[i].name, name))
+            fputs((const char *)embedded_files[i].text, out);
+}
+
+/* Either the links to the sections, or the sections with their anchors. Users' text has no "<". */
+static void write_by_heading(FILE *out, const char *text, bool links)
+{
+    size_t number = 0;
+    for (const char *next = NULL; (next = strstr(text, "<h2>")); number++) {
+        const char *heading = next + strlen("<h2>");
+        if (links)
+            fprintf(out, "<a href=\"#part%zu\">%.*s</a>\n", number, (int)strcspn(heading, "<"),
+                    heading);
+        else
+            fprintf(out, "%.*s<a id=\"part%zu\"></a><h2>", (int)(next - text), text, number);
+        text = heading;
+    }
+    fputs(links ? "" : text, out);
+}
+
+/* The script shows it, and fills in the kernels and scales. */
+static void write_filter(FILE *out, const struct results *results)
+{
+    fprintf(out,
+            "<form hidden aria-label=\"Filter\" autocomplete=\"off\"><label>Kernel <select "
+            "name=\"kernel\"><option value=\"\">all</select></label>"
+            "<label>Scale <select name=\"scale\"><option value=\"\">all</select></label>"
+            "<details%s><summary>Systems</summary><fieldset>\n",
+            results->system_count > 1 ? "" : " hidden");
+    for (size_t i = 0; i < results->system_count; i++) {
+        fprintf(out, "<label><input type=\"checkbox\" value=\"%zu\" checked> ", i);
+        write_between(out, "", results->systems[i].name, "</label>\n");
+    }
+    fputs("</fieldset></details></form>\n", out);
 }
 
 static bool write_page(FILE *out, const struct report_options *chosen, struct results *results,
                        struct error *error)
 {
-    char *sections = NULL;
-    size_t length = 0;
-    write_top(out, chosen->title, results);
-    write_comparisons(out, results);
-    write_predictions(out, results);
-    /* The warnings stand above the sections, which may add to them. */
-    FILE *rest = open_text(&sections, &length);
-    bool fine = true;
-    /* The cases, which are the first kind and the longest section, come last. */
-    for (size_t i = 1; fine && record_kinds[i - 1]; i++)
-        fine = write_kind(rest, results, record_kinds[i] ? record_kinds[i] : *record_kinds,
-                          chosen->nominal, error);
-    fclose(rest);
-    write_warnings(out, results);
-    fputs(sections, out);
-    free(sections);
-    timeline_write_sections(out, results);
-    fputs("<h2>Set-up</h2><div class=\"charts\">\n", out);
-    for (size_t i = 0; i < results->system_count; i++)
-        write_setup(out, results, &results->systems[i]);
-    fputs("</div></body></html>\n", out);
+    char *top = NULL, *rest = NULL;
+    size_t lengths[2];
+    struct page page = {
+        chosen,    results,       open_text(&top, &lengths[0]), open_text(&rest, &lengths[1]),
+        MAX_MARKS, .error = error};
+    /* A row of a table weighs about as much as a mark. */
+    page.room -= results->case_count <= MAX_TABLED_CASES ? results->case_count : 0;
+    const bool fine = write_sections(&page);
+    fclose(page.top);
+    fclose(page.rest);
+    const char *title =
+        chosen->title ? chosen->title : arena_text(&results->arena, title_for(results).text);
+    write_between(out,
+                  "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">"
+                  "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">"
+                  "<link rel=\"icon\" href=\"data:,\"><title>",
+                  title, "</title><style>\n");
+    write_embedded(out, "report.css");
+    write_between(out, "</style></head><body><h1>", title, "</h1>\n<nav aria-label=\"Contents\">");
+    write_by_heading(out, rest, true);
+    fputs("</nav>\n", out);
+    write_filter(out, results);
+    fputs(top, out);
+    write_by_heading(out, rest, false);
+    fputs("<p class=\"note\">Made by netbench " NETBENCH_VERSION
+          ". Repeated runs are shown by their median.</p>\n<script>\n",
+          out);
+    write_embedded(out, "report.js");
+    fputs("</script></body></html>\n", out);
+    free(top);
+    free(rest);
     return fine;
 }
 
@@ -197,6 +346,7 @@ static bool prepare(void *values, struct results *results, struct error *error)
 {
     const char *path = ((const struct report_options *)values)->output;
     (void)results;
+    use_micro_sign();
     return has_ending(path, ".html") || has_ending(path, ".htm") ||
            FAIL(error, "-o %s: the name must end in .html", path);
 }
@@ -216,8 +366,9 @@ static enum exit_status report(const void *values, struct results *results, stru
 
 const struct analysis_command report_command = {
     {"report", "FILE...",
-     "Writes one HTML page that works offline: headline figures, a comparison with the first "
-     "system, curves, models, tables and set-ups. It reads what compare reads.",
+     "Writes one HTML page that works offline: which system is faster, "
+     "curves, a comparison with the first system, models, tables and set-ups. It reads what "
+     "compare reads.",
      "netbench report ib.jsonl roce.jsonl -o report.html", options, LENGTH(options), false},
     sizeof(struct report_options),
     prepare,

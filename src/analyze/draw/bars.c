@@ -1,5 +1,7 @@
 #include "analyze/draw/bars.h"
 
+#include "analyze/draw/axis.h"
+#include "base/csv.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -20,14 +22,6 @@ static struct long_text format_value(enum quantity unit, double value)
                                     : format_quantity(unit, value);
 }
 
-/* A round step that covers `most` in at most five. */
-static double step_for(double most)
-{
-    const double power = pow(10, floor(log10(most / 5)));
-    const double rest = most / 5 / power;
-    return power * (rest <= 1 ? 1 : rest <= 2 ? 2 : rest <= 5 ? 5 : 10);
-}
-
 static void write_frame(FILE *out, const struct bars *bars, enum device device)
 {
     enum { UPRIGHT_LABELS = 8 };
@@ -42,7 +36,7 @@ static void write_frame(FILE *out, const struct bars *bars, enum device device)
               (double)bars->group_count, (struct bar){most * 1.04, 0, 0}, bars->heading);
     write_row(out, device, "values", 0, 0, none, bars->value_title);
     write_row(out, device, "groups", 0, 0, none, bars->group_title ? bars->group_title : "");
-    const double step = step_for(most);
+    const double step = round_step(most);
     for (int i = 0; i * step <= most * 1.04; i++)
         write_row(out, device, "tick", 0, i * step, none, format_value(bars->unit, i * step).text);
     for (size_t i = 0; i < bars->series_count; i++)
@@ -81,7 +75,26 @@ static void write_bars(FILE *out, const void *subject, enum device device)
             write_bar(out, bars, group, series, device);
 }
 
+static void write_csv(FILE *out, const void *subject)
+{
+    const struct bars *bars = subject;
+    for (size_t i = 0; i < bars->group_count * bars->series_count; i++) {
+        const struct bar *bar = &bars->bars[i];
+        const struct csv_field fields[] = {
+            {"name", NAN, bars->groups[i / bars->series_count]},
+            {"series", NAN, bars->series[i % bars->series_count]},
+            {bars->unit == QUANTITY_TIME     ? "seconds"
+             : bars->unit == QUANTITY_ENERGY ? "joules"
+                                             : "ratio",
+             bar->value},
+            {"low", bar->low < bar->high ? bar->low : (double)NAN},
+            {"high", bar->low < bar->high ? bar->high : (double)NAN}};
+        csv_write(out, i ? CSV_ROW : CSV_HEADER | CSV_ROW, fields, LENGTH(fields));
+    }
+}
+
 struct chart bars_chart(const struct bars *bars)
 {
-    return (struct chart){"bars", write_bars, bars, 0};
+    return (struct chart){"bars",        write_bars, bars,
+                          bars->heading, write_csv,  bars->group_count * bars->series_count};
 }

@@ -1,4 +1,5 @@
-/* The gnuplot scripts and the style sheet, as they were when the program was built. */
+/* The gnuplot scripts and the report's style sheet and script, as they were when the program was
+ * built. */
 #ifndef NETBENCH_ANALYZE_DRAW_EMBEDDED_H
 #define NETBENCH_ANALYZE_DRAW_EMBEDDED_H
 

@@ -1,28 +1,30 @@
 #include "analyze/draw/gnuplot.h"
 
 #include "analyze/draw/embedded.h"
+#include "analyze/draw/page.h"
 #include "base/csv.h"
+#include "base/table.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* gnuplot's SVG lets "&#x" and "]]>" through unescaped. So these characters cross it as private-use
- * ones, U+E000 plus their code, and come back as character references. */
-static const char markup[] = "&<>";
-static const char stand_in[] = "\xee\x80";
+/* gnuplot's SVG lets "&#x" and "]]>" through unescaped. It reads a label's quotes and escapes a
+ * second time, and an @ starts a tip. So these characters cross it as private-use ones, U+E000 plus
+ * their code, and come back as character references. */
+static const char markup[] = "&<>\"\\@";
 enum { NOT_INSTALLED = 127 };
 
 struct gnuplot_job {
     char directory[PATH_MAX];
     enum device device;
+    const char *title;
     struct arena arena;
 };
 
@@ -47,8 +49,8 @@ void write_chart_text(FILE *out, const char *text, enum device device)
     for (size_t used = 0; *text && used + 4 < sizeof safe; text++) {
         const bool hidden =
             (device == DEVICE_SVG || device == DEVICE_PAGE) && strchr(markup, *text);
-        used += (size_t)snprintf(safe + used, 4, "%s%c", hidden ? stand_in : "",
-                                 hidden ? 0x80 | *text : *text);
+        used += (size_t)snprintf(safe + used, 4, hidden ? "\xee%c%c" : "%c",
+                                 hidden ? 0x80 | *text >> 6 : *text, 0x80 | (*text & 0x3f));
     }
     write_csv_for_gnuplot(out, safe);
 }
@@ -68,76 +70,50 @@ struct short_text shortened(const char *name)
     return text;
 }
 
-static void write_known(FILE *out, double value)
-{
-    if (isfinite(value))
-        fprintf(out, "%.12g", value);
-}
-
-/* The columns of a run's CSV and of a comparison's that the scripts read, and a few more. */
-static void write_panel(FILE *out, const void *subject, enum device device)
-{
-    const struct panel *panel = subject;
-    fputs("curve,style,bytes,ranks,fraction,moved_bytes,time_median,time_low,time_high,ratio,low,"
-          "high,legend,heading\n",
-          out);
-    for (size_t c = 0; c < panel->curve_count; c++) {
-        const struct curve *curve = &panel->curves[c];
-        for (const struct mark *mark = curve->marks; mark < curve->marks + curve->count; mark++) {
-            const double values[] = {mark->x,   mark->x,    mark->x, mark->moved_bytes, mark->y,
-                                     mark->low, mark->high, mark->y, mark->low,         mark->high};
-            fprintf(out, "%zu,%zu,", c, curve->style + 1);
-            for (size_t i = 0; i < LENGTH(values); i++) {
-                write_known(out, values[i]);
-                fputc(',', out);
-            }
-            write_chart_text(out, curve->name, device);
-            fputc(',', out);
-            write_chart_text(out, panel->heading, device);
-            fputc('\n', out);
-        }
-    }
-}
-
-struct chart panel_chart(const struct panel *panel)
-{
-    static const char *const scripts[] = {"latency", "bandwidth", "ratio", "scaling", "tail"};
-    return (struct chart){scripts[panel->kind], write_panel, panel, panel->nominal};
-}
-
-static void write_driver(FILE *out, const struct chart *charts, size_t count, enum device device)
+static void write_driver(FILE *out, const struct gnuplot_job *job, const struct chart *charts,
+                         size_t count)
 {
     static const char *const outputs[] = {"-", "out.svg", "out.png", "out.pdf", "out.svg"};
-    const bool apart = device == DEVICE_TEXT || device == DEVICE_PAGE;
-    size_t across = count <= 3 ? max_u64(1, count) : count == 4 ? 2 : 3;
+    const bool apart = job->device == DEVICE_TEXT || job->device == DEVICE_PAGE;
+    size_t across = count <= 3 ? max_u64(1, count) : count == 4 ? 2 : 3, wider = 0, taller = 0;
     while (across * across * 4 < count)
         across++;
+    for (size_t i = 0; i < count; i++) {
+        wider = max_u64(wider, charts[i].wider);
+        taller = max_u64(taller, charts[i].taller);
+    }
     struct winsize window = {0};
     const bool sized = ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col >= 60;
-    fprintf(out, "home = ''; generated = 1; hover = %d; across = %zu; down = %zu; columns = %d\n",
-            device == DEVICE_PAGE, apart ? 1 : across, apart ? 1 : (count + across - 1) / across,
+    fprintf(out, "home = ''; hover = %d; across = %zu; down = %zu; columns = %d\n",
+            job->device == DEVICE_PAGE, apart ? 1 : across,
+            apart ? 1 : (count + across - 1) / across,
             sized && window.ws_col <= 100 ? window.ws_col - 1 : 100);
+    fprintf(out, "wider = %zu; taller = %zu; titled = %d\n", wider, taller, job->title && !apart);
     for (size_t i = 0; i < count; i++)
-        fprintf(out, "nominal = %.9e; call '%s.gp' '%s' 'panel%zu.csv'\n", charts[i].nominal,
-                charts[i].script, outputs[device], i);
+        fprintf(out, "slot = %zu; call '%s.gp' '%s' 'panel%zu.csv'\n", apart ? 0 : i,
+                charts[i].script, outputs[job->device], i);
     fputs("unset multiplot\nunset output\n", out);
 }
 
 static bool write_inputs(struct gnuplot_job *job, const struct chart *charts, size_t count)
 {
-    for (size_t i = 0; i <= count + embedded_file_count; i++) {
-        const char *name = i < count    ? arena_format(&job->arena, "panel%zu.csv", i)
-                           : i == count ? "driver.gp"
-                                        : embedded_files[i - count - 1].name;
+    for (size_t i = 0; i < count + 2 + embedded_file_count; i++) {
+        const char *name = i < count        ? arena_format(&job->arena, "panel%zu.csv", i)
+                           : i == count     ? "driver.gp"
+                           : i == count + 1 ? "title.csv"
+                                            : embedded_files[i - count - 2].name;
         FILE *out = fopen(path_in(job, name), "w");
         if (!out)
             return false;
         if (i < count)
             charts[i].write(out, charts[i].subject, job->device);
         else if (i == count)
-            write_driver(out, charts, count, job->device);
+            write_driver(out, job, charts, count);
+        else if (i == count + 1)
+            write_chart_text(out, job->title ? job->title : "", job->device);
         else
-            fputs((const char *)embedded_files[i - count - 1].text, out);
+            fputs((const char *)embedded_files[i - count - 2].text, out);
+        fputc('\n', out);
         const bool failed = ferror(out);
         if (fclose(out) != 0 || failed)
             return false;
@@ -170,44 +146,18 @@ static bool run_gnuplot(struct gnuplot_job *job, struct error *error)
                                last_line ? last_line + 1 : complaint);
 }
 
-static void write_restored(FILE *out, const char *text, const char *end)
+void write_restored(FILE *out, const char *text, const char *end)
 {
     while (text < end) {
-        const bool hidden = end - text >= 3 && !strncmp(text, stand_in, 2) && (text[2] & 0x7f) &&
-                            strchr(markup, text[2] & 0x7f);
+        const bool is_private = end - text >= 3 && *text == '\xee' && (text[1] & 0xfe) == 0x80;
+        const int code = is_private ? (text[1] & 1) << 6 | (text[2] & 0x3f) : 0;
+        const bool hidden = code && strchr(markup, code);
         if (hidden)
-            fprintf(out, "&#%d;", text[2] & 0x7f);
+            fprintf(out, "&#%d;", code);
         else
             fputc(*text, out);
         text += hidden ? 3 : 1;
     }
-}
-
-/* One line of gnuplot's SVG, made fit to stand in a page beside others. */
-static void write_page_line(FILE *out, const char *line, size_t chart)
-{
-    static const char *const local_names[] = {"id='gp", "href='#gp", "id=\"gnuplot_"};
-    const char *tip = strstr(line, ">@tip@"), *title = strstr(line, "<title>");
-    const char *end = title ? title : line + strlen(line);
-    if (tip) {
-        tip += strlen(">@tip@");
-        fputs("<circle class=\"tip\" cy=\"-4\" r=\"7\"><title>", out);
-        write_restored(out, tip, tip + strcspn(tip, "<"));
-        fputs("</title></circle>\n", out);
-        return;
-    }
-    if (strstr(line, "<?xml") || strstr(line, "<desc>"))
-        return;
-    for (const char *next = strstr(line, "<text") ? end : line; next < end; next++)
-        for (size_t i = 0; i < LENGTH(local_names); i++) {
-            if (strncmp(next, local_names[i], strlen(local_names[i])) != 0)
-                continue;
-            const char *name = next + strlen(local_names[i]);
-            fprintf(out, "%.*s%zu_", (int)(name - line), line, chart);
-            line = name;
-        }
-    write_restored(out, line, end);
-    fputc('\n', out);
 }
 
 static void write_without_form_feeds(FILE *out, char *text)
@@ -216,21 +166,16 @@ static void write_without_form_feeds(FILE *out, char *text)
         fprintf(out, "%s\n", strsep(&text, "\f"));
 }
 
-static void write_picture(FILE *out, enum device device, char *bytes, size_t length)
+static void write_picture(FILE *out, const struct gnuplot_job *job, char *bytes, size_t length)
 {
-    /* A page holds the charts of several pictures, and their names must not meet. */
-    static size_t chart;
-    if (device == DEVICE_SVG)
+    if (job->device == DEVICE_TEXT && job->title)
+        write_line(out, MARKUP_NONE, LINE_TEXT, "%s", job->title);
+    if (job->device == DEVICE_SVG)
         write_restored(out, bytes, bytes + length);
-    else if (device == DEVICE_TEXT)
+    else if (job->device == DEVICE_TEXT)
         write_without_form_feeds(out, bytes);
-    else if (device != DEVICE_PAGE)
+    else
         fwrite(bytes, 1, length, out);
-    while (device == DEVICE_PAGE && bytes) {
-        const char *line = strsep(&bytes, "\n");
-        write_page_line(out, line, chart);
-        chart += strstr(line, "</svg>") != NULL;
-    }
 }
 
 static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *walk)
@@ -241,11 +186,11 @@ static int remove_entry(const char *path, const struct stat *file, int kind, str
     return remove(path);
 }
 
-bool draw_charts(const struct chart *charts, size_t count, enum device device, char **bytes,
-                 size_t *length, struct error *error)
+bool draw_titled(const char *title, const struct chart *charts, size_t count, enum device device,
+                 char **bytes, size_t *length, struct error *error)
 {
     static const char *const outputs[] = {"out.txt", "out.svg", "out.png", "out.pdf", "out.svg"};
-    struct gnuplot_job job = {.device = device};
+    struct gnuplot_job job = {.device = device, .title = title && *title ? title : NULL};
     const char *temporary = getenv("TMPDIR");
     snprintf(job.directory, sizeof job.directory, "%s/netbench-XXXXXX",
              temporary && *temporary ? temporary : "/tmp");
@@ -263,12 +208,21 @@ bool draw_charts(const struct chart *charts, size_t count, enum device device, c
         fine = FAIL(error, "gnuplot did not finish the picture: is %s full?", job.directory);
     if (fine) {
         FILE *out = open_text(bytes, length);
-        write_picture(out, device, picture, size);
+        if (device == DEVICE_PAGE)
+            write_figures_of_page(out, picture, charts, count);
+        else
+            write_picture(out, &job, picture, size);
         fclose(out);
     }
     nftw(job.directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     arena_free(&job.arena);
     return fine;
+}
+
+bool draw_charts(const struct chart *charts, size_t count, enum device device, char **bytes,
+                 size_t *length, struct error *error)
+{
+    return draw_titled(NULL, charts, count, device, bytes, length, error);
 }
 
 bool write_page_charts(FILE *out, const struct chart *charts, size_t count, struct error *error)

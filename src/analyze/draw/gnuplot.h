@@ -17,24 +17,38 @@ struct chart {
     const char *script; /* "heatmap" for scripts/heatmap.gp */
     void (*write)(FILE *out, const void *subject, enum device device);
     const void *subject;
-    double nominal; /* the setting of that name in setup.gp */
+
+    /* The rest may be zeros. */
+    const char *name; /* for those who cannot see it, and for the files that it is saved as */
+    void (*write_csv)(FILE *out, const void *subject); /* its figures; needs a name */
+    size_t marks;          /* the points, bars or squares in it, by which a page is kept small */
+    size_t wider, taller;  /* than the usual panel, in pixels */
+    const size_t *systems; /* for a page's filter: whose it is, or whose each plot is in turn */
+    size_t system_count;
+    const char *kernel, *const *scales; /* for the same filter; the second has one a system */
 };
 
 /* One field of a chart's file, which the script reads back as `text`. */
 void write_chart_text(FILE *out, const char *text, enum device device);
+
+/* Text from gnuplot's SVG, with the characters that write_chart_text hid from it. */
+void write_restored(FILE *out, const char *text, const char *end);
 
 /* A name that fits beside an axis. Names differ at either end, so a long one loses its middle. */
 struct short_text shortened(const char *name);
 
 /* Panels of curves come first. */
 #define CHART_CHOICES                                                                              \
-    "time|rate|ratio|scaling|tail|categories|calls|regions|ranks|sizes|traffic|slowdown"
+    "time|rate|ratio|scaling|tail|messages|bus|categories|calls|regions|ranks|sizes|traffic|"      \
+    "slowdown"
 enum chart_kind {
     PANEL_TIME,
     PANEL_RATE,
     PANEL_RATIO,
     PANEL_SCALING,
     PANEL_TAIL,
+    PANEL_MESSAGES,
+    PANEL_BUS,
     CHART_CATEGORIES,
     CHART_CALLS,
     CHART_REGIONS,
@@ -45,46 +59,48 @@ enum chart_kind {
     CHART_KINDS
 };
 
-enum { PANEL_LIMIT = 400, CURVE_LIMIT = 24, MARK_LIMIT = 512 };
+enum { PANEL_LIMIT = 400 };
 
-/* `x` is a size, a rank count or a fraction, and `y` a time or a ratio of times. */
-struct mark {
-    double x, y, low, high, moved_bytes;
-};
-
-struct curve {
-    const char *name;
-    size_t style;
-    const struct mark *marks;
-    size_t count;
-};
-
-struct panel {
-    enum chart_kind kind;
-    const char *heading;
-    double nominal; /* the link's rate, or 0 */
-    struct curve curves[CURVE_LIMIT];
-    size_t curve_count;
-};
-
-/* `panel` must last as long as the chart. */
-struct chart panel_chart(const struct panel *panel);
-
-/* Draws all the charts as one picture. For DEVICE_PAGE each is an <svg> element of its own, with
+/* Draws all the charts as one picture. For DEVICE_PAGE each is a <figure> of its own, with
  * values on hover. The caller frees `*bytes`. */
 bool draw_charts(const struct chart *charts, size_t count, enum device device, char **bytes,
                  size_t *length, struct error *error);
 
+/* The same under a title, which may be NULL. */
+bool draw_titled(const char *title, const struct chart *charts, size_t count, enum device device,
+                 char **bytes, size_t *length, struct error *error);
+
 /* Nothing if there are none. */
 bool write_page_charts(FILE *out, const struct chart *charts, size_t count, struct error *error);
+
+/* The options that plot and report share. Their struct has these as `curves`. */
+struct curve_options {
+    double nominal;
+    bool linear;
+    struct size_list sizes;
+};
+
+/* clang-format off */
+#define CURVE_OPTIONS                                                                              \
+    {"nominal", OPTION_CUSTOM, FIELD(curves.nominal), "RATE",                                      \
+     "draw a line at the link's nominal rate, such as 100Gbit/s", .parse = parse_rate_option},     \
+    {"linear", OPTION_FLAG, FIELD(curves.linear), NULL,                                            \
+     .help = "give curves a linear vertical axis, from 0"},                                        \
+    {"size", OPTION_SIZES, FIELD(curves.sizes), "SIZES",                                           \
+     .help = "the message sizes of scaling and tail panels, such as 8,1M"}
+/* clang-format on */
 
 /* What the user asked for, and the charts that answer it. */
 struct chart_list {
     const char *const *kernels; /* none means all */
     size_t kernel_count;
     bool wanted[CHART_KINDS];
-    bool natural;         /* of time and rate, only the one that a kernel is about */
-    double nominal;       /* 0 takes it from the runs' ports, where those agree */
+    bool natural;                  /* of time and rate, only the one that a kernel is about */
+    double nominal;                /* 0 takes it from the runs' ports, where those agree */
+    bool linear;                   /* the y axes of curves */
+    const struct size_list *sizes; /* of scaling and tail panels; NULL or none for typical ones */
+    size_t max_marks; /* past this many cases, only the extreme scales get curves; 0 for never */
+    bool is_thinned;  /* so it was */
     struct chart *charts; /* grown with APPEND */
     size_t count;
 };

@@ -1,10 +1,23 @@
 #include "analyze/draw/heatmap.h"
 
+#include "base/csv.h"
 #include "base/units.h"
 
 #include <math.h>
 
-enum { SIDE_LIMIT = 128, TEXT_SIDE_LIMIT = 16, SQUARE_LIMIT = 4096, LABEL_LIMIT = 16 };
+enum {
+    SIDE_LIMIT = 128,
+    TEXT_SIDE_LIMIT = 16,
+    SQUARE_LIMIT = 4096,
+    LABEL_LIMIT = 16,
+    LARGE_LABEL_LIMIT = 40
+};
+
+/* It is drawn larger, to name more of its lines. */
+static bool is_large(const struct heatmap *map)
+{
+    return map->row_labels && map->rows > LABEL_LIMIT;
+}
 
 struct square {
     double value;
@@ -113,7 +126,8 @@ static void write_axis(FILE *out, const struct grid *grid, bool rows)
                  lines = rows ? map->rows : map->columns;
     bool crowded[SIDE_LIMIT] = {false};
     size_t step = 1;
-    while (squares > step * LABEL_LIMIT)
+    while (squares >
+           step * (is_large(map) && grid->device != DEVICE_TEXT ? LARGE_LABEL_LIMIT : LABEL_LIMIT))
         step *= 2;
     for (int marked = 1; marked >= 0; marked--)
         for (size_t i = 0; i < squares; i += marked ? 1 : step) {
@@ -146,7 +160,7 @@ static void write_square(FILE *out, const struct grid *grid, size_t row, size_t 
     const double level = level_of(grid, square->value);
     const struct short_text value = format_value(map, square->value);
     write_row(out, grid, "cell", column, row, level, value.text);
-    if (grid->device != DEVICE_PAGE || grid->filled > SQUARE_LIMIT / 4)
+    if (grid->device != DEVICE_PAGE)
         return;
     struct long_text tip = {""};
     add_label(&tip, "", map->row_labels, row * grid->block);
@@ -164,6 +178,8 @@ static void write_frame(FILE *out, const struct grid *grid)
     if (grid->block > 1)
         long_text_add(&title, " ", "(a square is the %s of %zu x %zu)", merges[map->merge],
                       grid->block, grid->block);
+    if (map->mark_meaning)
+        long_text_add(&title, "; ", "%s", map->mark_meaning);
     write_row(out, grid, "heading", grid->columns, grid->rows, map->merge == HEATMAP_MIN,
               map->heading);
     write_row(out, grid, "xtitle", 0, 0, 0, title.text);
@@ -195,7 +211,34 @@ static void write_heatmap(FILE *out, const void *subject, enum device device)
     arena_free(&scratch);
 }
 
+static void write_csv(FILE *out, const void *subject)
+{
+    static const char *const units[] = {"seconds", "bytes_a_second", "bytes"};
+    const struct heatmap *map = subject;
+    unsigned lines = CSV_HEADER | CSV_ROW;
+    for (const struct heatmap_cell *cell = map->cells; cell < map->cells + map->cell_count;
+         cell++) {
+        if (!isfinite(cell->value) || cell->row >= map->rows || cell->column >= map->columns)
+            continue;
+        const struct csv_field fields[] = {
+            {"from", (double)cell->row, map->row_labels ? map->row_labels[cell->row] : NULL},
+            {"to", (double)cell->column,
+             map->column_labels ? map->column_labels[cell->column] : NULL},
+            {units[map->unit], cell->value}};
+        csv_write(out, lines, fields, LENGTH(fields));
+        lines = CSV_ROW;
+    }
+}
+
 struct chart heatmap_chart(const struct heatmap *map)
 {
-    return (struct chart){"heatmap", write_heatmap, map, 0};
+    enum { CSV_LIMIT = 5000 };
+    return (struct chart){"heatmap",
+                          write_heatmap,
+                          map,
+                          map->heading,
+                          map->cell_count <= CSV_LIMIT ? write_csv : NULL,
+                          min_u64(map->cell_count, SQUARE_LIMIT),
+                          is_large(map) ? 120 : 0,
+                          is_large(map) ? 220 : 0};
 }

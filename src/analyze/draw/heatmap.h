@@ -26,6 +26,7 @@ struct heatmap {
         merge; /* the darkest squares are the largest, or the least under HEATMAP_MIN */
     /* Whole lines to frame, and to name on their axis with a star; or NULL. */
     const bool *marked_rows, *marked_columns;
+    const char *mark_meaning; /* of stars and frames, for under the picture; or NULL */
 };
 
 /* `map` must last as long as the chart. */

@@ -1,5 +1,7 @@
 #include "analyze/predict/predict.h"
 
+#include "base/spelling.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -247,4 +249,22 @@ bool predict(struct results *results, const struct program *program, const struc
                 predict_on(results, forecast, &results->systems[i], origin ? &home : NULL);
     forecast->predictions = list;
     return true;
+}
+
+bool find_origin(const struct results *results, const char *name, const struct system **origin,
+                 struct error *error)
+{
+    struct spelling spelling = {.typed = name};
+    for (size_t i = 0; i < results->system_count; i++) {
+        *origin = &results->systems[i];
+        if (!(*origin)->series_count)
+            continue;
+        if (!strcmp((*origin)->name, name) || !strcmp((*origin)->argument, name))
+            return true;
+        spelling_consider(&spelling, (*origin)->name);
+    }
+    if (spelling.nearest)
+        return FAIL(error, "--profiled-on: no system is called '%s': did you mean %s?", name,
+                    spelling.nearest);
+    return FAIL(error, "--profiled-on: no system is called '%s': give its results too", name);
 }

@@ -37,6 +37,10 @@ struct forecast {
     size_t count;
 };
 
+/* The system with curves that --profiled-on names. */
+bool find_origin(const struct results *results, const char *name, const struct system **origin,
+                 struct error *error);
+
 /* `origin` may be NULL. The forecast is kept in the results' arena, and what makes it doubtful is
  * added to their warnings. False if the profile does not say enough to be priced. */
 bool predict(struct results *results, const struct program *program, const struct system *origin,
@@ -47,7 +51,10 @@ bool predict(struct results *results, const struct program *program, const struc
 size_t missing_measurements(struct arena *arena, const struct workload *work,
                             const struct prediction *prediction, const char *const **commands);
 
-/* The estimates side by side, and then what each system's rests on. `wide` lists every bin,
+/* A sentence on where the program would end soonest. Nothing if no run time is known. */
+void write_soonest(FILE *out, enum markup markup, const struct forecast *forecast);
+
+/* That, the estimates side by side, and then what each system's rests on. `wide` lists every bin,
  * and not only those that were guessed at or left out. */
 void write_forecast(FILE *out, enum markup markup, const struct forecast *forecast, bool wide);
 void write_forecast_jsonl(FILE *out, const struct forecast *forecast);

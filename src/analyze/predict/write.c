@@ -236,6 +236,57 @@ static void write_caveats(FILE *out, enum markup markup, const struct forecast *
     write_line(out, markup, LINE_PARAGRAPH, "%s", text.text);
 }
 
+static struct long_text describe_run(const struct forecast *forecast, const struct prediction *one)
+{
+    const double worst = forecast->origin ? one->seconds : seconds_if_all_waiting(forecast, one);
+    struct long_text text = text_of("%s", format_time(one->seconds).text);
+    if (strcmp(format_time(worst).text, text.text) != 0)
+        long_text_add(&text, " to ", "%s", format_time(worst).text);
+    long_text_add(&text, " on ", "%.100s%s%s", one->system->name,
+                  one->run->record.simulated ? " (simulated)" : "",
+                  one->within_host ? " (within one host)" : "");
+    return text;
+}
+
+/* A system that could not price some calls keeps their profiled time, so it is not ranked against
+ * one that priced more. */
+void write_soonest(FILE *out, enum markup markup, const struct forecast *forecast)
+{
+    const struct prediction *const end = forecast->predictions + forecast->count, *best = NULL,
+                                   *next = NULL;
+    double least = INFINITY;
+    size_t unranked = 0;
+    for (const struct prediction *one = forecast->predictions; one < end; one++)
+        least = isfinite(one->seconds) ? fmin(least, one->unpriced_time) : least;
+    for (const struct prediction *one = forecast->predictions; one < end; one++)
+        if (!isfinite(one->seconds) || one->unpriced_time > least + 0.01) {
+            unranked++;
+        } else if (!best || one->seconds < best->seconds) {
+            next = best;
+            best = one;
+        } else if (!next || one->seconds < next->seconds) {
+            next = one;
+        }
+    if (!best)
+        return;
+    const bool leads = next && next->seconds > 1.01 * best->seconds;
+    struct long_text notes = {""};
+    if (next && !leads)
+        long_text_add(&notes, "", " The first two are level.");
+    if (best->guessed > 0 || is_lacking(best))
+        long_text_add(&notes, "", " Some of its prices are extrapolated or missing.");
+    if (unranked)
+        long_text_add(&notes, "", " %zu system%s priced less of it, and %s not ranked.", unranked,
+                      plural(unranked), unranked > 1 ? "are" : "is");
+    write_line(out, markup, LINE_PARAGRAPH, "%.150s would %s%s %s%s%s, against %s as profiled.%s",
+               forecast->program->name, leads ? "end soonest on " : "take",
+               leads ? text_of("%.100s:", best->system->name).text : "",
+               describe_run(forecast, best).text, next ? ", and " : "",
+               next ? describe_run(forecast, next).text : "",
+               format_time(profiled_seconds(forecast)).text, notes.text);
+    write_gap(out, markup);
+}
+
 void write_forecast(FILE *out, enum markup markup, const struct forecast *forecast, bool wide)
 {
     struct long_text text =
@@ -244,11 +295,12 @@ void write_forecast(FILE *out, enum markup markup, const struct forecast *foreca
     if (forecast->origin)
         long_text_add(&text, ", ", "profiled on %.150s", forecast->origin->name);
     write_spaced(out, markup, text.text);
+    write_soonest(out, markup, forecast);
     write_estimates(out, markup, forecast);
     if (!forecast->origin)
         write_spaced(out, markup,
                      "The change is a range: the best case takes the profile's time in MPI for "
-                     "transfer, but if it was waiting, it stays. For one figure, give predict the "
+                     "transfer, but if it was waiting, it stays. For one figure, give the "
                      "results of the system that the profile was taken on, and name that with "
                      "--profiled-on.");
     for (size_t i = 0; i < forecast->count; i++)

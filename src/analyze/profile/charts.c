@@ -123,7 +123,12 @@ void add_program_charts(struct results *results, struct chart_list *list)
         for (size_t s = 0, drawn = 0; s < results->system_count && list->wanted[CHART_RANKS + i];
              s++) {
             const struct program program = program_of(results, &results->systems[s]);
+            const size_t before = list->count;
             if (program.count && drawn++ < MAX_CHARTED_SYSTEMS)
                 adders[i](&results->arena, list, program.run);
+            if (list->count > before) {
+                list->charts[before].systems = &program.run->system;
+                list->charts[before].system_count = 1;
+            }
         }
 }

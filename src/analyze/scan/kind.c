@@ -3,21 +3,55 @@
 #include "analyze/scan/scans.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { MAX_LISTED = 40 };
+enum { MAX_LISTED = 40, MAX_ON_CARD = 4 };
+
+static double slower_rate(const struct link *link)
+{
+    return isnan(link->rate_ab) && isnan(link->rate_ba) ? 0 : fmin(link->rate_ab, link->rate_ba);
+}
+
+static int slowest_first(const void *left, const void *right)
+{
+    const struct link *a = left, *b = right;
+    const int order = ORDER_OF(slower_rate(a), slower_rate(b));
+    return order ? order : a->a != b->a ? a->a - b->a : a->b - b->b;
+}
+
+/* In short tables, which stand side by side. A small scan's own table has them all. */
+static void write_links(FILE *out, struct arena *arena, const struct scan_results *scan)
+{
+    enum { MAX_ROWS = 1000, ROWS_A_TABLE = 40 };
+    const size_t total = scan->links.count, count = min_u64(total, MAX_ROWS);
+    if (total <= MAX_LINKS_LISTED)
+        return;
+    struct link *links = arena_copy(arena, scan->links.links, total * sizeof *links);
+    qsort(links, total, sizeof *links, slowest_first);
+    fprintf(out,
+            count < total ? "<details><summary>The slowest %zu of %zu links; the rest are left out"
+                          : "<details><summary>All %zu links, the slowest first",
+            count, total);
+    fputs("</summary><div class=\"tables\">\n", out);
+    for (size_t first = 0; first < count; first += ROWS_A_TABLE)
+        write_link_rows(out, MARKUP_HTML, &scan->scan, links + first,
+                        min_u64(count - first, ROWS_A_TABLE));
+    fputs("</div></details>\n", out);
+}
 
 static void show(FILE *out, struct output_style style, struct results *results,
                  const struct run *run, bool first)
 {
     const struct scan_results *scan = scan_of_run(run);
-    (void)results;
     if (style.format == FORMAT_TABLE && style.markup == MARKUP_NONE)
         write_head(out, style, &run->record, first);
     if (scan && style.format == FORMAT_CSV)
         write_links_csv(out, scan, first);
     if (scan && style.format == FORMAT_TABLE)
         require_room(write_scan_table(out, style.markup, scan));
+    if (scan && style.markup == MARKUP_HTML)
+        write_links(out, &results->arena, scan);
 }
 
 /* Links become marked cells, and hosts and groups marked lines. Returns the cells added. */
@@ -75,8 +109,12 @@ static struct chart chart_of(struct arena *arena, const struct run *run, bool la
                                 .unit = latency ? HEATMAP_TIME : HEATMAP_RATE,
                                 .merge = latency ? HEATMAP_MAX : HEATMAP_MIN,
                                 .marked_rows = rows,
-                                .marked_columns = columns};
-    return heatmap_chart(arena_copy(arena, &map, sizeof map));
+                                .marked_columns = columns,
+                                .mark_meaning = marked ? "* and red frames mark faults" : NULL};
+    struct chart chart = heatmap_chart(arena_copy(arena, &map, sizeof map));
+    chart.systems = &run->system;
+    chart.system_count = 1;
+    return chart;
 }
 
 static void add_charts(struct results *results, struct chart_list *list)
@@ -95,6 +133,8 @@ static void write_card(FILE *out, struct results *results, const struct system *
     if (scan && (scan->coverage.pairs || scan->findings.count))
         fprintf(out, "<p><b>%zu finding%s</b> in a scan of %zu links", scan->findings.count,
                 plural(scan->findings.count), scan->links.count);
+    if (scan)
+        write_findings(out, MARKUP_HTML, scan, MAX_ON_CARD);
 }
 
 static void write_change(FILE *out, enum markup markup, const struct compared *one)

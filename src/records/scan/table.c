@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_LINKS_LISTED = 15, MAX_FINDINGS_LISTED = 40, MAX_NAMES_LISTED = 32 };
+enum { MAX_FINDINGS_LISTED = 40, MAX_NAMES_LISTED = 32 };
 
 static const char *noun_of(const struct scan_record *scan)
 {
@@ -48,13 +48,9 @@ static int by_ends(const void *left, const void *right)
     return a->a != b->a ? a->a - b->a : a->b - b->b;
 }
 
-static void write_each_link(FILE *out, enum markup markup, const struct scan_results *results)
+void write_link_rows(FILE *out, enum markup markup, const struct scan_record *scan,
+                     const struct link *links, size_t count)
 {
-    const struct scan_record *scan = &results->scan;
-    const size_t count = results->links.count;
-    struct link links[MAX_LINKS_LISTED];
-    memcpy(links, results->links.links, count * sizeof *links);
-    qsort(links, count, sizeof *links, by_ends);
     struct table table = {.alignment = "llrrr"};
     TABLE_ROW(&table, "A", "B", "latency", "A to B", "B to A");
     for (const struct link *link = links; link < links + count; link++)
@@ -62,6 +58,15 @@ static void write_each_link(FILE *out, enum markup markup, const struct scan_res
                   format_time(link->latency).text, format_rate(link->rate_ab).text,
                   format_rate(link->rate_ba).text);
     table_write(out, markup, &table);
+}
+
+static void write_each_link(FILE *out, enum markup markup, const struct scan_results *results)
+{
+    const size_t count = results->links.count;
+    struct link links[MAX_LINKS_LISTED];
+    memcpy(links, results->links.links, count * sizeof *links);
+    qsort(links, count, sizeof *links, by_ends);
+    write_link_rows(out, markup, &results->scan, links, count);
 }
 
 static void add_range(struct table *ranges, const struct link_table *table, enum link_metric metric,
@@ -178,21 +183,27 @@ static void write_finding(FILE *out, enum markup markup, const struct scan_resul
                 results->coverage.passes);
 }
 
+void write_findings(FILE *out, enum markup markup, const struct scan_results *results, size_t most)
+{
+    const struct findings *findings = &results->findings;
+    for (size_t i = 0; i < min_u64(findings->count, most); i++) {
+        begin_line(out, markup, LINE_ITEM);
+        write_finding(out, markup, results, &findings->items[i]);
+        fputc('\n', out);
+    }
+    if (findings->count > most)
+        write_line(out, markup, LINE_ITEM,
+                   "... and %zu more findings, which are in the results file",
+                   findings->count - most);
+}
+
 static void write_verdict(FILE *out, enum markup markup, const struct scan_results *results)
 {
     const struct scan_record *scan = &results->scan;
     const struct findings *findings = &results->findings;
     const struct coverage *coverage = &results->coverage;
     write_line(out, markup, LINE_TITLE, "Diagnosis");
-    for (size_t i = 0; i < min_u64(findings->count, MAX_FINDINGS_LISTED); i++) {
-        begin_line(out, markup, LINE_ITEM);
-        write_finding(out, markup, results, &findings->items[i]);
-        fputc('\n', out);
-    }
-    if (findings->count > MAX_FINDINGS_LISTED)
-        write_line(out, markup, LINE_ITEM,
-                   "... and %zu more findings, which are in the results file",
-                   findings->count - MAX_FINDINGS_LISTED);
+    write_findings(out, markup, results, MAX_FINDINGS_LISTED);
     if (scan->ends == 2)
         write_line(out, markup, LINE_ITEM,
                    "With two %ss, a scan cannot tell which is slow, if either: scan three or more",

@@ -36,4 +36,10 @@ struct long_text end_name(const struct scan_record *scan, int end);
 /* A time for a latency, and otherwise a rate. */
 struct short_text format_figure(enum link_metric metric, double value);
 
+/* Parts of a scan's table, which lists each link only if there are this few. */
+enum { MAX_LINKS_LISTED = 15 };
+void write_link_rows(FILE *out, enum markup markup, const struct scan_record *scan,
+                     const struct link *links, size_t count);
+void write_findings(FILE *out, enum markup markup, const struct scan_results *results, size_t most);
+
 #endif

@@ -1,0 +1,89 @@
+/* The few figures by which systems are ranked, each taken alike on all of them where it can be. */
+#ifndef NETBENCH_ANALYZE_CASES_HEADLINE_H
+#define NETBENCH_ANALYZE_CASES_HEADLINE_H
+
+#include "analyze/cases/cases.h"
+
+/* A time, a rate or messages a second, and the ends of its band. NAN where unknown. */
+struct reading {
+    double value, low, high;
+};
+
+struct reading point_reading(const struct point *point, bool means, enum quantity quantity);
+
+/* It is known to be within a host, or is on the first ranks of a larger job, which most often are.
+ */
+bool may_share_memory(const struct case_record *record);
+
+/* Whether two series of a kernel can be ranked against each other. */
+bool are_alike(const struct results *results, const struct case_record *a,
+               const struct case_record *b);
+
+/* How ill a series stands for its kernel at that scale: 0 for a whole job of that scale with the
+ * default settings, across the network. */
+double series_distance(const struct results *results, const struct series *series, uint64_t scale);
+
+/* "64 ranks" or "2 nodes", by scale_of; "" if unknown. */
+struct long_text describe_scale(const struct results *results, const struct case_record *record);
+
+/* "64 ranks, 2 nodes": the scales under which a page's filter finds it. */
+struct long_text describe_scales(const struct case_record *record);
+
+struct cell {
+    const struct series *series; /* NULL if the system has no such figure */
+    const struct point *point;
+    struct reading reading; /* NAN if it failed */
+    bool is_like;           /* taken as the column's basis was, so it can be ranked */
+};
+
+/* The first three columns are always these. Collectives follow. */
+enum { LATENCY, PEAK_RATE, MESSAGE_RATE, FIRST_COLLECTIVE, MAX_COLUMNS = FIRST_COLLECTIVE + 4 };
+
+struct column {
+    const char *name;
+    enum quantity quantity;
+    bool is_large;     /* of large messages */
+    bool means;        /* since some system's are another tool's */
+    struct cell basis; /* one of the like cells; zeros for an empty column */
+    size_t like_count;
+    bool is_local; /* its basis may not have crossed the network */
+    bool ranks;    /* the ranking rests on it */
+};
+
+struct headline_row {
+    const struct system *system;
+    struct cell cells[MAX_COLUMNS];
+    size_t place;  /* from 1, and shared within the threshold; 0 if it cannot be ranked */
+    double score;  /* the geometric mean of how many times as fast the best are */
+    size_t failed; /* cases */
+    bool simulated;
+};
+
+struct headlines {
+    struct results *results;
+    double threshold;
+    struct column columns[MAX_COLUMNS];
+    size_t column_count;
+    struct headline_row *rows; /* one a system with cases, the best first */
+    size_t count;
+};
+
+/* They last as long as the results. */
+struct headlines find_headlines(struct results *results, double threshold);
+
+/* Figures from within a host count only if two systems share none from across the network. */
+bool column_counts(const struct headlines *headlines, const struct column *column);
+
+/* How many times as fast the first figure is. */
+double lead_of(const struct column *column, const struct cell *a, const struct cell *b);
+
+/* headline_text.c */
+struct long_text format_cell(const struct column *column, const struct cell *cell);
+void write_headline_table(FILE *out, enum markup markup, const struct headlines *headlines);
+void write_headlines_jsonl(FILE *out, const struct headlines *headlines);
+void write_headlines_csv(FILE *out, const struct headlines *headlines);
+
+/* answer.c: at most five sentences on them. */
+void write_answer(FILE *out, enum markup markup, const struct headlines *headlines);
+
+#endif

@@ -1,0 +1,357 @@
+/* The headline figures, for people and for programs. */
+#include "analyze/cases/headline.h"
+#include "base/csv.h"
+#include "records/write_jsonl.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum trait {
+    TRAIT_KERNEL,
+    TRAIT_SIZE,
+    TRAIT_RANKS,
+    TRAIT_NODES,
+    TRAIT_PLACEMENT,
+    TRAIT_SETTINGS,
+    TRAIT_REPEATS,
+    TRAITS
+};
+
+static const char *const trait_names[] = {"kernel",    "size",     "ranks", "nodes",
+                                          "placement", "settings", "runs"};
+
+static bool is_count(enum trait trait)
+{
+    return trait == TRAIT_RANKS || trait == TRAIT_NODES || trait == TRAIT_REPEATS;
+}
+
+static uint64_t count_of(const struct cell *cell, enum trait trait)
+{
+    const struct case_record *first = cell->series->first;
+    return trait == TRAIT_RANKS                               ? first->ranks
+           : trait == TRAIT_REPEATS                           ? cell->point->measured
+           : first->nodes > 1 && first->nodes != first->ranks ? first->nodes
+                                                              : 0;
+}
+
+/* One thing that a figure rests on; "" if there is nothing to say. */
+static struct long_text trait_of(const struct column *column, const struct cell *cell,
+                                 enum trait trait)
+{
+    const struct case_record *first = cell->series->first;
+    const char *placement = placement_name(first->placement);
+    if (is_count(trait))
+        return count_of(cell, trait) ? text_of("%" PRIu64, count_of(cell, trait))
+                                     : text_of("%s", trait == TRAIT_RANKS ? "unknown" : "");
+    if (trait == TRAIT_KERNEL)
+        return text_of("%s", strcmp(column->name, first->kernel) != 0 ? first->kernel : "");
+    if (trait == TRAIT_SIZE)
+        return text_of(
+            "%s", column->quantity == QUANTITY_RATE ? "" : format_size(cell->point->bytes).text);
+    return trait == TRAIT_SETTINGS ? describe_parameters(first)
+                                   : text_of("%s", placement          ? placement
+                                                   : first->job_ranks ? "part of job"
+                                                                      : "unknown");
+}
+
+/* What a column's like cells share of it. Counts that differ give their range. */
+static struct long_text shared_trait(const struct headlines *headlines, size_t index,
+                                     enum trait trait)
+{
+    const struct column *column = &headlines->columns[index];
+    const struct long_text basis = trait_of(column, &column->basis, trait);
+    uint64_t least = UINT64_MAX, most = 0;
+    bool agree = true;
+    for (const struct headline_row *row = headlines->rows; row < headlines->rows + headlines->count;
+         row++)
+        if (row->cells[index].is_like) {
+            agree = agree && !strcmp(trait_of(column, &row->cells[index], trait).text, basis.text);
+            least = min_u64(least, count_of(&row->cells[index], trait));
+            most = max_u64(most, count_of(&row->cells[index], trait));
+        }
+    return agree                      ? basis
+           : is_count(trait) && least ? text_of("%" PRIu64 "-%" PRIu64, least, most)
+                                      : text_of("mixed");
+}
+
+/* "64" becomes "64 ranks", and "unknown" "ranks unknown". */
+static void add_in_words(struct long_text *text, enum trait trait, const char *value)
+{
+    const char *name = trait_names[trait];
+    if (!strcmp(value, "unknown") || !strcmp(value, "mixed"))
+        long_text_add(text, ", ", "%s %s", name, value);
+    else if (is_count(trait) && *value)
+        long_text_add(text, ", ", "%s %.*s", value, (int)strlen(name) - !strcmp(value, "1"), name);
+    else if (*value)
+        long_text_add(text, ", ", "%s", value);
+}
+
+struct long_text format_cell(const struct column *column, const struct cell *cell)
+{
+    return column->quantity == QUANTITY_MESSAGES
+               ? text_of("%s", format_message_rate(cell->reading.value).text)
+               : format_quantity(column->quantity, cell->reading.value);
+}
+
+static struct long_text cell_text(const struct column *column, const struct cell *cell)
+{
+    if (!cell->series || isnan(cell->reading.value))
+        return text_of("%s", cell->series ? "FAILED" : "-");
+    return text_of("%s%s", cell->is_like ? "" : "~ ", format_cell(column, cell).text);
+}
+
+/* Whatever a figure rests on that its column does not say. */
+static struct long_text own_traits(const struct headlines *headlines, size_t index,
+                                   const struct cell *cell)
+{
+    struct long_text own = {""};
+    for (enum trait trait = 0; trait < TRAIT_REPEATS && cell->reading.value > 0; trait++) {
+        const struct long_text value = trait_of(&headlines->columns[index], cell, trait);
+        if (strcmp(value.text, shared_trait(headlines, index, trait).text) != 0)
+            add_in_words(&own, trait,
+                         !*value.text && trait == TRAIT_SETTINGS ? "default" : value.text);
+    }
+    return own;
+}
+
+static struct long_text peak_size(const struct column *column, const struct cell *cell)
+{
+    return column->quantity == QUANTITY_RATE && cell->reading.value > 0
+               ? text_of(" at %s", format_size(cell->point->bytes).text)
+               : (struct long_text){""};
+}
+
+/* A line for each system that has figures marked ~. Neighbours that differ alike are said once. */
+static void write_unlike(FILE *out, enum markup markup, const struct headlines *headlines,
+                         const struct headline_row *row)
+{
+    struct long_text text = {""}, last = {""};
+    for (size_t i = 0; i < headlines->column_count; i++) {
+        const struct long_text own = own_traits(headlines, i, &row->cells[i]);
+        if (!row->cells[i].is_like && *own.text && strcmp(own.text, last.text) != 0) {
+            long_text_add(&text, "; ", "%s", own.text);
+            last = own;
+        }
+    }
+    if (*text.text)
+        write_line(out, markup, LINE_ITEM, "~ %s: %s", row->system->name, text.text);
+}
+
+static struct long_text row_name(const struct headline_row *row)
+{
+    return text_of("%s %.400s%s", row->place ? text_of("%zu.", row->place).text : "- ",
+                   row->system->name, row->simulated ? " (simulated)" : "");
+}
+
+static void write_plain_table(FILE *out, enum markup markup, const struct headlines *headlines)
+{
+    char alignment[MAX_COLUMNS + 2] = "l";
+    struct table table = {alignment, .max_width = 120};
+    size_t shown[MAX_COLUMNS], count = 0;
+    table_cell(&table, "system");
+    for (size_t i = 0; i < headlines->column_count; i++)
+        if (headlines->columns[i].basis.series) {
+            shown[count++] = i;
+            alignment[count] = 'r';
+            table_cell(&table, "%s", headlines->columns[i].name);
+        }
+    for (const struct headline_row *row = headlines->rows; row < headlines->rows + headlines->count;
+         row++) {
+        table_cell(&table, "%s", headlines->count > 1 ? row_name(row).text : row->system->name);
+        for (size_t c = 0; c < count; c++)
+            table_cell(&table, "%s%s",
+                       cell_text(&headlines->columns[shown[c]], &row->cells[shown[c]]).text,
+                       peak_size(&headlines->columns[shown[c]], &row->cells[shown[c]]).text);
+    }
+    for (enum trait trait = 0; trait < TRAITS; trait++) {
+        bool any = false;
+        for (size_t c = 0; c < count; c++)
+            any = any || *shared_trait(headlines, shown[c], trait).text;
+        for (size_t c = 0; any && c <= count; c++)
+            table_cell(&table, c ? "%s" : "   %s",
+                       c ? shared_trait(headlines, shown[c - 1], trait).text : trait_names[trait]);
+    }
+    table_write(out, markup, &table);
+    for (size_t r = 0; r < headlines->count; r++)
+        write_unlike(out, markup, headlines, &headlines->rows[r]);
+}
+
+static bool is_best(const struct headlines *headlines, size_t index, const struct cell *cell)
+{
+    const struct column *column = &headlines->columns[index];
+    for (const struct headline_row *row = headlines->rows; row < headlines->rows + headlines->count;
+         row++)
+        if (row->cells[index].is_like &&
+            lead_of(column, &row->cells[index], cell) > 1 + headlines->threshold)
+            return false;
+    return cell->is_like && column->like_count > 1;
+}
+
+/* Cells carry their column's name, since a phone stacks them. */
+static void write_page_table(FILE *out, const struct headlines *headlines)
+{
+    fputs("<div class=\"scroll headlines\"><table>\n<tr><th class=\"left\">system", out);
+    for (size_t i = 0; i < headlines->column_count; i++) {
+        if (!headlines->columns[i].basis.series)
+            continue;
+        struct long_text basis = {""};
+        for (enum trait trait = 0; trait < TRAITS; trait++)
+            add_in_words(&basis, trait, shared_trait(headlines, i, trait).text);
+        fprintf(out, "<th>%s <small>", headlines->columns[i].name);
+        write_markup(out, basis.text);
+        fputs("</small>", out);
+    }
+    for (const struct headline_row *row = headlines->rows; row < headlines->rows + headlines->count;
+         row++) {
+        fprintf(out, "\n<tr data-system=\"%td\"><th class=\"left\">",
+                row->system - headlines->results->systems);
+        write_markup(out, row_name(row).text + (headlines->count > 1 ? 0 : strlen("-  ")));
+        for (size_t i = 0; i < headlines->column_count; i++) {
+            const struct column *column = &headlines->columns[i];
+            if (!column->basis.series)
+                continue;
+            fprintf(out, "<td%s data-name=\"%s %s\">",
+                    is_best(headlines, i, &row->cells[i]) ? " class=\"faster\"" : "", column->name,
+                    trait_of(column, &column->basis, TRAIT_SIZE).text);
+            struct long_text more = peak_size(column, &row->cells[i]);
+            const struct long_text own = own_traits(headlines, i, &row->cells[i]);
+            if (*own.text)
+                long_text_add(&more, ",", " %s", own.text);
+            write_markup(out, cell_text(column, &row->cells[i]).text);
+            write_between(out, "<small>", more.text, "</small>");
+        }
+    }
+    fputs("\n</table></div>\n", out);
+}
+
+/* What the ranking rests on, and what the marks mean. */
+static struct long_text legend_of(const struct headlines *headlines)
+{
+    size_t shown = 0, ranked = 0;
+    bool unlike = false, unranked = false;
+    struct long_text names = {""}, text = {""};
+    for (size_t i = 0; i < headlines->column_count; i++) {
+        const struct column *column = &headlines->columns[i];
+        shown += column->basis.series != NULL;
+        ranked += column->ranks;
+        if (column->ranks)
+            long_text_add(&names, ", ", i < FIRST_COLLECTIVE ? "%s" : "%s at %s", column->name,
+                          format_size(column->basis.point->bytes).text);
+        for (const struct headline_row *row = headlines->rows;
+             row < headlines->rows + headlines->count; row++) {
+            unlike = unlike || (row->cells[i].reading.value > 0 && !row->cells[i].is_like);
+            unranked = unranked || !row->place;
+        }
+    }
+    if (ranked)
+        long_text_add(&text, "", "Ranked by %s%s.", ranked > 1 ? "the geometric mean of " : "",
+                      ranked == shown && ranked > 1 ? "these figures" : names.text);
+    if (unranked && headlines->count > 1)
+        long_text_add(
+            &text, " ", "%s",
+            ranked
+                ? "A system with no number lacks those, or has failed cases."
+                : "No figure was taken alike on two systems without failures, so none is ranked.");
+    if (unlike)
+        long_text_add(&text, " ",
+                      "A ~ marks a figure that was taken otherwise, and is not ranked.");
+    return text;
+}
+
+void write_headline_table(FILE *out, enum markup markup, const struct headlines *headlines)
+{
+    bool any = false;
+    for (size_t i = 0; i < headlines->column_count; i++)
+        any = any || headlines->columns[i].basis.series;
+    if (!any)
+        return;
+    const struct long_text legend = legend_of(headlines);
+    if (markup == MARKUP_HTML)
+        write_page_table(out, headlines);
+    else
+        write_plain_table(out, markup, headlines);
+    if (*legend.text)
+        write_line(out, markup, LINE_PARAGRAPH, "%s", legend.text);
+    write_gap(out, markup);
+}
+
+static double value_of(const struct cell *cell)
+{
+    return cell->series ? cell->reading.value : (double)NAN;
+}
+
+/* That of the first figure that the system has. */
+static const char *placement_of(const struct headlines *headlines, const struct headline_row *row)
+{
+    for (size_t i = 0; i < headlines->column_count; i++)
+        if (row->cells[i].series)
+            return placement_name(row->cells[i].series->first->placement);
+    return NULL;
+}
+
+static void emit_cell(struct emitter *json, const struct column *column, const struct cell *cell)
+{
+    const struct case_record *first = cell->series->first;
+    emit_object(json, NULL);
+    emit_text(json, "name", column->name);
+    emit_real(json, "value", cell->reading.value);
+    emit_real(json, "low", cell->reading.low);
+    emit_real(json, "high", cell->reading.high);
+    emit_text(json, "kernel", first->kernel);
+    emit_count(json, "bytes", cell->point->bytes);
+    emit_series_members(json, first);
+    emit_count(json, "repeats", cell->point->measured);
+    emit_text(json, "statistic", column->means ? "avg" : "median");
+    emit_bool(json, "alike", cell->is_like);
+    emit_object_end(json);
+}
+
+void write_headlines_jsonl(FILE *out, const struct headlines *headlines)
+{
+    for (const struct headline_row *row = headlines->rows; row < headlines->rows + headlines->count;
+         row++) {
+        struct emitter json = emit_record(out, "headline");
+        emit_text(&json, "system", row->system->name);
+        emit_rank(&json, "place", row->place ? (int64_t)row->place : -1);
+        emit_real(&json, "latency", value_of(&row->cells[LATENCY]));
+        emit_real(&json, "peak_rate", value_of(&row->cells[PEAK_RATE]));
+        emit_real(&json, "message_rate", value_of(&row->cells[MESSAGE_RATE]));
+        emit_text(&json, "placement", placement_of(headlines, row));
+        emit_bool(&json, "simulated", row->simulated);
+        emit_array(&json, "figures");
+        for (size_t i = 0; i < headlines->column_count; i++)
+            if (row->cells[i].series)
+                emit_cell(&json, &headlines->columns[i], &row->cells[i]);
+        emit_array_end(&json);
+        emit_record_end(&json);
+    }
+}
+
+void write_headlines_csv(FILE *out, const struct headlines *headlines)
+{
+    unsigned lines = CSV_HEADER | CSV_ROW;
+    for (const struct headline_row *row = headlines->rows; row < headlines->rows + headlines->count;
+         row++)
+        for (size_t i = 0; i < headlines->column_count; i++) {
+            const struct cell *cell = &row->cells[i];
+            if (!cell->series)
+                continue;
+            const struct case_record *first = cell->series->first;
+            const struct long_text parameters = describe_parameters(first);
+            const struct csv_field fields[] = {{"system", NAN, row->system->name},
+                                               {"place", known_count(row->place)},
+                                               {"name", NAN, headlines->columns[i].name},
+                                               {"value", cell->reading.value},
+                                               {"kernel", NAN, first->kernel},
+                                               {"bytes", (double)cell->point->bytes},
+                                               {"ranks", known_count(first->ranks)},
+                                               {"nodes", known_count(first->nodes)},
+                                               {"placement", NAN, placement_name(first->placement)},
+                                               {"parameters", NAN, parameters.text},
+                                               {"repeats", (double)cell->point->measured},
+                                               {"alike", NAN, cell->is_like ? "yes" : "no"}};
+            csv_write(out, lines, fields, LENGTH(fields));
+            lines = CSV_ROW;
+        }
+}

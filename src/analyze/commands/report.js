@@ -1,0 +1,90 @@
+// What the report gains from a script: a filter, values under a chart, and saving a chart.
+"use strict";
+
+/** @type {(selector: string, within?: ParentNode) => HTMLElement[]} */
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const form = /** @type {HTMLFormElement} */ (document.forms[0]);
+
+/** The values of a part's data-system, data-kernel or data-scale.
+ * @type {(part: HTMLElement, name: string) => string[]} */
+const tagsOf = (part, name) => part.dataset[name]?.split(name === "system" ? " " : ", ").filter(Boolean) ?? [];
+
+/** @type {() => Set<string>} */
+const chosenSystems = () => new Set(all("input:checked", form).map(box => box.getAttribute("value") ?? ""));
+
+/** A part goes if it is tagged, and with none of what is chosen. The answer stays whole.
+ * @type {() => void} */
+function filter() {
+    const systems = chosenSystems();
+    /** @type {Object<string, (tag: string) => boolean>} */
+    const accepts = {
+        system: tag => systems.has(tag),
+        kernel: tag => !form.kernel.value || tag === form.kernel.value,
+        scale: tag => !form.scale.value || tag === form.scale.value,
+    };
+    for (const part of all("[data-system], [data-kernel], [data-scale]")) {
+        const names = part.closest(".answer") ? ["system"] : Object.keys(accepts);
+        part.classList.toggle("filtered", names.some(name => {
+            const tags = tagsOf(part, name);
+            return tags.length > 0 && !tags.some(accepts[name]);
+        }));
+    }
+    for (const fold of all(".more")) {
+        fold.toggleAttribute("open", Boolean(form.kernel.value || form.scale.value));
+        fold.classList.toggle("filtered", !fold.querySelector("figure:not(.filtered)"));
+    }
+}
+
+/** @type {(name: string) => void} */
+function offerChoices(name) {
+    const tags = [...new Set(all(`[data-${name}]`).flatMap(part => tagsOf(part, name)))];
+    for (const tag of tags.sort((a, b) => a.localeCompare(b, "en", {numeric: true})))
+        form[name].add(new Option(tag, tag));
+    form[name].parentNode.hidden = tags.length < 2;
+}
+
+/** The chart as it is shown, without what serves only the page.
+ * @type {(figure: HTMLElement) => void} */
+function saveChart(figure) {
+    const svg = /** @type {HTMLElement} */ (all("svg", figure)[0].cloneNode(true));
+    for (const part of all(".filtered, .tip", svg))
+        part.remove();
+    const link = document.createElement("a");
+    const name = svg.getAttribute("aria-label") ?? "chart";
+    link.download = name.toLowerCase().replace(/[^a-z0-9]+/g, "-").slice(0, 63) + ".svg";
+    link.href = URL.createObjectURL(new Blob([new XMLSerializer().serializeToString(svg)], {type: "image/svg+xml"}));
+    link.click();
+    setTimeout(() => URL.revokeObjectURL(link.href), 60000);
+}
+
+/** A tip has a line for each system whose point lies there.
+ * @type {(tip: HTMLElement) => string} */
+function textOf(tip) {
+    const systems = tagsOf(tip, "system"), chosen = chosenSystems();
+    return (tip.textContent ?? "").split("\n").filter((_, i) => !systems.length || chosen.has(systems[i])).join("\n");
+}
+
+for (const figure of all("figure")) {
+    const button = document.createElement("button"), output = document.createElement("output");
+    const value = output.appendChild(document.createElement("span"));
+    button.textContent = "SVG";
+    button.addEventListener("click", () => saveChart(figure));
+    all("figcaption", figure)[0].append(button, output);
+    figure.addEventListener("pointerover", event => {
+        const tip = /** @type {HTMLElement} */ (event.target);
+        value.textContent = tip.matches(".tip") ? textOf(tip) : "";
+    });
+}
+
+offerChoices("kernel");
+offerChoices("scale");
+form.addEventListener("change", filter);
+form.hidden = !form.querySelector(":scope > :not([hidden])");
+
+// Browsers that cannot unfold a table for paper by its style sheet need this.
+addEventListener("beforeprint", () => {
+    const folded = all("details:not([open], .warning, .more)");
+    for (const fold of folded)
+        fold.toggleAttribute("open", true);
+    addEventListener("afterprint", () => folded.forEach(fold => fold.removeAttribute("open")), {once: true});
+});

@@ -1,0 +1,27 @@
+/* The axes of a panel: their range, and round values to label. */
+#ifndef NETBENCH_ANALYZE_DRAW_AXIS_H
+#define NETBENCH_ANALYZE_DRAW_AXIS_H
+
+#include "base/base.h"
+
+enum { MAX_TICKS = 12 };
+
+struct axis {
+    double from, to;
+    bool linear;
+    double ticks[MAX_TICKS];
+    size_t tick_count;
+};
+
+/* Each holds the values from `least` to `most`, which are positive and finite. */
+struct axis linear_axis(double most); /* from 0 */
+struct axis decimal_axis(double least, double most);
+struct axis binary_axis(double least, double most); /* ticks at powers of two */
+
+/* From 0 at its start to 1 at its end. */
+double axis_place(const struct axis *axis, double value);
+
+/* A round step that covers `most` in at most five. */
+double round_step(double most);
+
+#endif

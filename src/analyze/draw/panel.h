@@ -1,0 +1,48 @@
+/* Panels of curves. They are laid out here, so that they are the same on any gnuplot, and
+ * scripts/panel.gp only draws them. */
+#ifndef NETBENCH_ANALYZE_DRAW_PANEL_H
+#define NETBENCH_ANALYZE_DRAW_PANEL_H
+
+#include "analyze/draw/gnuplot.h"
+#include "analyze/limits/limit.h"
+
+enum { CURVE_LIMIT = 8, MARK_LIMIT = 512 };
+
+/* What a mark's `x` is. */
+enum x_axis { X_SIZE, X_RANKS, X_NODES, X_PERCENTILE /* as a fraction */ };
+
+struct mark {
+    double x, y;
+    double low, high; /* or NAN */
+    bool ends_cliff;  /* it is crossed */
+};
+
+struct curve {
+    const char *name;
+    const char *remark;   /* follows the name in the key, or NULL */
+    size_t colour, dash;  /* any numbers: the same ones always look the same */
+    size_t system;        /* by which a page's filter finds it */
+    struct mark half_way; /* where a ring is drawn; zeros for none */
+    const struct mark *marks;
+    size_t count; /* at least 1, in ascending order of x */
+};
+
+struct panel {
+    enum chart_kind kind;
+    const char *heading, *y_title;
+    const char *notes[2]; /* lines under the key, or NULL */
+    enum x_axis x_axis;
+    enum quantity quantity;
+    bool linear;                /* the y axis, which then starts from 0 */
+    double reference;           /* a dashed line at this y, or 0 */
+    const char *reference_name; /* or NULL */
+    const struct curve *curves; /* from 1 to CURVE_LIMIT */
+    size_t curve_count;
+    const struct curve *peers; /* the axes fit these, which include `curves` */
+    size_t peer_count;
+};
+
+/* `panel` must last as long as the chart. */
+struct chart panel_chart(struct arena *arena, const struct panel *panel);
+
+#endif
