@@ -82,7 +82,7 @@ if (device eq "text") {
             with vectors nohead linewidth 1.3 linecolor rgb "#111111" notitle, \
          for [s = 1:(hover ? series : 0)] data using \
             (x_at(middle(s), v("value"))):(y_at(middle(s), v("value"))):("@tip@" . as_label(strcol("text"))) \
-            with labels notitle
+            with labels font ",0.1" notitle
 }
 unset grid
 set yrange [0:1] noreverse

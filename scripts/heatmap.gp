@@ -80,7 +80,8 @@ if (device eq "text") {
             with boxxyerror fillstyle empty linewidth (wide > 32 ? 0.8 : 2) linecolor rgb "#e02020", \
          for [once = 1:roomy] data using (x_of("cell")):"y":(strcol("text")):(ink(column("level"))) \
             with labels font small textcolor rgb variable, \
-         for [once = 1:hover] data using (x_of("tip")):"y":("@tip@" . as_label(strcol("text"))) with labels
+         for [once = 1:hover] data using (x_of("tip")):"y":("@tip@" . as_label(strcol("text"))) \
+            with labels font ",0.1"
     set xtics norotate font ""
     set ytics font ""
     set rmargin

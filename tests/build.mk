@@ -26,7 +26,7 @@ MPIRUN ?= mpirun
 BATS = NETBENCH_OUT='$(abspath $(OUT))' NETBENCH_BUILD='$(abspath $(BUILD))' MPIRUN='$(MPIRUN)' \
 	MPICC='$(MPICC)' bats --print-output-on-failure $(BATS_FLAGS)
 
-.PHONY: test test-programs test-unit test-cli test-mpi test-machines lint
+.PHONY: test test-programs test-unit test-cli test-browser test-mpi test-machines lint
 test-programs: all $(SHIMS) $(TEST_PROGRAMS) $(if $(WITHOUT_SIMGRID),,simulated-build)
 
 .PHONY: simulated-build
@@ -39,6 +39,11 @@ test-unit: $(BUILD)/tests/unit
 
 test-cli: all
 	$(BATS) $(or $(CLI_ONLY),tests/cli)
+
+# The report in Chromium. `scripts/bootstrap tools` installs what it needs.
+SYSTEM_PYTHON ?= /usr/bin/python3
+test-browser: all
+	NETBENCH_OUT='$(abspath $(OUT))' timeout -k 5 300 $(SYSTEM_PYTHON) -B tests/browser/report_test.py
 
 test-mpi: test-programs
 	$(BATS) $(or $(ONLY),tests/mpi)

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { FEW = 4 }; /* curves that their dashes can tell apart */
+
 struct dealer {
     struct curve_request request;
     struct chart_list *list;
@@ -72,6 +74,7 @@ static struct curve *dress_curves(const struct dealer *dealer, const struct draf
         own = i && drafts[i - 1].curve.system == system ? own + 1 : 0;
         curves[i] = drafts[i].curve;
         curves[i].name = arena_text(&results->arena, *name.text ? name.text : "default");
+        curves[i].system_name = results->systems[system].name;
         curves[i].colour = alone ? i : colour;
         curves[i].dash = alone ? 0 : own + colour / COLOURS;
     }
@@ -170,7 +173,9 @@ static void deal(const struct dealer *dealer, const struct draft *drafts, size_t
     struct panel panel = frame_for(dealer, drafts, count);
     panel.peers = dress_curves(dealer, drafts, count);
     panel.peer_count = count;
-    const size_t parts = (count - 1) / CURVE_LIMIT + 1;
+    const bool one_colour =
+        dealer->system_count > 1 && drafts->curve.system == drafts[count - 1].curve.system;
+    const size_t parts = (count - 1) / (one_colour ? FEW : CURVE_LIMIT) + 1;
     for (size_t part = 0; part < parts; part++) {
         const size_t first = part * count / parts;
         if (list->count >= PANEL_LIMIT) {
@@ -264,7 +269,6 @@ static void deal_nearest(const struct dealer *dealer, const struct drafts *draft
  * If they share few, each system gets its own, after one that has them side by side. */
 static void deal_all(const struct dealer *dealer, struct drafts *drafts)
 {
-    enum { FEW = 4 };
     const enum chart_kind kind = dealer->request.kind;
     const bool against_size = kind != PANEL_SCALING && kind != PANEL_TAIL;
     qsort(drafts->items, drafts->count, sizeof *drafts->items, by_facet);
@@ -276,8 +280,8 @@ static void deal_all(const struct dealer *dealer, struct drafts *drafts)
         deal(dealer, drafts->items, drafts->count);
         return;
     }
-    const bool thins = against_size && dealer->list->max_marks &&
-                       dealer->request.results->case_count > dealer->list->max_marks;
+    const bool thins = against_size && dealer->list->max_cases &&
+                       dealer->request.results->case_count > dealer->list->max_cases;
     dealer->list->is_thinned |= thins;
     if (thins || (against_size && systems > 1 && (!shared || facets > systems * 2) &&
                   drafts->count < facets * systems * 3 / 4))

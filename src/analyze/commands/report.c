@@ -26,14 +26,16 @@ static const struct option_spec options[] = {
      .help = "for a prediction: the system, among those given, on which the profile was taken"},
     READING_OPTIONS};
 
-/* What keeps a page under 5 MB. A chart's frame weighs as much as FRAME_MARKS of its marks. */
-enum { MAX_MARKS = 14000, FRAME_MARKS = 25, MAX_TABLED_CASES = 5000, MAX_TABLED_RUNS = 12 };
+/* What keeps a page under 5 MB. The weights are in bytes: a chart's frame, a case's rows in the
+ * tables, a series' row in a comparison, and a run's own tables. */
+enum { PAGE_ROOM = 4500000, MAX_TABLED_CASES = 5000, MAX_TABLED_RUNS = 12 };
+enum { FRAME_WEIGHT = 14000, CASE_WEIGHT = 400, SERIES_WEIGHT = 250, RUN_WEIGHT = 130000 };
 
 struct page {
     const struct report_options *chosen;
     struct results *results;
     FILE *top, *rest; /* the answer, and the sections after it */
-    size_t room;      /* for marks */
+    size_t room;      /* for charts, in bytes */
     size_t charts_left_out, runs_left_out;
     bool is_thinned;
     struct error *error;
@@ -130,14 +132,14 @@ static struct chart_list charts_of(struct page *page, const struct record_kind *
                               .nominal = curves->nominal,
                               .linear = curves->linear,
                               .sizes = &curves->sizes,
-                              .max_marks = MAX_TABLED_CASES};
+                              .max_cases = MAX_TABLED_CASES};
     memset(list.wanted, true, sizeof list.wanted);
     if (kind->add_charts)
         kind->add_charts(page->results, &list);
     size_t kept = 0;
     for (size_t i = 0; i < list.count; i++)
-        if (list.charts[i].marks + FRAME_MARKS <= page->room) {
-            page->room -= list.charts[i].marks + FRAME_MARKS;
+        if (list.charts[i].weight + FRAME_WEIGHT <= page->room) {
+            page->room -= list.charts[i].weight + FRAME_WEIGHT;
             list.charts[kept++] = list.charts[i];
         }
     page->charts_left_out += list.count - kept;
@@ -305,16 +307,29 @@ static void write_filter(FILE *out, const struct results *results)
     fputs("</fieldset></details></form>\n", out);
 }
 
+static size_t room_for_charts(const struct results *results)
+{
+    size_t tables = results->case_count <= MAX_TABLED_CASES ? results->case_count * CASE_WEIGHT : 0,
+           others = 0;
+    for (size_t i = 0; i < results->system_count; i++)
+        tables += results->systems[i].series_count * SERIES_WEIGHT;
+    for (size_t i = 0; i < results->run_count; i++)
+        others += results->runs[i].kind != NULL;
+    tables += min_u64(others, MAX_TABLED_RUNS) * RUN_WEIGHT;
+    return PAGE_ROOM - min_u64(tables, PAGE_ROOM * 2 / 3);
+}
+
 static bool write_page(FILE *out, const struct report_options *chosen, struct results *results,
                        struct error *error)
 {
     char *top = NULL, *rest = NULL;
     size_t lengths[2];
-    struct page page = {
-        chosen,    results,       open_text(&top, &lengths[0]), open_text(&rest, &lengths[1]),
-        MAX_MARKS, .error = error};
-    /* A row of a table weighs about as much as a mark. */
-    page.room -= results->case_count <= MAX_TABLED_CASES ? results->case_count : 0;
+    struct page page = {chosen,
+                        results,
+                        open_text(&top, &lengths[0]),
+                        open_text(&rest, &lengths[1]),
+                        room_for_charts(results),
+                        .error = error};
     const bool fine = write_sections(&page);
     fclose(page.top);
     fclose(page.rest);

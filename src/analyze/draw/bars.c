@@ -95,6 +95,8 @@ static void write_csv(FILE *out, const void *subject)
 
 struct chart bars_chart(const struct bars *bars)
 {
-    return (struct chart){"bars",        write_bars, bars,
-                          bars->heading, write_csv,  bars->group_count * bars->series_count};
+    enum { BAR_WEIGHT = 700 };
+    return (struct chart){"bars",    write_bars,
+                          bars,      bars->heading,
+                          write_csv, BAR_WEIGHT * bars->group_count * bars->series_count};
 }

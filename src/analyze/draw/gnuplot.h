@@ -21,7 +21,7 @@ struct chart {
     /* The rest may be zeros. */
     const char *name; /* for those who cannot see it, and for the files that it is saved as */
     void (*write_csv)(FILE *out, const void *subject); /* its figures; needs a name */
-    size_t marks;          /* the points, bars or squares in it, by which a page is kept small */
+    size_t weight;         /* about the bytes that its points, bars or squares add to a page */
     size_t wider, taller;  /* than the usual panel, in pixels */
     const size_t *systems; /* for a page's filter: whose it is, or whose each plot is in turn */
     size_t system_count;
@@ -99,7 +99,7 @@ struct chart_list {
     double nominal;                /* 0 takes it from the runs' ports, where those agree */
     bool linear;                   /* the y axes of curves */
     const struct size_list *sizes; /* of scaling and tail panels; NULL or none for typical ones */
-    size_t max_marks; /* past this many cases, only the extreme scales get curves; 0 for never */
+    size_t max_cases; /* past this many cases, only the extreme scales get curves; 0 for never */
     bool is_thinned;  /* so it was */
     struct chart *charts; /* grown with APPEND */
     size_t count;

@@ -4,6 +4,7 @@
 #include "base/units.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     SIDE_LIMIT = 128,
@@ -232,13 +233,14 @@ static void write_csv(FILE *out, const void *subject)
 
 struct chart heatmap_chart(const struct heatmap *map)
 {
-    enum { CSV_LIMIT = 5000 };
+    enum { CSV_LIMIT = 5000, SQUARE_WEIGHT = 340 };
     return (struct chart){"heatmap",
                           write_heatmap,
                           map,
                           map->heading,
                           map->cell_count <= CSV_LIMIT ? write_csv : NULL,
-                          min_u64(map->cell_count, SQUARE_LIMIT),
+                          (SQUARE_WEIGHT + (map->row_labels ? 4 * strlen(*map->row_labels) : 0)) *
+                              min_u64(map->cell_count, SQUARE_LIMIT),
                           is_large(map) ? 120 : 0,
                           is_large(map) ? 220 : 0};
 }

@@ -66,7 +66,8 @@ static void close_figure(struct figure_state *state)
     free(state->tips);
 }
 
-/* A label that starts with @tip@, or with @tip3@ for system 3, is a text to show on hover. */
+/* A label that starts with @tip@, or with @tip3@ for system 3, is a text to show on hover. Its type
+ * is tiny, since gnuplot centres a text by moving it. */
 static bool take_tip(struct figure_state *state, char *line)
 {
     char *mark = strstr(line, ">@tip"), *text = NULL;
@@ -75,11 +76,9 @@ static bool take_tip(struct figure_state *state, char *line)
     mark += strlen(">@tip");
     const size_t system = strtoul(mark, &text, 10);
     text[strcspn(text, "<")] = 0;
-    /* gnuplot sets a text this far under its place, to centre it. */
-    const double drop = 3.9;
-    APPEND(state->tips, state->tip_count,
-           (struct tip){state->x, state->y - drop, text + (*text == '@'),
-                        text == mark ? SIZE_MAX : system});
+    APPEND(
+        state->tips, state->tip_count,
+        (struct tip){state->x, state->y, text + (*text == '@'), text == mark ? SIZE_MAX : system});
     return true;
 }
 

@@ -241,21 +241,23 @@ static void write_csv(FILE *out, const void *subject)
          curve++)
         for (const struct mark *mark = curve->marks; mark < curve->marks + curve->count;
              mark++, lines = CSV_ROW) {
-            const struct csv_field fields[] = {{"curve", NAN, curve->name},
-                                               {xs[panel->x_axis], mark->x},
-                                               {ys[panel->quantity], rounded(mark->y)},
-                                               {"low", rounded(mark->low)},
-                                               {"high", rounded(mark->high)}};
+            const struct csv_field fields[] = {
+                {"system", NAN, curve->system_name}, {"curve", NAN, curve->name},
+                {xs[panel->x_axis], mark->x},        {ys[panel->quantity], rounded(mark->y)},
+                {"low", rounded(mark->low)},         {"high", rounded(mark->high)}};
             csv_write(out, lines, fields, LENGTH(fields));
         }
 }
 
 struct chart panel_chart(struct arena *arena, const struct panel *panel)
 {
-    size_t *systems = arena_array(arena, panel->curve_count, sizeof *systems), marks = 0;
+    enum { MARK_WEIGHT = 340 };
+    size_t *systems = arena_array(arena, panel->curve_count, sizeof *systems), weight = 0;
     for (size_t i = 0; i < panel->curve_count; i++) {
         systems[i] = panel->curves[i].system;
-        marks += panel->curves[i].count;
+        const struct curve *curve = &panel->curves[i];
+        weight +=
+            curve->count * (MARK_WEIGHT + 2 * strlen(curve->name) + strlen(curve->system_name));
     }
     const size_t lines = key_rows(panel) + (panel->notes[0] != NULL) + (panel->notes[1] != NULL);
     return (struct chart){"panel",
@@ -263,7 +265,7 @@ struct chart panel_chart(struct arena *arena, const struct panel *panel)
                           panel,
                           arena_format(arena, "%s: %s", panel->heading, panel->y_title),
                           write_csv,
-                          .marks = marks,
+                          .weight = weight,
                           .taller = KEY_LINE * (lines - 1),
                           .systems = systems,
                           .system_count = panel->curve_count};

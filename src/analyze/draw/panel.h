@@ -19,10 +19,11 @@ struct mark {
 
 struct curve {
     const char *name;
-    const char *remark;   /* follows the name in the key, or NULL */
-    size_t colour, dash;  /* any numbers: the same ones always look the same */
-    size_t system;        /* by which a page's filter finds it */
-    struct mark half_way; /* where a ring is drawn; zeros for none */
+    const char *system_name; /* whole, which `name` may not have it */
+    const char *remark;      /* follows the name in the key, or NULL */
+    size_t colour, dash;     /* any numbers: the same ones always look the same */
+    size_t system;           /* by which a page's filter finds it */
+    struct mark half_way;    /* where a ring is drawn; zeros for none */
     const struct mark *marks;
     size_t count; /* at least 1, in ascending order of x */
 };

@@ -25,7 +25,7 @@ static size_t gather(const struct tip *tips, size_t count, struct spot *spots, s
         const struct box own = {{tips[i].x, tips[i].y}, {tips[i].x, tips[i].y}};
         struct spot *spot = spots;
         while (spot < spots + spot_count && (gap_between(&spot->points, &own, 0) > 0.25 ||
-                                             gap_between(&spot->points, &own, 1) > 1))
+                                             gap_between(&spot->points, &own, 1) > 2.1))
             spot++;
         if (spot == spots + spot_count)
             spots[spot_count++] = (struct spot){own, i, i};

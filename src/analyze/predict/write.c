@@ -242,10 +242,14 @@ static struct long_text describe_run(const struct forecast *forecast, const stru
     struct long_text text = text_of("%s", format_time(one->seconds).text);
     if (strcmp(format_time(worst).text, text.text) != 0)
         long_text_add(&text, " to ", "%s", format_time(worst).text);
-    long_text_add(&text, " on ", "%.100s%s%s", one->system->name,
-                  one->run->record.simulated ? " (simulated)" : "",
-                  one->within_host ? " (within one host)" : "");
     return text;
+}
+
+static struct long_text describe_place(const struct prediction *one)
+{
+    return text_of("%.100s%s%s", one->system->name,
+                   one->run->record.simulated ? " (simulated)" : "",
+                   one->within_host ? " (within one host)" : "");
 }
 
 /* A system that could not price some calls keeps their profiled time, so it is not ranked against
@@ -278,11 +282,14 @@ void write_soonest(FILE *out, enum markup markup, const struct forecast *forecas
     if (unranked)
         long_text_add(&notes, "", " %zu system%s priced less of it, and %s not ranked.", unranked,
                       plural(unranked), unranked > 1 ? "are" : "is");
-    write_line(out, markup, LINE_PARAGRAPH, "%.150s would %s%s %s%s%s, against %s as profiled.%s",
-               forecast->program->name, leads ? "end soonest on " : "take",
-               leads ? text_of("%.100s:", best->system->name).text : "",
-               describe_run(forecast, best).text, next ? ", and " : "",
-               next ? describe_run(forecast, next).text : "",
+    struct long_text others = {""};
+    if (next)
+        others =
+            text_of("%s on %s, and ", describe_run(forecast, next).text, describe_place(next).text);
+    write_line(out, markup, LINE_PARAGRAPH,
+               "%.150s would end %son %s in %s, against %s%s as profiled.%s",
+               forecast->program->name, leads ? "soonest " : "", describe_place(best).text,
+               describe_run(forecast, best).text, others.text,
                format_time(profiled_seconds(forecast)).text, notes.text);
     write_gap(out, markup);
 }

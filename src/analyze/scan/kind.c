@@ -73,6 +73,24 @@ static size_t mark_finding(const struct finding *finding, struct heatmap_cell *c
     return 0;
 }
 
+/* An axis has no room for every name of a large scan, so this names the first few again. */
+static const char *explain_marks(struct arena *arena, const char *const *names, const bool *lines,
+                                 size_t ends)
+{
+    enum { ROOM = 30 };
+    struct long_text text = {""};
+    size_t more = 0;
+    for (size_t end = 0; end < ends; end++)
+        if ((lines[end] || lines[ends + end]) && strlen(text.text) < ROOM)
+            long_text_add(&text, ", ", "%s", shortened(names[end]).text);
+        else
+            more += lines[end] || lines[ends + end];
+    if (more)
+        long_text_add(&text, " ", "and %zu more", more);
+    return *text.text ? arena_format(arena, "* and red mark the slow: %s", text.text)
+                      : "red marks a faulty link";
+}
+
 static struct chart chart_of(struct arena *arena, const struct run *run, bool latency)
 {
     const struct scan_results *scan = scan_of_run(run);
@@ -95,22 +113,22 @@ static struct chart chart_of(struct arena *arena, const struct run *run, bool la
             count += mark_finding(&scan->findings.items[i], cells + count, rows, columns);
             marked++;
         }
-    const struct heatmap map = {.heading = arena_format(arena, "%s: %s%s", run->record.label,
-                                                        latency ? "latency" : "bandwidth",
-                                                        marked ? ", faults marked" : ""),
-                                .row_title = "From",
-                                .column_title = "To",
-                                .rows = ends,
-                                .columns = ends,
-                                .row_labels = names,
-                                .column_labels = names,
-                                .cells = cells,
-                                .cell_count = count,
-                                .unit = latency ? HEATMAP_TIME : HEATMAP_RATE,
-                                .merge = latency ? HEATMAP_MAX : HEATMAP_MIN,
-                                .marked_rows = rows,
-                                .marked_columns = columns,
-                                .mark_meaning = marked ? "* and red frames mark faults" : NULL};
+    const struct heatmap map = {
+        .heading = arena_format(arena, "%s: %s%s", run->record.label,
+                                latency ? "latency" : "bandwidth", marked ? ", faults marked" : ""),
+        .row_title = "From",
+        .column_title = "To",
+        .rows = ends,
+        .columns = ends,
+        .row_labels = names,
+        .column_labels = names,
+        .cells = cells,
+        .cell_count = count,
+        .unit = latency ? HEATMAP_TIME : HEATMAP_RATE,
+        .merge = latency ? HEATMAP_MAX : HEATMAP_MIN,
+        .marked_rows = rows,
+        .marked_columns = columns,
+        .mark_meaning = marked ? explain_marks(arena, names, rows, ends) : NULL};
     struct chart chart = heatmap_chart(arena_copy(arena, &map, sizeof map));
     chart.systems = &run->system;
     chart.system_count = 1;

@@ -1,0 +1,230 @@
+"""The report in Chromium, driven by Selenium. `make test-browser` runs this."""
+import base64
+import csv
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.action_chains import ActionChains
+from selenium.webdriver.common.by import By
+from selenium.webdriver.remote.webelement import WebElement
+from selenium.webdriver.support.ui import Select, WebDriverWait
+
+ROOT = Path(__file__).resolve().parents[2]
+NETBENCH = Path(os.environ.get("NETBENCH_OUT", ROOT)) / "netbench-analyze"
+ODD = '=a"b \\ <img src=x>@tip@</script>'
+
+# Three links that are close, with two launches of each, so that many points nearly coincide.
+CLOSE = """[["ib", 1], ["roce", 1.04], ["tcp", 1.3]][] as [$name, $slow] | (1, 1.01) as $noise
+    | launch($name; suite(1e-6 * $slow * $noise; 1e10 / $noise; 4, 16))"""
+PAGES = {
+    "close": CLOSE,
+    "many": 'range(20) as $n | launch("system-\\($n)"; suite(1e-6 * (1 + $n / 7); 1e10; 16))',
+    "scan": 'launch("rack"; scan(40; [5, 6]))',
+    "odd": f'launch({json.dumps(ODD)}; suite(1e-6; 1e10; 4)), launch("plain"; suite(2e-6; 5e9; 4))',
+}
+
+# For each marker that gnuplot drew in a chart, its system and the text of what lies over its centre.
+UNDER_MARKERS = """
+    const figure = arguments[0];
+    figure.scrollIntoView({block: "center"});
+    return [...figure.querySelectorAll("g[data-system]")].filter(plot => plot.querySelector("text")).map(plot =>
+        [...plot.querySelectorAll("use")].slice(0, -1).map(marker => {
+            const at = new DOMPoint(0, 0).matrixTransform(marker.getScreenCTM());
+            return document.elementFromPoint(at.x, at.y).closest(".tip")?.textContent ?? "";
+        }));"""
+
+
+def size_text(size: int) -> str:
+    return next(f"{size >> shift} {unit}" for shift, unit in ((20, "MiB"), (10, "KiB"), (0, "B")) if size >> shift)
+
+
+class ReportTest(unittest.TestCase):
+    folder: Path
+    browser: webdriver.Chrome
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.folder = Path(tempfile.mkdtemp())
+        cls.addClassCleanup(shutil.rmtree, cls.folder)
+        inputs = {"profile": [ROOT / "tests/fixtures/profile.jsonl"]}
+        for name, records in PAGES.items():
+            inputs[name] = [cls.folder / f"{name}.jsonl"]
+            inputs[name][0].write_bytes(
+                subprocess.check_output(["jq", "-nc", "-L", ROOT / "tests", f'include "systems"; {records}']))
+        inputs["prediction"] = inputs["profile"] + inputs["close"]
+        for name, files in inputs.items():
+            subprocess.run([NETBENCH, "report", *files, "-o", cls.folder / f"{name}.html"], check=True, capture_output=True)
+        options = webdriver.ChromeOptions()
+        for flag in ("headless", "no-sandbox", "disable-gpu", "disable-dev-shm-usage", "disable-background-networking",
+                     "host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE localhost , EXCLUDE 127.0.0.1"):
+            options.add_argument(f"--{flag}")
+        options.set_capability("goog:loggingPrefs", {"performance": "ALL", "browser": "SEVERE"})
+        cls.browser = webdriver.Chrome(service=Service(shutil.which("chromedriver") or "chromedriver"), options=options)
+        cls.addClassCleanup(cls.browser.quit)
+        cls.browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(cls.folder)})
+
+    def tearDown(self) -> None:
+        self.assertEqual(self.browser.get_log("browser"), [])
+
+    def open(self, page: str, width: int = 1200, scripts: bool = True) -> None:
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride",
+                                     {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False})
+        self.browser.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": not scripts})
+        self.browser.get((self.folder / f"{page}.html").as_uri())
+
+    def all(self, selector: str) -> list[WebElement]:
+        return self.browser.find_elements(By.CSS_SELECTOR, selector)
+
+    def ask(self, script: str, *arguments: object) -> Any:
+        return self.browser.execute_script(script, *arguments)
+
+    def shown_charts(self) -> list[str]:
+        return self.ask("""return [...document.querySelectorAll("svg")]
+            .filter(svg => svg.checkVisibility() && !svg.closest(".answer")).map(svg => svg.ariaLabel)""")
+
+    def chart(self, name: str) -> WebElement:
+        return self.all(f'figure:has(svg[aria-label^="{name}"])')[-1]
+
+    def saved(self, pattern: str) -> Path:
+        return WebDriverWait(self.browser, 30, 0.05).until(lambda _: next(self.folder.glob(pattern), None))
+
+    def printed(self) -> tuple[str, int]:
+        pdf = self.browser.execute_cdp_cmd("Page.printToPDF", {"paperWidth": 8.27, "paperHeight": 11.69})
+        text = subprocess.check_output(["pdftotext", "-raw", "-", "-"], input=base64.b64decode(pdf["data"])).decode()
+        return " ".join(text.split()), text.count("\f")
+
+    def test_the_answer_and_a_whole_chart_are_on_the_first_screen(self) -> None:
+        for page, selector, words in (("close", ".answer", "ib and roce are level in latency"),
+                                      ("close", ".headlines", "3. tcp"),
+                                      ("many", ".answer", "system-0 is 1.14 times as fast as system-1"),
+                                      ("scan", ".card", "Slow host node6"),
+                                      ("profile", ".card", "40.0%")):
+            with self.subTest(page):
+                self.open(page)
+                answer = self.all(selector)[0]
+                self.assertIn(words, answer.text)
+                for part in (answer, self.all("svg")[0]):
+                    self.assertLessEqual(part.rect["y"] + part.rect["height"], 900)
+
+    def test_each_point_shows_its_own_value_without_a_script(self) -> None:
+        self.open("close", scripts=False)
+        for chart, top in (("pingpong, 2 ranks", 22), ("bandwidth, 2 ranks", 22), ("allreduce, 16 ranks", 20)):
+            curves = self.ask(UNDER_MARKERS, self.chart(chart))
+            self.assertEqual([len(curve) for curve in curves], [top + 1] * 3)
+            for name, curve in zip(("ib", "roce", "tcp"), curves):
+                for power, text in enumerate(curve):
+                    self.assertRegex(text, rf"(?m)^{name}: .* at {size_text(1 << power)} ")
+        tcp = self.ask(UNDER_MARKERS, self.chart("pingpong, 2 ranks"))[2]
+        self.assertEqual(tcp[3], "tcp: 1.31 µs at 8 B (1.3 µs to 1.31 µs)")
+
+    def test_the_pointer_reads_any_link_of_a_scan(self) -> None:
+        self.open("scan")
+        figure = self.chart("rack: bandwidth")
+        self.assertEqual(len(figure.find_elements(By.CSS_SELECTOR, ".tip")), 40 * 39)
+        for words in ("*node5", "*node6", "* and red mark the slow: node5, node6"):
+            self.assertIn(words, figure.get_attribute("textContent"))
+        square = self.ask("""return [...arguments[0].querySelectorAll(".tip")]
+            .find(tip => tip.textContent.startsWith("node6 to node31:"))""", figure)
+        ActionChains(self.browser, duration=0).move_to_element(square).perform()
+        self.assertEqual(figure.find_element(By.TAG_NAME, "output").get_attribute("textContent"), "node6 to node31: 6.00 GB/s")
+
+    def test_nothing_overflows_a_phone(self) -> None:
+        for page in (*PAGES, "prediction"):
+            with self.subTest(page):
+                self.open(page, width=390)
+                # Only a table of figures or a command may scroll sideways, and then a row keeps its name in sight.
+                self.assertEqual(self.ask("""
+                    document.querySelectorAll("details").forEach(fold => fold.open = true);
+                    document.querySelectorAll(".scroll").forEach(box => box.scrollLeft = 9999);
+                    const room = document.documentElement.clientWidth;
+                    return [...document.querySelectorAll("body *:not(svg *, pre *, .scroll *), .headlines *, tr > :first-child")]
+                        .filter(part => { const box = part.getBoundingClientRect(); return box.left < 0 || box.right > room; })
+                        .map(part => part.outerHTML.slice(0, 80)).slice(0, 3)"""), [])
+                self.assertLessEqual(self.ask("return document.documentElement.scrollWidth"), 390)
+        self.assertIn("MPI_Waitall", self.ask("""return [...document.querySelectorAll("td:first-child")].map(cell => cell.textContent)"""))
+
+    def test_paper_has_the_folded_tables_whole(self) -> None:
+        for scripts in (True, False):
+            self.open("close", scripts=scripts)
+            text, sheets = self.printed()
+            self.assertLessEqual(sheets, 16)
+            self.assertIn("For large messages", text)
+            self.assertIn("size median range rate", text)
+            # The last row of a table of tcp: its time, and in the last column its rate.
+            self.assertRegex(text, r"4 MiB 422\.83 \S+ \S+ 9919\.5")
+            self.assertEqual(text.count("time ratio interval repeats verdict"), 2 * 15)
+        self.open("scan")
+        text, sheets = self.printed()
+        self.assertLessEqual(sheets, 6)
+        self.assertIn("Slow host node6: sends at 50% of normal (6.00 GB/s against 12.0 GB/s)", text)
+        self.assertIn("node38 node39 1.00 µs 12.4 GB/s 12.4 GB/s", text)
+
+    def test_the_filter_chooses_kernels_scales_and_systems(self) -> None:
+        self.open("close")
+        self.assertIn("pingpong, 2 ranks, inter-node: Time", self.shown_charts())
+        Select(self.all("[name=kernel]")[0]).select_by_visible_text("alltoall")
+        self.assertEqual({name.split(",")[0].split()[0] for name in self.shown_charts()}, {"alltoall"})
+        Select(self.all("[name=scale]")[0]).select_by_visible_text("4 ranks")
+        self.assertIn("alltoall, 4 ranks, inter-node: Time", self.shown_charts())
+        self.assertNotIn("alltoall, 16 ranks, inter-node: Time", self.shown_charts())
+        self.all("form summary")[0].click()
+        self.all("form input")[1].click()
+        keys = [text.text for text in self.chart("alltoall, 4 ranks").find_elements(By.CSS_SELECTOR, "g[data-system] text")]
+        self.assertEqual(keys, ["ib", "", "tcp"])
+        self.assertNotIn("roce", self.all(".headlines")[0].text)
+
+    def test_the_contents_lead_to_the_sections(self) -> None:
+        self.open("close", scripts=False)
+        self.assertFalse(self.all("form")[0].is_displayed())
+        self.assertEqual([link.text for link in self.all("nav a")], [heading.text for heading in self.all("h2")])
+        self.browser.find_element(By.LINK_TEXT, "Scaling").click()
+        self.assertLess(abs(self.ask("return document.querySelector(':target + h2').getBoundingClientRect().top")), 100)
+
+    def test_a_chart_and_its_figures_are_saved(self) -> None:
+        self.open("odd")
+        figure = self.chart("pingpong, 2 ranks")
+        for control in ("a", "button"):
+            figure.find_element(By.TAG_NAME, control).click()
+        with self.saved("pingpong-2-ranks*.csv").open(encoding="utf-8") as file:
+            rows = list(csv.DictReader(file))
+        self.assertEqual(len(rows), 2 * 23)
+        self.assertEqual((rows[3]["system"], rows[3]["bytes"], float(rows[3]["seconds"])), ("'" + ODD, "8", 1.0008e-6))
+        svg = ElementTree.parse(self.saved("pingpong-2-ranks*.svg")).getroot()
+        self.assertIn(ODD, "".join(svg.itertext()))
+        names = {part.get("id") for part in svg.iter()}
+        markers = [part.get("{http://www.w3.org/1999/xlink}href", "")[1:] for part in svg.iterfind(".//{*}use")]
+        self.assertGreaterEqual(len(markers), 2 * 23)
+        self.assertLessEqual(set(markers), names)
+        # A chart that is copied out of the page has no style sheet to hide its tips.
+        self.assertEqual(self.ask("""document.querySelector("style").remove();
+            return getComputedStyle(document.querySelector(".tip")).fill"""), "none")
+
+    def test_no_request_leaves_the_page(self) -> None:
+        self.browser.get_log("performance")
+        for page in (*PAGES, "prediction"):
+            self.open(page)
+        events = [json.loads(entry["message"])["message"] for entry in self.browser.get_log("performance")]
+        asked = [event["params"]["request"]["url"] for event in events if event["method"] == "Network.requestWillBeSent"]
+        self.assertEqual([url for url in asked if not url.startswith("data:")],
+                         [(self.folder / f"{page}.html").as_uri() for page in (*PAGES, "prediction")])
+
+    def test_names_stay_text(self) -> None:
+        self.open("odd")
+        self.assertEqual((len(self.all("img")), len(self.all("script"))), (0, 1))
+        for selector in ("h1", ".headlines", ".answer p", "form", ".answer svg", ".answer .tip", ".setup"):
+            self.assertIn(ODD, self.all(selector)[0].get_attribute("textContent"), selector)
+        self.assertNotIn("@tip", self.all("body")[0].get_attribute("textContent").replace(ODD, ""))
+        self.assertTrue(all(svg.accessible_name for svg in self.all("svg") if svg.is_displayed()))
+
+
+if __name__ == "__main__":
+    unittest.main()
