@@ -87,7 +87,6 @@ if (!drawn) {
     set bmargin at screen screen_y(foot - 58)
     set grid xtics ytics linetype 1 linewidth 0.6 linecolor rgb "#dddddd"
     set key Left reverse samplen 2.4 font key_font
-    set errorbars 2
     # A page finds a curve's parts by their order, so what may be left out comes last.
     plot for [c = 1:curves] data index block(c, 0) using 1:3:4 with filledcurves \
             fillstyle transparent solid 0.2 noborder fillcolor rgb ink(c), \
@@ -99,8 +98,8 @@ if (!drawn) {
             linewidth 1.5 linecolor rgb ink(c), \
          for [c = 1:curves] data index block(c, 2) using 1:2 with points pointtype 2 pointsize 1.5 \
             linewidth 2 linecolor rgb ink(c), \
-         for [c = 1:(lone ? curves : 0)] data index block(c, 0) using 1:2:3:4 with yerrorbars \
-            pointsize 0.01 linecolor rgb ink(c), \
+         for [c = 1:(lone ? curves : 0)] data index block(c, 0) using 1:3:(0):($4 - $3) with vectors \
+            nohead linewidth 1.5 linecolor rgb ink(c), \
          for [once = 1:hover] data index block(curves + 1, 0) using 1:2:(strcol(3)) with labels font ",0.1"
 }
 set margins -1, -1, -1, -1

@@ -61,6 +61,9 @@ holds() {
     return 1
 }
 
+# made FILTER: results that tests/systems.jq makes up.
+made() { jq -nc -L "$ROOT/tests" "include \"systems\"; $1"; }
+
 # contains TEXT PART, and lacks TEXT PART
 contains() {
     [[ $1 == *"$2"* ]] || { printf 'expected "%s" in:\n%s\n' "$2" "$1" && return 1; }

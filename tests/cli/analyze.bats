@@ -30,7 +30,7 @@ slowed() {
     grep -E '^8 +1\.001 +Pass' out
     run -1 grep ^1073741824 out
     nb compare "$RUN" out --format jsonl >back
-    holds back 'length == 8 and every(.ratio | near(1; 0.001))'
+    holds back 'records("comparison") | length == 8 and every(.ratio | near(1; 0.001))'
 }
 
 @test "other tools' units and sizes become ours" {
@@ -97,7 +97,7 @@ slowed() {
     ln -s a.jsonl runs/latest
     nb show "$RUN" --format csv >runs/a.csv
     nb compare runs "$RUN" --format jsonl >out
-    holds out 'every(.base_repeats == 1 and .verdict == "same")'
+    holds out 'records("comparison") | every(.base_repeats == 1 and .verdict == "same")'
     run -2 nb show runs/a.csv
     contains "$output" "give the .jsonl"
 }
@@ -105,10 +105,10 @@ slowed() {
 @test "the gate heeds its percentage, slack and misses" {
     slowed 1.2 >slow
     run -1 nb compare "$RUN" slow --fail-slower 10%
-    contains "$output" "1.2x the latency at every size"
+    contains "$output" "baseline 1.2x at 8 B"
     contains "$output" "launch-to-launch noise is unknown"
     contains "$output" "slower: pingpong at 8 B, 1.20 us against 1.00 us (2 ranks, inter-node)"
-    contains "$(slowed 40 | nb compare "$RUN" -)" "1/40 of the bandwidth"
+    contains "$(slowed 40 | nb compare "$RUN" -)" "40 times as fast"
     nb compare "$RUN" slow --fail-slower 30%
     run -1 nb compare "$RUN" slow --fail-slower 10% --slack 10us --allow-misses 1
     nb compare "$RUN" slow --fail-slower 10% --slack 10us --allow-misses 2
@@ -191,7 +191,8 @@ slowed() {
     printf '# OSU MPI Multiple Bandwidth / Message Rate Test v5.8\n# [ pairs: %d ]\n# Size MB/s Messages/s\n8 %s %s\n' \
         1 8.00 1000000.00 2 16.00 2000000.00 | split -l 4 - log
     run -0 nb compare logaa logab
-    contains "$output" "has the same time"
+    contains "$output" "which is faster, by time"
+    contains "$output" "logab is 2 times as fast as logaa in message rate"
 }
 
 @test "check tells met, missed and not measured apart" {

@@ -102,7 +102,7 @@ busy() {
         "$RUN" >flood
     run -0 "$NETBENCH" compare a=flood b=flood
     contains "$output" "9.98 GB/s"
-    contains "$output" "the same bandwidth"
+    contains "$output" "same at 4 MiB"
 }
 
 @test "failed and killed results close the gate, also of a kind that the baseline lacks" {

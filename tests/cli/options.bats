@@ -22,7 +22,7 @@ load ../timeline
     text_of() { xmllint --html --xpath "string(//$1)" out.html 2>/dev/null; }
     local title='Rack <b>7</b> & "spares"' file=$FIXTURES/released/congestion.jsonl
     "$NETBENCH" report "$file" -o out.html
-    [ "$(text_of h1)" = "MPI network performance" ]
+    contains "$(text_of h1)" "Congestion of "
     "$NETBENCH" report "$file" --title "$title" -o out.html
     [ "$(text_of h1)" = "$title" ]
     [ "$(text_of title)" = "$title" ]

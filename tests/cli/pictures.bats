@@ -105,14 +105,60 @@ by_hand() { gnuplot -c "$ROOT/scripts/$1.gp" "$3" "$2"; }
     contains "$output" "missing is empty, or cannot be read"
 }
 
-@test "a panel's title has what its curves share, and no two of them have one colour" {
+@test "a panel's title has what its curves share, and each system keeps its colour" {
     sed s/inter-node/intra-node/ "$RUN" >near
     run -0 nb plot a="$RUN" b=near --kernel pingpong
     contains "$output" "pingpong, 2 ranks"
     contains "$output" "b, intra-node"
     grep -v pingpong "$RUN" >rest
     nb plot a="$RUN" {b,c,d,e,f,g}=rest h=near --kernel pingpong -o eighth.svg
-    grep -q 'rgb(213, *94, *0)' eighth.svg
+    grep -q 'rgb(106, *61, *154)' eighth.svg
+    run -1 grep -q 'rgb(213, *94, *0)' eighth.svg
+    contains "$(words_of eighth.svg)" "No such figures for b, c, d, e, f, g."
+}
+
+# areas FILE: the width and height of each plotting area in an SVG, from the two lines of its frame.
+areas() {
+    grep -oE "d='M[0-9.]+,[0-9.]+ L[0-9.]+,[0-9.]+ L[0-9.]+,[0-9.]+ M[0-9.]+,[0-9.]+ M[0-9., ]+'" "$1" |
+        tr -c '0-9.\n' ' ' | awk '{ print int($5 - $3), int($4 - $2) }'
+}
+
+@test "every panel keeps half of its width and height for its curves, from 1 to 24 of them" {
+    local count name=a-cluster-with-a-long-name_OpenMPI-4.1.6
+    for count in {1..24}; do
+        made "range($count) as \$n | launch(\"$name-\(\$n)\"; sizes(0; 3) |
+            measured(\"k$count\"; 2 + \$n; pow(.; 7); 1e-6 * (1 + \$n) * .))" >"$count.jsonl"
+    done
+    nb plot {1..24}.jsonl -o all.svg 2>/dev/null
+    areas all.svg >sizes
+    [ "$(wc -l <sizes)" -ge 48 ]
+    # A panel is 520 wide, and 370 high without its key.
+    awk '$1 < 260 || $2 < 185 { print; exit 1 }' sizes
+    for count in 1 6 7 24; do
+        nb show "$count.jsonl" --format csv >curves.csv
+        gnuplot -e "kernel='k$count'" -c "$ROOT/scripts/latency.gp" hand.svg curves.csv
+        areas hand.svg | awk '$1 >= 360 && $2 >= 230 { fine = 1 } END { exit !fine }'
+        lacks "$(words_of hand.svg)" "e+"
+    done
+}
+
+@test "a title, a linear axis, messages a second, bus bandwidth and a size for scaling" {
+    made 'launch("a"; suite(1e-6; 1e10; 4, 16))' >a
+    shows "$LABEL" "10 GB/s" "5 GB/s" -- nb plot a --kernel bandwidth --linear --title "$LABEL" -o
+    lacks "$(words_of out.svg)" MB/s
+    contains "$(nb plot a --kernel msgrate)" "10 Mmsg/s"
+    # 2 (P - 1) / P of 1 MiB in 4 x 105.9 us is 4.64 GB/s.
+    nb plot a --where 'allreduce@1M ranks=16' --kind bus -o bus.svg
+    contains "$(words_of bus.svg | xargs)" "4 GB/s 5 GB/s 6 GB/s 1 MiB"
+    run -0 nb plot a --kernel allreduce --kind scaling --size 64K
+    contains "$output" "allreduce, 64 KiB"
+    run -2 nb plot a --kind scaling --kernel allreduce --size 3
+}
+
+@test "a bandwidth curve marks its half-rate size and its cliff" {
+    made 'launch("a"; sizes(0; 22) | measured("bandwidth"; 2; .; 1e-6 + . / 4.096e9)),
+        launch("b"; sizes(0; 22) | measured("bandwidth"; 2; .; (1e-6 + . / 4e9) * (if . == 16384 then 6 else 1 end)))' >both
+    shows "a (half rate at 4 KiB)" "falls 5x at 16 KiB" "a cross a cliff" -- nb plot both -o
 }
 
 @test "a script that is given JSON Lines asks for the CSV" {

@@ -132,7 +132,7 @@ csv_has() {
     # The release too warned that skipped cases are not compared.
     grep -v '"skipped"' suite.jsonl >measured.jsonl
     quietly 0 compare {a,b}=measured.jsonl --format jsonl --fail-slower 1%
-    holds out 'length == 7 and every(.ratio == 1 and .verdict == "same")'
+    holds out 'records("comparison") | length == 7 and every(.ratio == 1 and .verdict == "same")'
 }
 
 @test "timeline merges the trace, and predict prices the profile" {

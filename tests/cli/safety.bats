@@ -64,7 +64,7 @@ SCAN=$ROOT/results/examples/simulated-scan.jsonl
     grep -q ', partial' out.svg
     cat dead.jsonl "$RUN" >both.jsonl
     "$NETBENCH" compare "$RUN" both.jsonl --format jsonl >out.jsonl
-    holds out.jsonl 'every(.ratio == 1 and .repeats == 1)'
+    holds out.jsonl 'records("comparison") | every(.ratio == 1 and .repeats == 1)'
 }
 
 @test "a run that waits beside its file is mentioned" {

@@ -222,7 +222,7 @@ static double distance_of(const struct search *search, const struct candidate *o
 }
 
 /* The way of taking the figure that most systems share, and of those the one at the largest scale.
- */
+ * The plan's own kernel counts double, so that a few systems do not bring in its stand-in. */
 static const struct candidate *choose_basis(const struct search *search)
 {
     const uint64_t reach = reach_of(search);
@@ -230,7 +230,8 @@ static const struct candidate *choose_basis(const struct search *search)
     size_t most = 0;
     for (const struct candidate *one = search->candidates; one < search->candidates + search->count;
          one++) {
-        const size_t sharers = count_sharers(search, one);
+        size_t sharers = count_sharers(search, one);
+        sharers *= one->kernel == 0 && sharers > 1 ? 2 : 1;
         if (!best || sharers > most ||
             (sharers == most &&
              distance_of(search, one, reach) < distance_of(search, best, reach))) {
@@ -358,11 +359,12 @@ struct headlines find_headlines(struct results *results, double threshold)
     headlines.rows = arena_array(&results->arena, results->system_count, sizeof *headlines.rows);
     for (const struct system *system = results->systems;
          system < results->systems + results->system_count; system++) {
-        if (!system->series_count)
+        const struct run *run = next_run(results, system, &cases_kind, NULL);
+        if (!run)
             continue;
         struct headline_row *row = &headlines.rows[headlines.count++];
         row->system = system;
-        row->simulated = results->runs[system->series->points->repeats[0]->run].record.simulated;
+        row->simulated = run->record.simulated;
         for (const struct series *series = system->series;
              series < system->series + system->series_count; series++)
             for (size_t i = 0; i < series->count; i++)

@@ -46,12 +46,18 @@ static struct long_text name_of(const struct system *system)
     return text_of("%s%s", end > name ? "..." : "", end);
 }
 
+/* Even if --kernel or --where left it none. */
+static bool has_cases(const struct results *results, size_t system)
+{
+    return next_run(results, &results->systems[system], &cases_kind, NULL) != NULL;
+}
+
 /* Systems that are only a scan use up no colour. */
 static size_t colour_of(const struct results *results, size_t system)
 {
     size_t colour = 0;
     for (size_t i = 0; i < system; i++)
-        colour += results->systems[i].series_count > 0;
+        colour += has_cases(results, i);
     return colour;
 }
 
@@ -306,7 +312,7 @@ static const char *note_lacking(const struct dealer *dealer, const struct drafts
         const struct system *system = &results->systems[s];
         while (next < drafts->count && drafts->items[next].curve.system < s)
             next++;
-        if (!system->series_count || (is_ratio && system == dealer->request.comparisons->base) ||
+        if (!has_cases(results, s) || (is_ratio && system == dealer->request.comparisons->base) ||
             (next < drafts->count && drafts->items[next].curve.system == s))
             continue;
         if (*names.text && strlen(names.text) + strlen(name_of(system).text) > ROOM)
@@ -403,7 +409,7 @@ void add_panels(struct results *results, struct chart_list *request)
     struct dealer dealer = {
         {results, .with_asides = request->kernel_count > 0, .sizes = request->sizes}, request};
     for (size_t i = 0; i < results->system_count; i++)
-        dealer.system_count += results->systems[i].series_count > 0;
+        dealer.system_count += has_cases(results, i);
     if (request->wanted[PANEL_RATIO])
         dealer.request.comparison_count =
             compare_kind(results, &cases_kind, DEFAULT_THRESHOLD, &dealer.request.comparisons);

@@ -122,7 +122,8 @@ static void write_key(const struct layout *layout)
         write_row(layout, "every", ceil((double)curve->count / MAX_MARKERS), 0, "-");
     }
     write_row(layout, "key", type_for(longest_key(panel), KEY_ROOM), layout->lone, "-");
-    for (size_t i = 0, row = rows; i < LENGTH(panel->notes); i++)
+    for (size_t i = 0, row = rows; i < (layout->device == DEVICE_TEXT ? 1 : LENGTH(panel->notes));
+         i++)
         if (panel->notes[i])
             write_row(layout, "note", type_for(letters_of(panel->notes[i]), KEY_ROOM + 8),
                       (double)row++, panel->notes[i]);

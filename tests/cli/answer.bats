@@ -1,0 +1,133 @@
+#!/usr/bin/env bats
+# The answer that compare ends with and the report begins with, and what a run has noticed.
+# shellcheck disable=SC2016 # jq's variables
+load ../helpers
+
+nb() { "$OUT/netbench-analyze" "$@"; }
+# answer ARGUMENT...: on one line.
+answer() { nb compare --brief "$@" 2>/dev/null | tr -s ' \n' ' '; }
+headlines() { nb compare --format jsonl "$@" 2>/dev/null | grep '"headline"' >out; }
+
+@test "the answer names who leads at each end, the widest gap and the crossing" {
+    made 'launch("low"; suite(1e-6; 2e9; 4, 16)), launch("wide"; suite(3e-6; 1e10; 4, 16, 64))' >both
+    text=$(answer both)
+    contains "$text" "For small messages, low is 3 times as fast as wide in latency at 8 B (1.00 us against 3.00 us)."
+    contains "$text" "For large messages, wide is 5 times as fast as low in peak bandwidth (9.98 GB/s against 2.00 GB/s)."
+    contains "$text" "The gap is widest in bandwidth at 4 MiB on 2 ranks (wide is 5 times as fast)"
+    contains "$text" "Their curves cross in 13 of 15 series"
+    contains "$text" "in pingpong on 2 ranks, where low leads at 4 KiB and wide at 8 KiB."
+    contains "$text" "ranks 2 2 16 16 16 16 16 placement inter-node"
+    contains "$text" "rests on one run"
+    nb compare both --brief >brief 2>/dev/null
+    nb compare both 2>/dev/null | tail -n "$(wc -l <brief)" | cmp - brief
+    [ "$(wc -l <brief)" -le 22 ]
+    headlines both
+    holds out 'length == 2 and (.[] | select(.system == "low") | .placement == "inter-node" and
+        (.latency | near(1.004e-6; 1e-6)) and (.peak_rate | near(2e9; 0.001)) and
+        (.message_rate | near(8 / 0.254e-6; 1e-6)) and (.figures[3] | .kernel == "allreduce" and .ranks == 16))'
+    contains "$(nb compare both --brief --format csv 2>/dev/null)" "latency,1.004e-06,pingpong,8,2,2,inter-node"
+}
+
+@test "the empty message decides nothing" {
+    made 'def curve($empty; $rest): measured("msgrate"; 8; 0; $empty) + {message_rate: (4 / $empty)},
+            (sizes(0; 4) | measured("msgrate"; 8; .; $rest) + {message_rate: (4 / $rest)});
+        launch("a"; curve(1e-9; 2e-6)), launch("b"; curve(1e-6; 1e-6))' >both
+    text=$(answer both)
+    contains "$text" "b is 2 times as fast as a in message rate at 8 B on 8 ranks (4.00 Mmsg/s against 2.00 Mmsg/s)"
+    lacks "$text" " 0 B"
+    contains "$text" "never cross"
+    contains "$(nb show both)" "2.00 million a second at 8 B"
+}
+
+@test "a gain in the middle of a curve is told, and scales are listed from the smallest" {
+    made 'def curve($gain): (16384, 128, 2048) as $ranks | sizes(0; 20) |
+            measured("bcast"; $ranks; .; if . == 16384 then 1e-4 / $gain else 1e-4 end);
+        launch("a"; curve(1)), launch("b"; curve(6.6))' >both
+    run -0 nb compare both
+    contains "$output" "b 6.6x at 16 KiB"
+    [ "$(grep -oE 'bcast, [0-9]+' <<<"$output" | tr -dc '0-9 ' | xargs)" = "128 2048 16384 128 2048 16384" ]
+    contains "$(answer both)" "widest in bcast at 16 KiB"
+}
+
+@test "many systems are ranked whatever their order, and near ones share a place" {
+    for system in c:3 a:1 d:4 b:1.01; do
+        made "launch(\"${system%:*}\"; suite(${system#*:}e-6; 1e10 / ${system#*:}; 8))" >"${system%:*}"
+    done
+    headlines c a d b
+    holds out 'map([.system, .place]) == [["a", 1], ["b", 1], ["c", 3], ["d", 4]]'
+    [ "$(answer c a d b)" = "$(answer a b c d)" ]
+    contains "$(answer d c b a)" "a and b are level in latency at 8 B (1.00 us against 1.01 us); the slowest of 4, d, has 4.00 us"
+}
+
+@test "shared memory, another scale, or failed or partial data never wins" {
+    made 'launch("net"; suite(2e-6; 1e9; 8)), launch("slow"; suite(4e-6; 1e8; 8))' >sound
+    made 'launch("x"; suite(1e-6; 1e10; 8))' >fast
+    for flaw in '.placement = "intra-node"|measured within one host' \
+        '(select(.kernel == "pingpong" and .bytes == 8).status = "failed")|x has 1 failed case' \
+        '.partial = true|rests on one run'; do
+        jq -c "if .kernel then ${flaw%|*} else . end" fast >flawed
+        headlines sound flawed
+        holds out 'map([.system, .place]) == [["net", 1], ["slow", 2], ["x", null]]'
+        contains "$(answer sound flawed)" "${flaw#*|}"
+        contains "$(answer sound flawed)" "net is 2 times as fast as slow in latency"
+    done
+    made 'launch("x"; suite(3e-6; 5e8; 2))' >small
+    text=$(answer sound small)
+    contains "$text" "~ x: 2 ranks"
+    contains "$text" "Ranked by the geometric mean of latency, peak bandwidth."
+    { cat fast && sed 's/inter-node/intra-node/; s/e-06/e-08/g' fast; } >mixed
+    headlines sound mixed
+    holds out '.[0] | .system == "x" and .placement == "inter-node" and (.latency | near(1e-6; 0.01))'
+}
+
+@test "repeats that overlap give no winner" {
+    made '(["a", 1], ["a", 1.5], ["b", 1.2], ["b", 1.7]) as [$name, $slow] |
+        launch($name; measured("pingpong"; 2; 8; $slow * 1e-6))' >noisy
+    contains "$(answer noisy)" "a is not clearly faster than b in latency"
+}
+
+@test "a run ends with its cliff and its slow collective, and stars only what is doubtful" {
+    made 'launch("a"; (sizes(10; 20) | measured("bandwidth"; 2; .; . / (if . > 8192 then 1e9 else 6e9 end))),
+        (["reduce", 1], ["bcast", 1], ["allreduce", 5]) as [$kernel, $cost] | sizes(3; 5) |
+        measured($kernel; 8; .; 1e-5 * (if . == 16 then $cost else 1 end)))' >odd
+    run -0 nb show odd
+    contains "$output" "bandwidth falls 6 times from 8 to 16 KiB (2 ranks"
+    contains "$output" "allreduce takes 2.5 times as long as reduce then bcast at 16 B (8 ranks)"
+    jq -c 'if .time then .time.high *= 5 | .time.low /= 5 else . end' odd >noisy
+    made 'launch("a"; suite(1e-6; 1e10; 8))' >smooth
+    lacks "$(nb show noisy smooth)" Noticed
+    made '([1, 1.1], [2, 1.4], [4, null]) as [$bytes, $high] | measured("pingpong"; 2; $bytes; 1) |
+        .stopped = "time" | .time.high = $high | .time.low = ([$high, 1] | min)' | nb show - >table
+    [ "$(grep -E '^ +[0-9] B .* \* ' table | awk '{ print $1 }' | xargs)" = "2 4" ]
+}
+
+@test "a page names ranges, folds its warnings, and gives the set-up of every run" {
+    made '("one", "two") as $cpu | launch("a"; suite(1e-6; 1e10; 4)) |
+        if .label then .cpu = $cpu | .warnings = [range(5) | "the clock of rank \(.) is coarse"] else . end' >a
+    nb report a -o a.html 2>/dev/null
+    page=$(<a.html)
+    contains "$page" ">range<"
+    lacks "$page" ">95% interval<"
+    contains "$page" "one (1 of 2 runs)"
+    contains "$page" "two (1 of 2 runs)"
+    contains "$page" "a: the clock of rank 0 is coarse <b>and 9 more like it"
+    contains "$page" "<h1>MPI performance of a</h1>"
+    run -1 grep -E '[0-9>] ?us\b' a.html
+    lacks "$page" "left out"
+}
+
+@test "a page says what it left out to stay small" {
+    made 'range(14) as $n | launch("s\($n)"; sizes(1; 4) as $ranks | range(1; 91) | measured("bcast"; $ranks; .; 1e-6))' >big
+    nb report big -o big.html
+    contains "$(<big.html)" "left out: the tables of cases, since there are more than 5000; the curves at all scales but one"
+    lacks "$(<big.html)" "All figures of"
+}
+
+@test "a prediction starts with the soonest system, in a page too" {
+    made 'launch("slow"; suite(2e-5; 1e8; 4)), launch("fast"; suite(1e-6; 1e10; 4))' >both
+    contains "$(nb predict "$FIXTURES/profile.jsonl" both 2>/dev/null | head -3)" "solver would end soonest on fast in"
+    nb report "$FIXTURES/profile.jsonl" both --profiled-on slow -o page.html 2>/dev/null
+    contains "$(sed '/<h2>/q' page.html)" "against 10.0 s on slow, and 10.0 s as profiled"
+    run -2 nb report "$FIXTURES/profile.jsonl" both --profiled-on slov -o page.html
+    contains "$output" "did you mean slow?"
+}
