@@ -155,6 +155,12 @@ areas() {
     run -2 nb plot a --kind scaling --kernel allreduce --size 3
 }
 
+@test "a kernel's first panel has every system, whatever else one of them measured" {
+    made 'launch("a"; suite(1e-6; 1e10; 4, 8, 16, 64)), launch("b"; suite(2e-6; 1e10; 4, 8, 16))' >both
+    [ "$(nb plot both --kernel bcast --kind time | grep -oE 'bcast, [0-9]+' | xargs)" = \
+        "bcast, 16 bcast, 64 bcast, 8 bcast, 4" ]
+}
+
 @test "a bandwidth curve marks its half-rate size and its cliff" {
     made 'launch("a"; sizes(0; 22) | measured("bandwidth"; 2; .; 1e-6 + . / 4.096e9)),
         launch("b"; sizes(0; 22) | measured("bandwidth"; 2; .; (1e-6 + . / 4e9) * (if . == 16384 then 6 else 1 end)))' >both

@@ -283,11 +283,11 @@ enum doubt {
     HOSTS_UNKNOWN,
     ONE_RUN,
     NO_NETWORK,
+    UNFINISHED,
     UNLIKE_RANKS,
     UNLIKE,
     SIMULATED,
     UNLIKE_PLACEMENT,
-    UNFINISHED,
     FAILED
 };
 

@@ -86,6 +86,9 @@ void sort_out_repeats(struct results *results);
 /* panels.c: in the order of their kinds. Each chart's subject is a struct panel. */
 void add_panels(struct results *results, struct chart_list *request);
 
+/* As the table of facts has them, which starts with latency and bandwidth. */
+int kernel_order(const char *a, const char *b);
+
 /* wire.c: a sentence or a record, if the system has rates of both MPI and the wire below it. */
 void write_wire_share(FILE *out, struct output_style style, const struct system *system);
 

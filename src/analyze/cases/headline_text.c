@@ -229,7 +229,7 @@ static void write_page_table(FILE *out, const struct headlines *headlines)
 static struct long_text legend_of(const struct headlines *headlines)
 {
     size_t shown = 0, ranked = 0;
-    bool unlike = false, unranked = false;
+    bool unlike = false, unranked = false, by_nodes = false;
     struct long_text names = {""}, text = {""};
     for (size_t i = 0; i < headlines->column_count; i++) {
         const struct column *column = &headlines->columns[i];
@@ -241,12 +241,16 @@ static struct long_text legend_of(const struct headlines *headlines)
         for (const struct headline_row *row = headlines->rows;
              row < headlines->rows + headlines->count; row++) {
             unlike = unlike || (row->cells[i].reading.value > 0 && !row->cells[i].is_like);
+            by_nodes = by_nodes ||
+                       (column->ranks && row->place && i >= MESSAGE_RATE &&
+                        row->cells[i].series->first->ranks != column->basis.series->first->ranks);
             unranked = unranked || !row->place;
         }
     }
     if (ranked)
-        long_text_add(&text, "", "Ranked by %s%s.", ranked > 1 ? "the geometric mean of " : "",
-                      ranked == shown && ranked > 1 ? "these figures" : names.text);
+        long_text_add(&text, "", "Ranked by %s%s%s.", ranked > 1 ? "the geometric mean of " : "",
+                      ranked == shown && ranked > 1 ? "these figures" : names.text,
+                      by_nodes ? ", on as many nodes but not as many ranks" : "");
     if (unranked && headlines->count > 1)
         long_text_add(
             &text, " ", "%s",

@@ -28,8 +28,8 @@ static bool same_parameter(const struct case_record *a, const struct case_record
 /* A library or a variable by which unlike runs were parted is no part of the work. */
 static bool has_work_of(const struct case_record *a, const struct case_record *b)
 {
-    for (const struct named_text *one = b->parameters; one < b->parameters + b->parameter_count;
-         one++)
+    for (const struct named_text *one = b->parameters;
+         one && one < b->parameters + b->parameter_count; one++)
         if (!isupper((unsigned char)*one->name) && strcmp(one->name, "library") != 0 &&
             !same_parameter(a, b, one->name))
             return false;

@@ -14,6 +14,7 @@ struct dealer {
     struct chart_list *list;
     size_t system_count; /* of those with cases */
     enum quantity quantity;
+    size_t first;        /* the place in the list of the first panel of this kernel and kind */
     const char *lacking; /* the note on systems that have no such curve, or NULL */
 };
 
@@ -181,6 +182,8 @@ static void deal(const struct dealer *dealer, const struct draft *drafts, size_t
     panel.peer_count = count;
     const bool one_colour =
         dealer->system_count > 1 && drafts->curve.system == drafts[count - 1].curve.system;
+    const bool is_detail = list->count > dealer->first;
+    const char *heading = panel.heading;
     const size_t parts = (count - 1) / (one_colour ? FEW : CURVE_LIMIT) + 1;
     for (size_t part = 0; part < parts; part++) {
         const size_t first = part * count / parts;
@@ -188,11 +191,15 @@ static void deal(const struct dealer *dealer, const struct draft *drafts, size_t
             results_warn(results, "only the first %d panels are drawn", PANEL_LIMIT);
             return;
         }
+        if (parts > 1)
+            panel.heading =
+                arena_format(&results->arena, "%s (%zu of %zu)", heading, part + 1, parts);
         panel.curves = panel.peers + first;
         panel.curve_count = (part + 1) * count / parts - first;
         panel.notes[1] = landmarks_of(&panel);
         struct chart chart =
             panel_chart(&results->arena, arena_copy(&results->arena, &panel, sizeof panel));
+        chart.is_detail = is_detail;
         tag_chart(dealer, &chart, drafts + first);
         APPEND(list->charts, list->count, chart);
     }
@@ -247,6 +254,19 @@ static size_t count_groups(const struct drafts *drafts,
     return count;
 }
 
+/* Of drafts that are sorted by facet: the first facet that has the most systems. */
+static struct drafts fullest_facet(const struct drafts *drafts)
+{
+    struct drafts best = {drafts->items};
+    for (size_t first = 0; first < drafts->count; first = group_end(drafts, first, facet_order)) {
+        const struct drafts facet = {drafts->items + first,
+                                     group_end(drafts, first, facet_order) - first};
+        best =
+            count_groups(&facet, system_order) > count_groups(&best, system_order) ? facet : best;
+    }
+    return best;
+}
+
 /* One curve a system, as near as it has one to the largest scale that they all reach. */
 static void deal_nearest(const struct dealer *dealer, const struct drafts *drafts)
 {
@@ -271,32 +291,39 @@ static void deal_nearest(const struct dealer *dealer, const struct drafts *draft
     free(nearest.items);
 }
 
-/* A few curves share a panel. More get a panel for each scale, or size, that the systems share.
- * If they share few, each system gets its own, after one that has them side by side. */
+/* A few curves share a panel. More get a panel for each scale, or size, that the systems share; if
+ * they share few, each system gets its own. The first panel has as many systems as can be. */
 static void deal_all(const struct dealer *dealer, struct drafts *drafts)
 {
+    const struct chart_list *list = dealer->list;
     const enum chart_kind kind = dealer->request.kind;
     const bool against_size = kind != PANEL_SCALING && kind != PANEL_TAIL;
     qsort(drafts->items, drafts->count, sizeof *drafts->items, by_facet);
-    const size_t facets = count_groups(drafts, facet_order);
+    const bool shared = 3 * count_groups(drafts, facet_order) <= 2 * drafts->count;
+    const struct drafts fullest = fullest_facet(drafts);
+    const size_t together = count_groups(&fullest, system_order);
     qsort(drafts->items, drafts->count, sizeof *drafts->items, by_system);
     const size_t systems = count_groups(drafts, system_order);
-    const bool shared = 3 * facets <= 2 * drafts->count;
     if (drafts->count <= FEW || drafts->count == systems) {
         deal(dealer, drafts->items, drafts->count);
         return;
     }
-    const bool thins = against_size && dealer->list->max_cases &&
-                       dealer->request.results->case_count > dealer->list->max_cases;
+    const bool thins =
+        against_size && list->max_cases && dealer->request.results->case_count > list->max_cases;
+    const bool by_nearest =
+        thins || (against_size && systems > 1 && (!shared || together < systems));
     dealer->list->is_thinned |= thins;
-    if (thins || (against_size && systems > 1 && (!shared || facets > systems * 2) &&
-                  drafts->count < facets * systems * 3 / 4))
+    if (by_nearest)
         deal_nearest(dealer, drafts);
     if (shared)
         qsort(drafts->items, drafts->count, sizeof *drafts->items, by_facet);
+    const struct draft *dealt = shared && !by_nearest ? fullest.items : NULL;
+    if (dealt)
+        deal(dealer, dealt, fullest.count);
     for (size_t first = 0, end = 0; first < drafts->count && !thins; first = end) {
         end = group_end(drafts, first, shared ? facet_order : system_order);
-        deal(dealer, drafts->items + first, end - first);
+        if (drafts->items + first != dealt)
+            deal(dealer, drafts->items + first, end - first);
     }
 }
 
@@ -326,12 +353,15 @@ static const char *note_lacking(const struct dealer *dealer, const struct drafts
                        : NULL;
 }
 
-/* As the table of facts has them, which starts with latency and bandwidth. */
-static int by_kernel(const void *left, const void *right)
+int kernel_order(const char *a, const char *b)
 {
-    const char *a = (*(const struct case_record *const *)left)->kernel,
-               *b = (*(const struct case_record *const *)right)->kernel;
     return facts_of(a) != facts_of(b) ? ORDER_OF(facts_of(a), facts_of(b)) : strcmp(a, b);
+}
+
+static int by_kernel(const void *a, const void *b)
+{
+    return kernel_order((*(const struct case_record *const *)a)->kernel,
+                        (*(const struct case_record *const *)b)->kernel);
 }
 
 static size_t list_kernels(const struct results *results, const struct case_record **kernels)
@@ -387,6 +417,7 @@ static void add_kernel(struct dealer *dealer, const struct case_record *series,
         return;
     struct drafts drafts = draft_curves(&dealer->request);
     if (drafts.items) {
+        dealer->first = dealer->list->count;
         dealer->quantity = drafts.quantity;
         dealer->lacking = note_lacking(dealer, &drafts);
         deal_all(dealer, &drafts);

@@ -74,12 +74,8 @@ static bool write_group(FILE *out, const struct chart *charts, size_t count, str
     enum { MANY = 10 };
     struct chart *parts[2] = {NULL, NULL};
     size_t counts[2] = {0, 0};
-    const struct chart *lead = charts;
     for (const struct chart *chart = charts; chart < charts + count; chart++) {
-        lead = strcmp(chart->kernel, lead->kernel) != 0 || kind_of(chart) != kind_of(lead) ? chart
-                                                                                           : lead;
-        const bool folded = count > MANY && ((const struct panel *)chart->subject)->peers !=
-                                                ((const struct panel *)lead->subject)->peers;
+        const bool folded = count > MANY && chart->is_detail;
         APPEND(parts[folded], counts[folded], *chart);
     }
     bool fine = write_page_charts(out, parts[0], counts[0], error);
@@ -133,6 +129,14 @@ static void open_series_part(FILE *out, const struct series *series)
     fputc('>', out);
 }
 
+static int by_kernel_and_scale(const void *left, const void *right)
+{
+    const struct series *a = left, *b = right;
+    int order = kernel_order(a->first->kernel, b->first->kernel);
+    order = order ? order : ORDER_OF(a->first->job_ranks, b->first->job_ranks);
+    return order ? order : series_order(a->first, b->first);
+}
+
 void write_case_figures(FILE *out, struct results *results)
 {
     fputs(results->case_count ? "<h2>Models and tables</h2>\n" : "", out);
@@ -144,8 +148,11 @@ void write_case_figures(FILE *out, struct results *results)
         write_between(out, "<summary>All figures of ", system->name, "</summary>");
         write_fits(out, (struct output_style){.markup = MARKUP_HTML}, system);
         fputs("<div class=\"tables\">\n", out);
-        for (const struct series *series = system->series;
-             series < system->series + system->series_count; series++) {
+        struct series *sorted =
+            arena_copy(&results->arena, system->series, system->series_count * sizeof *sorted);
+        qsort(sorted, system->series_count, sizeof *sorted, by_kernel_and_scale);
+        for (const struct series *series = sorted; series < sorted + system->series_count;
+             series++) {
             struct case_record *cases = typical_cases(series);
             open_series_part(out, series);
             if (cases)

@@ -28,7 +28,7 @@ static const struct option_spec options[] = {
 
 /* What keeps a page under 5 MB. The weights are in bytes: a chart's frame, a case's rows in the
  * tables, a series' row in a comparison, and a run's own tables. */
-enum { PAGE_ROOM = 4500000, MAX_TABLED_CASES = 5000, MAX_TABLED_RUNS = 12 };
+enum { PAGE_ROOM = 4800000, MAX_TABLED_CASES = 5000, MAX_TABLED_RUNS = 12 };
 enum { FRAME_WEIGHT = 14000, CASE_WEIGHT = 400, SERIES_WEIGHT = 250, RUN_WEIGHT = 130000 };
 
 struct page {
@@ -136,19 +136,36 @@ static struct chart_list charts_of(struct page *page, const struct record_kind *
     memset(list.wanted, true, sizeof list.wanted);
     if (kind->add_charts)
         kind->add_charts(page->results, &list);
+    bool *fits = arena_array(&page->results->arena, list.count, sizeof *fits);
+    for (int details = 0; details < 2; details++)
+        for (size_t i = 0; i < list.count; i++)
+            if (list.charts[i].is_detail == details &&
+                list.charts[i].weight + FRAME_WEIGHT <= page->room) {
+                page->room -= list.charts[i].weight + FRAME_WEIGHT;
+                fits[i] = true;
+            }
     size_t kept = 0;
     for (size_t i = 0; i < list.count; i++)
-        if (list.charts[i].weight + FRAME_WEIGHT <= page->room) {
-            page->room -= list.charts[i].weight + FRAME_WEIGHT;
+        if (fits[i])
             list.charts[kept++] = list.charts[i];
-        }
     page->charts_left_out += list.count - kept;
     page->is_thinned |= list.is_thinned;
     list.count = kept;
     return list;
 }
 
-/* That of the first figure of large messages that counts, or else the first chart. */
+static bool shows(const struct chart *chart, const struct headlines *headlines,
+                  const struct column *column)
+{
+    bool has_leader = false;
+    for (size_t i = 0; i < chart->system_count; i++)
+        has_leader = has_leader ||
+                     &headlines->results->systems[chart->systems[i]] == headlines->rows->system;
+    return has_leader && ((const struct panel *)chart->subject)->quantity == column->quantity &&
+           !strcmp(chart->kernel, column->basis.series->first->kernel);
+}
+
+/* The leader's, of the first figure of large messages that counts; or else the first chart. */
 static const struct chart *lead_chart(const struct headlines *headlines,
                                       const struct chart_list *curves)
 {
@@ -156,8 +173,7 @@ static const struct chart *lead_chart(const struct headlines *headlines,
          column < headlines->columns + headlines->column_count; column++)
         for (size_t i = 0; i < curves->count && column->is_large && column->basis.series; i++)
             if ((headlines->count < 2 || column_counts(headlines, column)) &&
-                ((const struct panel *)curves->charts[i].subject)->quantity == column->quantity &&
-                !strcmp(curves->charts[i].kernel, column->basis.series->first->kernel))
+                shows(&curves->charts[i], headlines, column))
                 return &curves->charts[i];
     return curves->charts;
 }
@@ -165,9 +181,13 @@ static const struct chart *lead_chart(const struct headlines *headlines,
 /* A long table would push the sentences and their chart off the screen, so it follows them. */
 static bool write_top(const struct page *page, const struct chart_list *curves)
 {
-    enum { SHORT_TABLE = 4 };
+    enum { MAX_LINES = 8, NAME_LINE = 20 };
     const struct headlines headlines = find_headlines(page->results, DEFAULT_THRESHOLD);
-    if (headlines.count <= SHORT_TABLE)
+    size_t lines = 0;
+    for (size_t i = 0; i < headlines.count; i++)
+        lines += max_u64(2, 1 + strlen(headlines.rows[i].system->name) / NAME_LINE);
+    fputs("<div class=\"top\">", page->top);
+    if (lines <= MAX_LINES)
         write_headline_table(page->top, MARKUP_HTML, &headlines);
     fputs("<div class=\"answer\"><div>\n", page->top);
     write_answer(page->top, MARKUP_HTML, &headlines);
@@ -177,8 +197,9 @@ static bool write_top(const struct page *page, const struct chart_list *curves)
     const bool fine = write_page_charts(page->top, lead_chart(&headlines, curves),
                                         curves->count > 0, page->error);
     fputs("</div>\n", page->top);
-    if (headlines.count > SHORT_TABLE)
+    if (lines > MAX_LINES)
         write_headline_table(page->top, MARKUP_HTML, &headlines);
+    fputs("</div>\n", page->top);
     return fine;
 }
 

@@ -26,6 +26,7 @@ struct chart {
     const size_t *systems; /* for a page's filter: whose it is, or whose each plot is in turn */
     size_t system_count;
     const char *kernel, *const *scales; /* for the same filter; the second has one a system */
+    bool is_detail; /* it only adds to an earlier chart, so a page folds or drops it first */
 };
 
 /* One field of a chart's file, which the script reads back as `text`. */
