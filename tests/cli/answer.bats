@@ -80,6 +80,14 @@ headlines() { nb compare --format jsonl "$@" 2>/dev/null | grep '"headline"' >ou
     holds out '.[0] | .system == "x" and .placement == "inter-node" and (.latency | near(1e-6; 0.01))'
 }
 
+@test "kernels that give no headline figure still get an answer" {
+    made '(["a", 1], ["b", 3]) as [$name, $slow] | launch($name; measured("rdma-write-latency"; 2; 8; $slow * 1e-6))' >wire
+    contains "$(answer wire)" "widest in rdma-write-latency at 8 B on 2 ranks (a is 3 times as fast)"
+    contains "$(answer wire)" "rests on one run"
+    headlines wire
+    holds out 'length == 2 and every(.latency == null and .place == null)'
+}
+
 @test "repeats that overlap give no winner" {
     made '(["a", 1], ["a", 1.5], ["b", 1.2], ["b", 1.7]) as [$name, $slow] |
         launch($name; measured("pingpong"; 2; 8; $slow * 1e-6))' >noisy

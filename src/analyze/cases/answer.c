@@ -215,7 +215,7 @@ static void add_shape(struct overall_shape *all, const struct series_pair *pair)
     }
 }
 
-/* Parts of larger jobs count only where there is nothing else. */
+/* Parts of larger jobs, and kernels below MPI, count only where there is nothing else. */
 static struct overall_shape overall_shape_of(const struct results *results,
                                              const struct comparison *comparison)
 {
@@ -223,8 +223,8 @@ static struct overall_shape overall_shape_of(const struct results *results,
     for (int parts = 0; parts < 2 && !all.series; parts++)
         for (struct series_pair pair = {0}; next_pair(comparison, &pair);) {
             const struct compared *last = &pair.cases[pair.count - 1];
-            if ((parts || !(pair.base->job_ranks || pair.other->job_ranks)) &&
-                !kernel_has(pair.base->kernel, IS_BELOW_MPI) &&
+            if ((parts || !(pair.base->job_ranks || pair.other->job_ranks ||
+                            kernel_has(pair.base->kernel, IS_BELOW_MPI))) &&
                 are_alike(results, pair.base, pair.other) &&
                 !(fabs(last->base.moved_bytes - last->other.moved_bytes) >= 1))
                 add_shape(&all, &pair);
@@ -243,10 +243,10 @@ static void say_gaps(struct speaker *speaker)
     const struct long_text both = text_of("%s and %s", name_of(headlines->rows[0].system).text,
                                           name_of(headlines->rows[1].system).text);
     if (!shape->widest || !shape->narrowest) {
-        say(speaker,
-            all.series
-                ? text_of("No case that %s measured alike shows a clear difference", both.text).text
-                : "");
+        say(speaker, text_of(all.series ? "No case that %s measured alike shows a clear difference"
+                                        : "%s measured no series alike",
+                             both.text)
+                         .text);
         return;
     }
     struct long_text narrowest = {""};
@@ -390,4 +390,8 @@ void write_answer(FILE *out, enum markup markup, const struct headlines *headlin
     }
     if (caveat.row && (headlines->count > 1 || caveat.doubt > ONE_RUN))
         say(&speaker, describe_caveat(headlines, caveat).text);
+    else if (speaker.last.count &&
+             min_u64(speaker.last.rows->base.count, speaker.last.rows->other.count) < 2)
+        say(&speaker,
+            "This rests on one run, and launches differ: repeat it before trusting a small gap");
 }
