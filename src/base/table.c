@@ -14,6 +14,22 @@ void write_markup(FILE *out, const char *text)
     write_escaped(out, text, "&<>\"'", "&#%d;");
 }
 
+void write_between(FILE *out, const char *before, const char *text, const char *after)
+{
+    fputs(before, out);
+    write_markup(out, text);
+    fputs(after, out);
+}
+
+void write_attribute(FILE *out, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    fprintf(out, " %s=\"", name);
+    write_markup(out, value);
+    fputc('"', out);
+}
+
 void write_words(FILE *out, enum markup markup, const char *text)
 {
     if (markup == MARKUP_HTML)
@@ -195,7 +211,10 @@ static void write_block(const struct table_view *view, size_t first, size_t end)
             continue;
         int spaces = 0;
         fputs(view->markup == MARKUP_HTML ? "<tr>" : "", out);
-        for (size_t column = 0; column < end && cell_at(view, row, column);
+        const bool turns = view->markup == MARKUP_HTML && view->table->names_last;
+        if (turns && cell_at(view, row, end - 1))
+            write_cell(view, row, end - 1, &spaces);
+        for (size_t column = 0; column < end - turns && cell_at(view, row, column);
              column = column ? column + 1 : first)
             if (view->columns[column].is_shown || spans(view, row, column))
                 write_cell(view, row, column, &spaces);
