@@ -89,3 +89,19 @@ trend() {
     trend 1 scans
     holds out 'records("change") | map([.host, .metric, .since[:10], (.ratio | round)]) == [["n4", "send", "2026-02-05", 2]]'
 }
+
+@test "plot and report draw a history against time, and its label stays text" {
+    weekly "$STEP" "$UPGRADE" >runs
+    "$NETBENCH" plot '<i>=runs' --kind history -o out.svg
+    run -0 xmllint --xpath 'string(/)' out.svg
+    for text in '<i>: pingpong' 2026-01-01 'above 64 KiB' 'A cross marks'; do
+        contains "$output" "$text"
+    done
+    "$NETBENCH" report '<i>=runs' -o out.html
+    grep -q 'Since 2026-03-26' out.html
+    grep -q 'up to 1 KiB: 1.2[0-9]*x at 2026-04-23' out.html
+    run -1 grep -F -e '<i>:' -e '<new>' out.html
+    weekly 1 '.label = "system \($week)"' | head -60 >short
+    lacks "$("$NETBENCH" plot short)" Date
+    contains "$("$NETBENCH" plot runs --kernel pingpong)" Date
+}

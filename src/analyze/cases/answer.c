@@ -183,11 +183,11 @@ static struct long_text describe_place(const struct results *results, const stru
 static struct long_text describe_gap(const struct comparison *comparison,
                                      const struct compared *one)
 {
-    return is_clear(one)
-               ? text_of("%s is %s times as fast", name_of(faster_of(comparison, one)).text,
-                         format_factor(gap_of(one)).text)
-               : text_of("%s",
-                         one->verdict == VERDICT_SAME ? "they are level" : "no clear difference");
+    return one->verdict == VERDICT_SAME
+               ? text_of("they are level")
+               : text_of(is_clear(one) ? "%s is %s times as fast"
+                                       : "%s seems %s times as fast, with no clear difference",
+                         name_of(faster_of(comparison, one)).text, format_factor(gap_of(one)).text);
 }
 
 /* All the series that two systems measured alike. */

@@ -67,8 +67,8 @@ static struct long_text lead_at(const struct comparison *comparison, const struc
 {
     const bool base = one->ratio > 1;
     struct long_text text = text_of("%s", verdict_name(one->verdict));
-    if (is_clear(one))
-        text = text_of("%s %sx",
+    if (one->verdict != VERDICT_SAME)
+        text = text_of(is_clear(one) ? "%s %sx" : "%s %sx (unclear)",
                        short_names ? (base ? "baseline" : "other")
                                    : (base ? comparison->base : comparison->other)->name,
                        format_factor(gap_of(one)).text);

@@ -297,8 +297,7 @@ static enum exit_status judge(const struct check_options *chosen, struct results
         warn_of_newest(&checker, latest, limits);
     fine = (!chosen->junit || save_junit(&checker, passes, chosen->junit, error)) && fine;
     free(checker.outcomes);
-    if (latest)
-        view_close(latest, chosen->latest ? results : NULL);
+    view_close(latest, chosen->latest ? results : NULL);
     return !fine ? EXIT_BAD_INPUT : passes ? EXIT_FINE : EXIT_NO;
 }
 

@@ -1,6 +1,7 @@
 /* netbench plot: curves in the terminal, or as one picture. */
 #include "analyze/cases/cases.h"
 #include "analyze/commands/command.h"
+#include "analyze/trend/trend.h"
 #include "plan/kernel_facts.h"
 
 #include <stdlib.h>
@@ -22,8 +23,8 @@ static const struct option_spec options[] = {
     {"kind", OPTION_CHOICES, FIELD(kinds), CHART_CHOICES,
      .help = "which panels to draw, as a list with commas: messages is messages a second, and bus "
              "is bus bandwidth. Without it: each kernel's time or rate, "
-             "its scaling and tail where the results have them, all six of a profile, and "
-             "congestion's slowdown"},
+             "its scaling and tail where the results have them, all six of a profile, "
+             "congestion's slowdown, and the history of runs on four days or more"},
     {"ratio", OPTION_FLAG, FIELD(ratio), NULL,
      .help = "draw each system's time over the first one's; the same as --kind ratio"},
     {"title", OPTION_TEXT, FIELD(title), "TEXT", .help = "a title over the whole picture"},
@@ -93,6 +94,7 @@ static enum exit_status plot(const void *values, struct results *results, struct
     struct chart_list list;
     if (!make_request(chosen, results, &list, error))
         return EXIT_BAD_INPUT;
+    struct results *history = add_history_charts(results, &list, NULL);
     for (const struct record_kind *const *kind = record_kinds; *kind; kind++)
         if ((*kind)->add_charts)
             (*kind)->add_charts(results, &list);
@@ -108,6 +110,7 @@ static enum exit_status plot(const void *values, struct results *results, struct
         fwrite(picture, 1, length, stdout);
     free(picture);
     free(list.charts);
+    view_close(history, NULL);
     return fine ? EXIT_FINE : EXIT_BAD_INPUT;
 }
 

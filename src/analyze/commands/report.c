@@ -5,6 +5,7 @@
 #include "analyze/draw/embedded.h"
 #include "analyze/draw/panel.h"
 #include "analyze/predict/predict.h"
+#include "analyze/trend/trend.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -124,6 +125,37 @@ static bool write_section(struct page *page, const struct record_kind *kind,
     return true;
 }
 
+static void keep_what_fits(struct page *page, struct chart_list *list)
+{
+    bool *fits = arena_array(&page->results->arena, list->count, sizeof *fits);
+    for (int details = 0; details < 2; details++)
+        for (size_t i = 0; i < list->count; i++)
+            if (list->charts[i].is_detail == details &&
+                list->charts[i].weight + FRAME_WEIGHT <= page->room) {
+                page->room -= list->charts[i].weight + FRAME_WEIGHT;
+                fits[i] = true;
+            }
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (fits[i])
+            list->charts[kept++] = list->charts[i];
+    page->charts_left_out += list->count - kept;
+    page->is_thinned |= list->is_thinned;
+    list->count = kept;
+}
+
+static bool write_history(struct page *page)
+{
+    struct chart_list list = {.wanted[CHART_HISTORY] = true, .natural = true};
+    struct results *history = add_history_charts(page->results, &list, page->rest);
+    /* The curves come later on the page, but have taken their room. */
+    keep_what_fits(page, &list);
+    const bool fine = write_page_charts(page->rest, list.charts, list.count, page->error);
+    free(list.charts);
+    view_close(history, NULL);
+    return fine;
+}
+
 /* The charts of that kind for which the page has room. */
 static struct chart_list charts_of(struct page *page, const struct record_kind *kind)
 {
@@ -136,21 +168,7 @@ static struct chart_list charts_of(struct page *page, const struct record_kind *
     memset(list.wanted, true, sizeof list.wanted);
     if (kind->add_charts)
         kind->add_charts(page->results, &list);
-    bool *fits = arena_array(&page->results->arena, list.count, sizeof *fits);
-    for (int details = 0; details < 2; details++)
-        for (size_t i = 0; i < list.count; i++)
-            if (list.charts[i].is_detail == details &&
-                list.charts[i].weight + FRAME_WEIGHT <= page->room) {
-                page->room -= list.charts[i].weight + FRAME_WEIGHT;
-                fits[i] = true;
-            }
-    size_t kept = 0;
-    for (size_t i = 0; i < list.count; i++)
-        if (fits[i])
-            list.charts[kept++] = list.charts[i];
-    page->charts_left_out += list.count - kept;
-    page->is_thinned |= list.is_thinned;
-    list.count = kept;
+    keep_what_fits(page, &list);
     return list;
 }
 
@@ -250,6 +268,7 @@ static bool write_sections(struct page *page)
     struct chart_list curves = charts_of(page, &cases_kind);
     bool fine = write_predictions(page) && (!results->case_count || write_top(page, &curves));
     write_cards(page->top, results);
+    fine = fine && write_history(page);
     for (const struct record_kind *const *kind = record_kinds + 1; fine && *kind; kind++) {
         struct chart_list list = charts_of(page, *kind);
         fine = (*kind)->write_section

@@ -103,8 +103,7 @@ static enum exit_status show(const void *values, struct results *results, struct
         write_results_prometheus(stdout, latest ? latest : results);
     else
         show_runs(chosen, latest ? latest : results);
-    if (latest)
-        view_close(latest, results);
+    view_close(latest, results);
     return EXIT_FINE;
 }
 

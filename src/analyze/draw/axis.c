@@ -54,7 +54,21 @@ struct axis binary_axis(double least, double most)
     return axis;
 }
 
+struct axis date_axis(double least, double most)
+{
+    enum { MINUTES = 24 * 60, DATES_THAT_FIT = 4 };
+    const double span = fmax(most - least, 1.0 / MINUTES), room = 1.12 * span / DATES_THAT_FIT;
+    const double unit = room > 5 ? 7 : room > 0.5 ? 1 : room > 0.5 / 24 ? 1.0 / 24 : 1.0 / MINUTES;
+    const double step = unit * ceil(room / unit),
+                 start = unit >= 1 ? floor(least) : floor(least / unit) * unit;
+    struct axis axis = {fmin(start, least - span / 30), least + span * 1.08, true};
+    for (int i = 0; i <= DATES_THAT_FIT; i++)
+        add_tick(&axis, start + i * step);
+    return axis;
+}
+
 double axis_place(const struct axis *axis, double value)
 {
-    return axis->linear ? value / axis->to : log(value / axis->from) / log(axis->to / axis->from);
+    return axis->linear ? (value - axis->from) / (axis->to - axis->from)
+                        : log(value / axis->from) / log(axis->to / axis->from);
 }

@@ -17,6 +17,7 @@ struct axis {
 struct axis linear_axis(double most); /* from 0 */
 struct axis decimal_axis(double least, double most);
 struct axis binary_axis(double least, double most); /* ticks at powers of two */
+struct axis date_axis(double least, double most);   /* in days */
 
 /* From 0 at its start to 1 at its end. */
 double axis_place(const struct axis *axis, double value);

@@ -41,7 +41,7 @@ struct short_text shortened(const char *name);
 /* Panels of curves come first. */
 #define CHART_CHOICES                                                                              \
     "time|rate|ratio|scaling|tail|messages|bus|categories|calls|regions|ranks|sizes|traffic|"      \
-    "slowdown"
+    "slowdown|history"
 enum chart_kind {
     PANEL_TIME,
     PANEL_RATE,
@@ -57,6 +57,7 @@ enum chart_kind {
     CHART_SIZES,
     CHART_TRAFFIC,
     CHART_SLOWDOWN,
+    CHART_HISTORY,
     CHART_KINDS
 };
 

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <time.h>
 
 /* In pixels, and in letters of ordinary type. */
 enum { KEY_LINE = 16, HEADING_ROOM = 60, KEY_ROOM = 70, HALF_KEY_ROOM = 29, MAX_MARKERS = 40 };
@@ -23,8 +24,19 @@ static double drawn_x(const struct panel *panel, double x)
     return panel->x_axis == X_PERCENTILE ? 1 / (1 - x) : fmax(x, 0.5);
 }
 
+static struct long_text date_text(double day, const char *form)
+{
+    struct long_text text = {""};
+    struct tm moment = {0};
+    gmtime_r(&(time_t){(time_t)round(day * 86400)}, &moment);
+    strftime(text.text, sizeof text.text, form, &moment);
+    return text;
+}
+
 static struct long_text x_text(const struct panel *panel, double x)
 {
+    if (panel->x_axis == X_DATE)
+        return date_text(x, "%Y-%m-%d");
     return panel->x_axis == X_SIZE ? text_of("%s", format_size((uint64_t)fmin(x, 0x1p63)).text)
            : panel->x_axis == X_PERCENTILE ? text_of("%.6g", 100 * x)
                                            : text_of("%.0f", x);
@@ -58,7 +70,7 @@ static void fit_axes(struct layout *layout)
             most = fmax(most, fmin(fmax(mark->high, mark->y), mark->y * (panel->linear ? 1.2 : 2)));
         }
     layout->lone = x_least >= x_most;
-    layout->x = binary_axis(x_least, x_most);
+    layout->x = (panel->x_axis == X_DATE ? date_axis : binary_axis)(x_least, x_most);
     layout->y = panel->linear ? linear_axis(most) : decimal_axis(least, most);
     if (panel->x_axis != X_PERCENTILE)
         return;
@@ -131,7 +143,8 @@ static void write_key(const struct layout *layout)
 
 static void write_frame(const struct layout *layout)
 {
-    static const char *const titles[] = {"Message size", "Ranks", "Nodes", "Percentile"};
+    static const char *const titles[] = {"Message size", "Ranks", "Nodes", "Percentile",
+                                         "Date (UTC)"};
     const struct panel *panel = layout->panel;
     write_row(layout, "heading", type_for(letters_of(panel->heading), HEADING_ROOM), 0,
               panel->heading);
@@ -140,7 +153,9 @@ static void write_frame(const struct layout *layout)
     for (size_t i = 0; i < layout->x.tick_count; i++) {
         const double x = layout->x.ticks[i];
         write_row(layout, "xtick", axis_place(&layout->x, x), 0,
-                  x_text(panel, panel->x_axis == X_PERCENTILE ? 1 - 1 / x : floor(x)).text);
+                  panel->x_axis == X_DATE && x > floor(x)
+                      ? date_text(x, "%H:%M").text
+                      : x_text(panel, panel->x_axis == X_PERCENTILE ? 1 - 1 / x : floor(x)).text);
     }
     for (size_t i = 0; i < layout->y.tick_count; i++)
         write_row(layout, "ytick", axis_place(&layout->y, layout->y.ticks[i]), 0,
@@ -156,7 +171,7 @@ static void write_frame(const struct layout *layout)
 static struct long_text tip_of(const struct panel *panel, const struct curve *curve,
                                const struct mark *mark)
 {
-    static const char *const forms[] = {"%s", "%s ranks", "%s nodes", "p%s"};
+    static const char *const forms[] = {"%s", "%s ranks", "%s nodes", "p%s", "%s"};
     struct long_text tip = text_of("%.300s: %s at", curve->name, y_text(panel, mark->y).text);
     long_text_add(&tip, " ", forms[panel->x_axis], x_text(panel, mark->x).text);
     if (mark->low < mark->high)
@@ -229,7 +244,7 @@ static double rounded(double value)
 
 static void write_csv(FILE *out, const void *subject)
 {
-    static const char *const xs[] = {"bytes", "ranks", "nodes", "fraction"};
+    static const char *const xs[] = {"bytes", "ranks", "nodes", "fraction", "date"};
     static const char *const ys[] = {[QUANTITY_TIME] = "seconds",
                                      [QUANTITY_RATE] = "bytes_a_second",
                                      [QUANTITY_MESSAGES] = "messages_a_second",
@@ -242,10 +257,15 @@ static void write_csv(FILE *out, const void *subject)
          curve++)
         for (const struct mark *mark = curve->marks; mark < curve->marks + curve->count;
              mark++, lines = CSV_ROW) {
+            const struct long_text date =
+                date_text(panel->x_axis == X_DATE ? mark->x : 0, "%FT%TZ");
             const struct csv_field fields[] = {
-                {"system", NAN, curve->system_name}, {"curve", NAN, curve->name},
-                {xs[panel->x_axis], mark->x},        {ys[panel->quantity], rounded(mark->y)},
-                {"low", rounded(mark->low)},         {"high", rounded(mark->high)}};
+                {"system", NAN, curve->system_name},
+                {"curve", NAN, curve->name},
+                {xs[panel->x_axis], mark->x, panel->x_axis == X_DATE ? date.text : NULL},
+                {ys[panel->quantity], rounded(mark->y)},
+                {"low", rounded(mark->low)},
+                {"high", rounded(mark->high)}};
             csv_write(out, lines, fields, LENGTH(fields));
         }
 }

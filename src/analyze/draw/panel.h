@@ -9,7 +9,13 @@
 enum { CURVE_LIMIT = 8, MARK_LIMIT = 512 };
 
 /* What a mark's `x` is. */
-enum x_axis { X_SIZE, X_RANKS, X_NODES, X_PERCENTILE /* as a fraction */ };
+enum x_axis {
+    X_SIZE,
+    X_RANKS,
+    X_NODES,
+    X_PERCENTILE /* as a fraction */,
+    X_DATE /* in days since 1970 */
+};
 
 struct mark {
     double x, y;

@@ -64,14 +64,10 @@ size_t runs_by_date(struct results *results, const struct system *system, const 
     return count;
 }
 
-/* A run that was given no label has its first host's name, which the scheduler chose. */
-static const char *given_label(const struct run *run)
+bool has_default_label(const struct run *run)
 {
-    const char *label = run->renamed ? run->record.label : run->own_label;
-    return run->renamed || !label || !run->record.host_count ||
-                   strcmp(label, run->record.hosts[0]) != 0
-               ? label
-               : "";
+    return !run->own_label ||
+           (run->record.host_count && !strcmp(run->own_label, run->record.hosts[0]));
 }
 
 /* Runs with one key become a system, and those with NULL are in none. */
@@ -134,9 +130,11 @@ struct results *history_view(struct results *results, double since)
     const size_t count = results->run_count;
     const char **keys = (const char **)arena_array(&results->arena, count, sizeof(void *));
     for (size_t i = 0; i < count; i++) {
-        const char *label = given_label(&results->runs[i]);
-        if (date_of(&results->arena, &results->runs[i]).day >= since && !results->runs[i].left_out)
-            keys[i] = label ? label : "";
+        const struct run *run = &results->runs[i];
+        if (date_of(&results->arena, run).day >= since && !run->left_out)
+            keys[i] = run->renamed             ? run->record.label
+                      : has_default_label(run) ? ""
+                                               : run->own_label;
     }
     const bool as_one = labels_come_once(results, keys);
     for (size_t i = 0; as_one && i < count; i++)
@@ -219,6 +217,8 @@ struct results *run_view(struct results *results, const struct run *run)
 
 void view_close(struct results *view, struct results *results)
 {
+    if (!view)
+        return;
     for (size_t i = 0; results && i < view->warning_count; i++)
         results_add_warning(results, view->warnings[i]);
     free(view->warnings);

@@ -15,6 +15,9 @@ struct run_date date_of(struct arena *arena, const struct run *run);
 /* From ISO 8601, with or without a time. NAN for any other text, and for NULL. */
 double parse_day(const char *text);
 
+/* A run that was given no label has its first host's name, which the scheduler chose. */
+bool has_default_label(const struct run *run);
+
 /* A view has the same runs and cases as its results, in the same places, but sorts them into other
  * systems. A run that is in none has a `system` past the last. It lasts as long as the results. */
 
@@ -32,7 +35,8 @@ struct results *run_view(struct results *results, const struct run *run);
 /* A system's runs, oldest first, in the arena. */
 size_t runs_by_date(struct results *results, const struct system *system, const struct run ***runs);
 
-/* Hands the view's warnings to the results, unless that is NULL, and frees what it holds. */
+/* Hands the view's warnings to the results, unless that is NULL, and frees what it holds. The view
+ * may be NULL. */
 void view_close(struct results *view, struct results *results);
 
 #endif

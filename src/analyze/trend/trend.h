@@ -25,6 +25,11 @@ static inline bool trend_fails(const struct trend *trend)
     return trend->worse.count || trend->faults.count;
 }
 
+/* charts.c. Unless they were asked for by name, only a history of several days gets charts. If
+ * there is a `page`, the trends go onto it in words. The charts last until the view that this
+ * returns is closed. */
+struct results *add_history_charts(struct results *results, struct chart_list *list, FILE *page);
+
 /* write.c */
 void write_trend(FILE *out, enum markup markup, const struct trend *trend, bool every_line);
 void write_trend_jsonl(FILE *out, const struct trend *trend);
