@@ -166,3 +166,13 @@ fabric() {
     run -1 --separate-stderr nb check pairs --worst --expect 'allreduce backend=mpi < 20us' --facts '{host}_{host}.osu' --format jsonl
     holds - 'records("check") | every(.common_hosts == ["c"] and (.sources | length) == 3)' <<<"$output"
 }
+
+@test "--latest keeps all the logs of the newest day" {
+    mkdir -p pairs/2026-0{1,2}-01
+    uniband 0 1000 >pairs/2026-01-01/a.out
+    uniband 0 5000 >pairs/2026-02-01/a.out
+    uniband 0 9000 >pairs/2026-02-01/b.out
+    run -1 nb check pairs --latest --worst --expect 'bandwidth@4M > 8GB/s'
+    contains "$output" "5.00 GB/s"
+    run -0 nb check pairs --latest --worst --expect 'bandwidth@4M > 4GB/s'
+}

@@ -136,6 +136,7 @@ nccl() {
     cp "$LOGS"/{perftest,iperf3}.json both
     HEADER='Bandwidth (MB/s)' osu 'MPI Bandwidth' '1024 900.00' '65536 9023.44' >both/osu.log
     contains "$(nb show both)" "MPI reaches 75% of the wire's rate"
+    contains "$(nb compare both/osu.log both)" "On both, MPI reaches 75% of the wire's rate"
     nb show both --format jsonl >out
     holds out 'records("wire") | every(.wire_kernel == "rdma-read-bandwidth" and (.share | near(0.75; 1e-4)))'
     nb check both --expect 'bandwidth@64K < 9.1GB/s' --worst

@@ -207,7 +207,7 @@ static void warn_of_groups(const struct pool *pool, const struct result **sorted
         split += gap.is_far;
         widest = gap.factor >= widest.factor ? gap : widest;
     }
-    if (!split || (double)split < share_of_sizes * (double)repeated)
+    if (!split || !widest.point || (double)split < share_of_sizes * (double)repeated)
         return;
     const size_t count = widest.point->measured, below = widest_gap(widest.point, sorted).below;
     results_warn(

@@ -145,6 +145,12 @@ static void write_output(const struct compare_options *chosen, struct results *r
                            : of_cases && chosen->format == AS_CSV ? count
                                                                   : of_cases;
     write_comparisons(chosen->format, results, list + skipped, count - skipped);
+    for (size_t i = 0; i < results->system_count && !chosen->brief && chosen->format != AS_CSV; i++)
+        write_wire_share(
+            stdout,
+            (struct output_style){chosen->format == AS_JSONL ? FORMAT_JSONL : FORMAT_TABLE,
+                                  .markup = markup},
+            &results->systems[i]);
     if (!of_cases || (chosen->format == AS_CSV && !chosen->brief))
         return;
     const struct headlines headlines = find_headlines(results, chosen->threshold);
@@ -263,8 +269,8 @@ static enum exit_status compare(const void *values, struct results *results, str
 const struct analysis_command compare_command = {
     {"compare", "BASE OTHER...",
      "Says where each system is faster or slower than the first, and ends with all of them ranked. "
-     "A system is a file of netbench, "
-     "OSU, IMB, NetPIPE or nccl-tests results, a directory of them, or NAME=PATH. Several runs in "
+     "A system is a file of netbench, OSU, IMB, NetPIPE, nccl-tests, perftest or iperf3 results, a "
+     "directory of them, or NAME=PATH. Several runs in "
      "it are repeats. Scans, congestion and profiles are compared too.",
      "netbench compare ib.jsonl roce=old-osu-logs/\n"
      "netbench compare before/ after/ --fail-slower 10% --slack 1us --allow-misses 2",

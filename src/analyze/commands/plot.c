@@ -118,7 +118,8 @@ const struct analysis_command plot_command = {
     {"plot", "FILE...",
      "Draws each kernel as a panel, with one curve a system and a band for its interval, "
      "a scan as heat maps, congestion as bars, and a profile as bars and a heat map. A FILE "
-     "holds results of netbench, OSU, IMB, NetPIPE or nccl-tests; it may be a directory of such "
+     "holds results of netbench, OSU, IMB, NetPIPE, nccl-tests, perftest or iperf3; it may be a "
+     "directory of such "
      "files, or NAME=FILE to name its system.",
      "netbench plot ib.jsonl\n"
      "netbench plot ib.jsonl roce.jsonl --kernel bandwidth --nominal 100Gbit/s -o curves.pdf\n"

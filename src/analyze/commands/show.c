@@ -110,7 +110,8 @@ static enum exit_status show(const void *values, struct results *results, struct
 const struct analysis_command show_command = {
     {"show", "FILE...",
      "Prints saved results, with a model of each link. A FILE holds results of netbench, OSU, IMB, "
-     "NetPIPE or nccl-tests; it may be a directory of such files, - for standard input, or "
+     "NetPIPE, nccl-tests, perftest or iperf3; it may be a directory of such files, - for standard "
+     "input, or "
      "NAME=FILE to name its system.",
      "netbench show ib.jsonl --wide\n"
      "netbench show roce=osu_latency.log --format jsonl",

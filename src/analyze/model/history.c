@@ -184,10 +184,16 @@ struct results *latest_view(struct results *results)
         const struct run **runs = NULL;
         const size_t count = runs_by_date(view, &view->systems[s], &runs);
         view->systems[s].name = runs[count - 1]->record.label;
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = 0, next_day = 0; i < count; i++) {
+            /* Other tools' logs of one day are one campaign, such as a log for each pair of hosts.
+             */
+            const double day = floor(date_of(&view->arena, runs[i]).day);
+            while (runs[i]->foreign && !isnan(day) && next_day < count &&
+                   !(date_of(&view->arena, runs[next_day]).day >= day + 1))
+                next_day++;
+            const size_t newer = !runs[i]->foreign ? i + 1 : isnan(day) ? count : next_day;
             bool has_newer = false;
-            const bool is_placed = !runs[i]->foreign || date_of(&view->arena, runs[i]).text;
-            for (size_t j = i + 1; j < count && is_placed && !has_newer; j++)
+            for (size_t j = newer; j < count && !has_newer; j++)
                 has_newer = takes_place_of(results, runs[j], runs[i]);
             view->runs[runs[i] - view->runs].system = has_newer ? view->system_count : s;
             leaves_some = leaves_some || has_newer;

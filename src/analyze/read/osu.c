@@ -399,7 +399,8 @@ static void take_our_skip(struct reader *reader, struct osu *osu, const struct l
     struct case_record record = osu->model;
     set_size(reader, osu, &record, line->numbers[1]);
     record.status = CASE_SKIPPED;
-    record.reason = arena_text(&reader->results->arena, after(strchr(line->text, ':'), ":"));
+    record.reason =
+        arena_text(&reader->results->arena, after(line->text + strcspn(line->text, ":"), ":"));
     reader->table.rows++;
     table_add_case(reader, &record);
 }
