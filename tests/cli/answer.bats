@@ -91,7 +91,7 @@ headlines() { nb compare --format jsonl "$@" 2>/dev/null | grep '"headline"' >ou
 @test "repeats that overlap give no winner" {
     made '(["a", 1], ["a", 1.5], ["b", 1.2], ["b", 1.7]) as [$name, $slow] |
         launch($name; measured("pingpong"; 2; 8; $slow * 1e-6))' >noisy
-    contains "$(answer noisy)" "a is not clearly faster than b in latency"
+    contains "$(answer noisy)" "a seems 1.16 times as fast as b in latency at 8 B (1.25 us against 1.45 us), which these runs do not settle"
 }
 
 @test "a run ends with its cliff and its slow collective, and stars only what is doubtful" {

@@ -176,3 +176,14 @@ fabric() {
     contains "$output" "5.00 GB/s"
     run -0 nb check pairs --latest --worst --expect 'bandwidth@4M > 4GB/s'
 }
+
+@test "the answer and the page leave out the folders that systems share, and records keep them" {
+    mkdir -p site/logs
+    fabric site/logs/fast 12000
+    fabric site/logs/slow 3000
+    contains "$(nb compare --brief site/logs/*/)" "fast is 4 times as fast as slow"
+    nb report site/logs/*/ -o page.html
+    grep -q "MPI performance of fast and slow" page.html
+    nb compare --brief site/logs/*/ --format jsonl >out
+    holds out 'map(.system) == ["site/logs/fast/", "site/logs/slow/"]'
+}

@@ -102,10 +102,10 @@ static struct long_text describe_lead(struct speaker *speaker, const struct podi
         describe_scale(speaker->headlines->results, column->basis.series->first);
     const enum verdict verdict = verdict_on(speaker, podium);
     struct long_text text =
-        verdict == VERDICT_SAME ? text_of("%s and %s are level", best.text, next.text)
-        : verdict == VERDICT_UNCLEAR
-            ? text_of("%s is not clearly faster than %s", best.text, next.text)
-            : text_of("%s is %s times as fast as %s", best.text,
+        verdict == VERDICT_SAME
+            ? text_of("%s and %s are level", best.text, next.text)
+            : text_of("%s %s %s times as fast as %s", best.text,
+                      verdict == VERDICT_UNCLEAR ? "seems" : "is",
                       format_factor(lead_of(column, cells[0], cells[1])).text, next.text);
     long_text_add(&text, " ", "in %s", column->name);
     if (column->quantity != QUANTITY_RATE && cells[0]->point->bytes)
@@ -115,6 +115,8 @@ static struct long_text describe_lead(struct speaker *speaker, const struct podi
         long_text_add(&text, " ", "on %s", scale.text);
     long_text_add(&text, " ", "(%s against %s)", format_cell(column, cells[0]).text,
                   format_cell(column, cells[1]).text);
+    if (verdict == VERDICT_UNCLEAR)
+        long_text_add(&text, ", ", "which these runs do not settle");
     if (!cells[0]->is_like || !cells[1]->is_like)
         long_text_add(&text, ", ", "though the two were not measured alike");
     else if (column->is_local)
@@ -136,6 +138,8 @@ static void say_leads(struct speaker *speaker, bool large)
     const struct headlines *headlines = speaker->headlines;
     struct long_text parts[2] = {{""}, {""}};
     const struct headline_row *winner = NULL;
+    const char *joint = "";
+    bool settled = false;
     for (int pass = 0; pass < PASSES && !*parts[0].text; pass++)
         for (size_t i = 0; i < headlines->column_count && !*parts[1].text; i++) {
             const struct podium podium = podium_of(headlines, i, pass == ANY);
@@ -147,16 +151,17 @@ static void say_leads(struct speaker *speaker, bool large)
             const bool leads = verdict_on(speaker, &podium) == VERDICT_SLOWER;
             if (!*parts[0].text) {
                 parts[0] = describe_lead(speaker, &podium);
-                winner = leads ? podium.rows[0] : NULL;
-            } else if (leads && podium.rows[0] != winner && podium.column->like_count == 2 &&
-                       pass == COUNTING) {
+                winner = podium.rows[0];
+                settled = leads;
+            } else if (leads && (!settled || podium.rows[0] != winner) &&
+                       podium.column->like_count == 2 && pass == COUNTING) {
                 parts[1] = describe_lead(speaker, &podium);
+                joint = podium.rows[0] == winner ? "; " : ", but ";
             }
         }
     if (*parts[0].text)
         write_line(speaker->out, speaker->markup, LINE_PARAGRAPH, "For %s messages, %s%s%s.",
-                   large ? "large" : "small", parts[0].text, *parts[1].text ? ", but " : "",
-                   parts[1].text);
+                   large ? "large" : "small", parts[0].text, joint, parts[1].text);
 }
 
 static const struct system *faster_of(const struct comparison *comparison,

@@ -2,6 +2,7 @@
 #include "analyze/cases/headline.h"
 #include "analyze/commands/command.h"
 #include "analyze/compare/gate.h"
+#include "analyze/read/read.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -160,6 +161,9 @@ static void write_output(const struct compare_options *chosen, struct results *r
         write_headlines_csv(stdout, &headlines);
     } else {
         fputs(count > of_cases ? "\n" : "", stdout);
+        /* Scripts read the gate's lines, which follow. */
+        if (!chosen->gate.is_set)
+            shorten_names(results);
         write_headline_table(stdout, markup, &headlines);
         write_answer(stdout, markup, &headlines);
     }

@@ -1,6 +1,7 @@
 /* netbench plot: curves in the terminal, or as one picture. */
 #include "analyze/cases/cases.h"
 #include "analyze/commands/command.h"
+#include "analyze/read/read.h"
 #include "analyze/trend/trend.h"
 #include "plan/kernel_facts.h"
 
@@ -92,6 +93,7 @@ static enum exit_status plot(const void *values, struct results *results, struct
 {
     const struct plot_options *chosen = values;
     struct chart_list list;
+    shorten_names(results);
     if (!make_request(chosen, results, &list, error))
         return EXIT_BAD_INPUT;
     struct results *history = add_history_charts(results, &list, NULL);

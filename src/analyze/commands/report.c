@@ -5,6 +5,7 @@
 #include "analyze/draw/embedded.h"
 #include "analyze/draw/panel.h"
 #include "analyze/predict/predict.h"
+#include "analyze/read/read.h"
 #include "analyze/trend/trend.h"
 
 #include <stdlib.h>
@@ -411,6 +412,7 @@ static enum exit_status report(const void *values, struct results *results, stru
     const struct report_options *chosen = values;
     char *page = NULL;
     size_t length = 0;
+    shorten_names(results);
     FILE *out = open_text(&page, &length);
     bool fine = write_page(out, chosen, results, error);
     fclose(out);

@@ -11,6 +11,8 @@
 static const double case_level = 0.00001, settled_case_level = 0.0005;
 static const double range_level = 0.001, suite_level = 0.003;
 static const double agreeing_level = 0.005, agreeing_suite_level = 0.025, steady_level = 0.025;
+/* Modes seldom move the large messages of a whole suite this far, so less evidence will do. */
+static const double gross_ratio = 1.5, gross_level = 0.01;
 
 enum { ENOUGH_LAUNCHES = 10, MANY_LAUNCHES = 16, MIN_SERIES = 3 /* of a suite */ };
 
@@ -324,8 +326,11 @@ void judge_suite(struct comparison *comparison)
     const bool agree = all_agree(shifts, used, agreeing_suite_level, threshold);
     for (enum size_range range = 0; range < RANGE_COUNT; range++) {
         struct suite_verdict *verdict = &comparison->suite[range];
-        const bool by_all = stands_alone(tests[range].all, range, suite_level, threshold);
-        verdict->ratio = exp((by_all ? tests[range].all : tests[range].usual).difference);
+        const struct shift all = tests[range].all;
+        const bool is_gross = range == LARGE_SIZES && all.difference > log(gross_ratio) &&
+                              shift_p_value(all, log1p(threshold)) <= gross_level;
+        const bool by_all = is_gross || stands_alone(all, range, suite_level, threshold);
+        verdict->ratio = exp((by_all ? all : tests[range].usual).difference);
         verdict->is_slower = verdict->series_count >= MIN_SERIES &&
                              verdict->ratio > 1 + threshold &&
                              (by_all || agree || tests[range].rank_p_value <= suite_level);

@@ -213,6 +213,41 @@ static void tell_systems_apart(struct results *results)
     }
 }
 
+static bool is_named_by_path(const struct system *system)
+{
+    return !system->named && system->name == system->argument;
+}
+
+void shorten_names(struct results *results)
+{
+    struct system *const end = results->systems + results->system_count;
+    const char *first = NULL;
+    size_t shared = SIZE_MAX;
+    for (const struct system *one = results->systems; one < end; one++) {
+        if (!is_named_by_path(one))
+            continue;
+        first = first ? first : one->name;
+        size_t folders = 0;
+        for (size_t i = 0; i < shared && first[i] && first[i] == one->name[i]; i++)
+            folders =
+                first[i] == '/' && one->name[i + strspn(one->name + i, "/.")] ? i + 1 : folders;
+        shared = folders;
+    }
+    for (struct system *one = results->systems; one < end; one++) {
+        if (!is_named_by_path(one))
+            continue;
+        const char *rest = one->name + shared;
+        const int length = (int)strlen(rest) - (rest[0] && rest[1] && has_ending(rest, "/"));
+        const char *name = arena_format(&results->arena, "%.*s", length, rest);
+        bool taken = false;
+        for (const struct system *other = results->systems; other < end; other++)
+            taken = taken || !strcmp(other->name, name);
+        one->name = taken ? one->name : name;
+    }
+    for (size_t i = 0; i < results->run_count; i++)
+        results->runs[i].record.label = results->systems[results->runs[i].system].name;
+}
+
 bool results_load(struct results *results, char *const *arguments, size_t count,
                   struct error *error)
 {

@@ -25,4 +25,8 @@ enum read_outcome read_stream(struct results *results, FILE *in, const char *pat
 enum read_outcome read_bytes(struct results *results, const void *bytes, size_t length,
                              const char *path, struct error *error);
 
+/* For readers, not for programs: systems that are named by their paths lose the folders that those
+ * share. */
+void shorten_names(struct results *results);
+
 #endif

@@ -8,7 +8,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LASTING = 3 /* observations that make a level, or a drift */, WINDOW = 5 };
+enum {
+    LASTING = 3 /* observations that make a level, or a drift */,
+    WINDOW = 5,
+    MODE_ALLOWANCE = 10
+};
 
 struct stretch {
     const struct observation *items;
@@ -94,10 +98,11 @@ static double p_value_of(struct fit fit, size_t count, bool must_last)
         return 1;
     const double deviation = deviation_of(fit, count);
     const bool lasts = fit.at >= (fit.is_drift ? 1 : LASTING) && count - fit.at >= LASTING;
-    if (!lasts &&
-        (must_last || (deviation > STEADY_DEVIATION && fabs(fit.rise) < log(MAX_MODE_RATIO))))
+    const bool may_be_a_mode = deviation > STEADY_DEVIATION && fabs(fit.rise) < log(MAX_MODE_RATIO);
+    if (!lasts && (must_last || may_be_a_mode))
         return 1;
-    return (double)(count - 1) * student_tail(sqrt(fit.gain) / deviation, count - 2);
+    return (may_be_a_mode ? MODE_ALLOWANCE : 1) * (double)(count - 1) *
+           student_tail(sqrt(fit.gain) / deviation, count - 2);
 }
 
 /* How far from its level an odd launch is: five deviations, as the jumps from run to run give them.

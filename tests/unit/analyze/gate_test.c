@@ -24,6 +24,7 @@ Test(gate, equal_systems_seldom_fail_with_more)
 
 Test(gate, slowdowns_of_real_launches_are_caught)
 {
+    cr_expect_geq(failing(REAL_NOISE, 2, EVERY_CASE, 2, 100), 0.65);
     cr_expect_geq(failing(REAL_NOISE, 3, EVERY_CASE, 2, 50), 0.9);
     cr_expect_geq(failing(REAL_NOISE, 5, EVERY_CASE, 1.5, 20), 0.9);
     cr_expect_geq(failing(REAL_NOISE, 10, EVERY_CASE, 1.2, 20), 0.75);

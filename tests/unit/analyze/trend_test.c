@@ -14,6 +14,7 @@ Test(trend, finds_steps_and_drifts_in_noise_of_two_percent)
 Test(trend, a_steady_suite_seldom_alarms_even_with_odd_launches)
 {
     cr_expect_leq(try_trend((struct history_trial){ODD_NOISE, SUITE_CASES}, 40).alarmed, 0.05);
+    cr_expect_leq(try_trend((struct history_trial){REAL_NOISE, SUITE_CASES}, 100).alarmed, 0.05);
 }
 
 /* A digit a run: that many tenths more time, with 1% of noise. */
