@@ -139,3 +139,29 @@ headlines() { nb compare --format jsonl "$@" 2>/dev/null | grep '"headline"' >ou
     run -2 nb report "$FIXTURES/profile.jsonl" both --profiled-on slov -o page.html
     contains "$output" "did you mean slow?"
 }
+
+@test "many systems are ranked even if the first shares nothing with the others" {
+    made 'launch("odd"; measured("alltoall"; 8; 8; 1e-6)),
+        (["a", 1], ["b", 2]) as [$name, $slow] | launch($name; measured("pingpong"; 2; 8; $slow * 1e-6))' >three
+    contains "$(nb compare three 2>/dev/null)" "a is 2 times as fast as b"
+    run -2 nb compare three --fail-slower 5%
+}
+
+@test "a stall is not the widest gap, and systems whose repeats overlap share a place" {
+    made '(["a", 1], ["b", 2]) as [$name, $slow] | launch($name; sizes(1; 5) |
+        measured("pingpong"; 2; .; $slow * 1e-6),
+        measured("sendrecv"; 2; .; if $name == "b" and . == 4 then 1e-3 else 1e-6 end))' >stalled
+    contains "$(answer stalled)" "widest in pingpong at 2 B on 2 ranks (a is 2 times as fast)"
+    made '(["a", 1], ["a", 1.1], ["a", 3], ["b", 1], ["b", 2.9], ["b", 3]) as [$name, $slow] |
+        launch($name; measured("pingpong"; 2; 8; $slow * 1e-6))' >modes
+    headlines modes
+    holds out 'map(.place) == [1, 1]'
+}
+
+@test "a page's first chart has the first systems of its table" {
+    made 'range(12) as $i | launch("s\($i + 10)"; suite(1e-6; 1e9 * (if $i % 2 == 0 then 2 + $i else 1 end); 4))' >many
+    nb report many -o page.html 2>/dev/null
+    chart=$(tr -d '\n' <page.html | sed 's/<\/svg>.*//; s/.*<svg //')
+    for name in s10 s12 s14 s16 s18 s20; do contains "$chart" "$name"; done
+    lacks "$chart" s11
+}

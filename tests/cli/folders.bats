@@ -35,6 +35,9 @@ fabric() {
     contains "$output" "3.00 GB/s"
     run -0 --separate-stderr nb check slow --expect 'bandwidth@4M job_ranks=8 > 8GB/s'
     contains "$output" "part of a job of 8, placement unknown"
+    contains "$(nb compare fast slow)" "slow against fast: 1 slower, 0 faster, 0 the same"
+    lacks "$(nb plot fast slow --kernel bandwidth --kind rate)" "part of"
+    contains "$(nb plot fast slow --where 'bandwidth job_ranks=8')" "part of a job of 8"
     run -0 --separate-stderr nb report fast slow -o page.html
     [ "${#stderr_lines[@]}" -le 10 ]
     contains "$(head -c -1 page.html)" "3.00 GB/s"

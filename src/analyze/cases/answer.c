@@ -75,20 +75,17 @@ static enum verdict verdict_on(struct speaker *speaker, const struct podium *pod
         return VERDICT_SAME;
     const struct comparison *comparison =
         compare_two(speaker, podium->rows[0]->system, podium->rows[1]->system);
-    for (size_t i = 0; i < comparison->count && a->point->bytes == b->point->bytes; i++) {
-        const struct compared *one = &comparison->rows[i];
-        const struct case_record *x = one->label->series, *y = one->label->base_series;
-        if (one->bytes == a->point->bytes && one->verdict != VERDICT_SAME &&
-            fabs(one->base.moved_bytes - one->other.moved_bytes) < 1 &&
-            ((x == a->series->first && y == b->series->first) ||
-             (y == a->series->first && x == b->series->first)))
-            return is_clear(one) ? VERDICT_SLOWER : VERDICT_UNCLEAR;
+    for (struct series_pair pair = {0};
+         a->point->bytes == b->point->bytes && next_pair(comparison, &pair);) {
+        const bool is_theirs = (pair.other == a->series->first && pair.base == b->series->first) ||
+                               (pair.base == a->series->first && pair.other == b->series->first);
+        for (const struct compared *one = pair.cases; is_theirs && one < pair.cases + pair.count;
+             one++)
+            if (one->bytes == a->point->bytes && one->verdict != VERDICT_SAME &&
+                fabs(one->base.moved_bytes - one->other.moved_bytes) < 1)
+                return is_borne_out(&pair, one) ? VERDICT_SLOWER : VERDICT_UNCLEAR;
     }
-    const struct reading *x = &a->reading, *y = &b->reading;
-    return fmax(x->high, x->value) < fmin(y->low, y->value) ||
-                   fmax(y->high, y->value) < fmin(x->low, x->value)
-               ? VERDICT_SLOWER
-               : VERDICT_UNCLEAR;
+    return bands_part(a, b) ? VERDICT_SLOWER : VERDICT_UNCLEAR;
 }
 
 /* "ib is 1.3 times as fast as roce in latency at 8 B (1.17 us against 1.52 us)". */
@@ -186,12 +183,12 @@ static struct long_text describe_place(const struct results *results, const stru
 }
 
 static struct long_text describe_gap(const struct comparison *comparison,
-                                     const struct compared *one)
+                                     const struct compared *one, bool is_sure)
 {
     return one->verdict == VERDICT_SAME
                ? text_of("they are level")
-               : text_of(is_clear(one) ? "%s is %s times as fast"
-                                       : "%s seems %s times as fast, with no clear difference",
+               : text_of(is_sure ? "%s is %s times as fast"
+                                 : "%s seems %s times as fast, with no clear difference",
                          name_of(faster_of(comparison, one)).text, format_factor(gap_of(one)).text);
 }
 
@@ -220,17 +217,25 @@ static void add_shape(struct overall_shape *all, const struct series_pair *pair)
     }
 }
 
-/* Parts of larger jobs, and kernels below MPI, count only where there is nothing else. */
+/* Series of a lower standing count only where there is nothing else. */
+enum { BY_THE_WAY, DOUBTFUL, SOUND };
+
+static int standing_of_pair(const struct series_pair *pair)
+{
+    if (pair->base->job_ranks || pair->other->job_ranks ||
+        kernel_has(pair->base->kernel, IS_BELOW_MPI))
+        return BY_THE_WAY;
+    return may_share_memory(pair->base) || shape_of(pair).has_stall ? DOUBTFUL : SOUND;
+}
+
 static struct overall_shape overall_shape_of(const struct results *results,
                                              const struct comparison *comparison)
 {
     struct overall_shape all = {{0}};
-    for (int parts = 0; parts < 2 && !all.series; parts++)
+    for (int least = SOUND; least >= BY_THE_WAY && !all.series; least--)
         for (struct series_pair pair = {0}; next_pair(comparison, &pair);) {
             const struct compared *last = &pair.cases[pair.count - 1];
-            if ((parts || !(pair.base->job_ranks || pair.other->job_ranks ||
-                            kernel_has(pair.base->kernel, IS_BELOW_MPI))) &&
-                are_alike(results, pair.base, pair.other) &&
+            if (standing_of_pair(&pair) >= least && are_alike(results, pair.base, pair.other) &&
                 !(fabs(last->base.moved_bytes - last->other.moved_bytes) >= 1))
                 add_shape(&all, &pair);
         }
@@ -257,13 +262,14 @@ static void say_gaps(struct speaker *speaker)
     struct long_text narrowest = {""};
     if (shape->narrowest != shape->widest &&
         gap_of(shape->widest) > 1.01 * gap_of(shape->narrowest))
-        narrowest = text_of(", and narrowest in %s (%s)",
-                            describe_place(headlines->results, shape->narrowest, true).text,
-                            describe_gap(comparison, shape->narrowest).text);
+        narrowest =
+            text_of(", and narrowest in %s (%s)",
+                    describe_place(headlines->results, shape->narrowest, true).text,
+                    describe_gap(comparison, shape->narrowest, is_clear(shape->narrowest)).text);
     write_line(speaker->out, speaker->markup, LINE_PARAGRAPH, "The gap%s%s is widest in %s (%s)%s.",
                headlines->count > 2 ? " between " : "", headlines->count > 2 ? both.text : "",
                describe_place(headlines->results, shape->widest, true).text,
-               describe_gap(comparison, shape->widest).text, narrowest.text);
+               describe_gap(comparison, shape->widest, true).text, narrowest.text);
     if (shape->before && shape->after)
         write_line(speaker->out, speaker->markup, LINE_PARAGRAPH,
                    "Their curves cross in %zu of %zu series, most of all in %s, where %s leads at "
@@ -277,8 +283,9 @@ static void say_gaps(struct speaker *speaker)
     else
         say(speaker, all.leads[0] && all.leads[1]
                          ? "Their curves never cross, but each leads in some series"
-                         : text_of("Their curves never cross: %s is nowhere clearly slower",
-                                   name_of(faster_of(comparison, shape->widest)).text)
+                         : text_of("Their curves never cross in the %zu series weighed here, and "
+                                   "%s is clearly slower in none",
+                                   all.series, name_of(faster_of(comparison, shape->widest)).text)
                                .text);
 }
 

@@ -62,13 +62,13 @@ void write_case_tables(FILE *out, enum markup markup, const struct comparison *c
 }
 
 /* "ib 2.1x": the faster side, and how many times as fast it is. */
-static struct long_text lead_at(const struct comparison *comparison, const struct compared *one,
-                                bool short_names)
+static struct long_text lead_at(const struct comparison *comparison, const struct series_pair *pair,
+                                const struct compared *one, bool short_names)
 {
     const bool base = one->ratio > 1;
     struct long_text text = text_of("%s", verdict_name(one->verdict));
     if (one->verdict != VERDICT_SAME)
-        text = text_of(is_clear(one) ? "%s %sx" : "%s %sx (unclear)",
+        text = text_of(is_borne_out(pair, one) ? "%s %sx" : "%s %sx (unclear)",
                        short_names ? (base ? "baseline" : "other")
                                    : (base ? comparison->base : comparison->other)->name,
                        format_factor(gap_of(one)).text);
@@ -102,9 +102,10 @@ static void write_shapes(FILE *out, enum markup markup, const struct comparison 
         TABLE_ROW(
             &table,
             text_of("%s%s%s", pairs[i].other->kernel, *detail.text ? ", " : "", detail.text).text,
-            lone && is_large ? "" : lead_at(comparison, shape.small, short_names).text,
-            lone && !is_large ? "" : lead_at(comparison, shape.large, short_names).text,
-            shape.widest && !lone ? lead_at(comparison, shape.widest, short_names).text : "",
+            lone && is_large ? "" : lead_at(comparison, &pairs[i], shape.small, short_names).text,
+            lone && !is_large ? "" : lead_at(comparison, &pairs[i], shape.large, short_names).text,
+            shape.widest && !lone ? lead_at(comparison, &pairs[i], shape.widest, short_names).text
+                                  : "",
             crossing.text);
     }
     table_write(out, markup, &table);
@@ -125,12 +126,16 @@ void write_case_summary(FILE *out, enum markup markup, const struct comparison *
         [BY_RANK_TEST] = "Where launches are far from normal, verdicts rest on a rank test."};
     size_t verdicts[VERDICTS] = {0};
     bool used[JUDGEMENTS] = {false}, means = false;
-    for (const struct compared *one = comparison->rows; one < comparison->rows + comparison->count;
-         one++) {
-        verdicts[one->verdict]++;
-        used[one->judgement] = true;
-        means = means || one->means;
-    }
+    struct series_pair *pairs = NULL;
+    const size_t count = sorted_pairs(comparison, &pairs);
+    for (size_t i = 0; i < count; i++)
+        for (const struct compared *one = pairs[i].cases; one < pairs[i].cases + pairs[i].count;
+             one++) {
+            verdicts[one->verdict] += !is_aside(pairs, i);
+            used[one->judgement] = true;
+            means = means || one->means;
+        }
+    free(pairs);
     write_line(out, markup, LINE_TEXT,
                "%s%s against %s: %zu slower, %zu faster, %zu the same, %zu unclear.",
                markup == MARKUP_MARKDOWN ? "Summary of " : "", comparison->other->name,

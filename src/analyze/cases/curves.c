@@ -80,8 +80,7 @@ static struct draft *end_sizes(struct builder *builder, struct member member, co
 {
     const struct results *results = builder->request->results;
     const struct case_record *first = member.series->first;
-    struct draft *draft =
-        end_curve(builder, member, detail, 0, member.series->aside ? 0 : scale_of(results, first));
+    struct draft *draft = end_curve(builder, member, detail, 0, scale_of(results, first));
     if (draft && results->by_nodes && first->nodes)
         draft->facet = arena_format(builder->arena, "%" PRIu64 " %d %s", first->nodes,
                                     first->job_ranks > 0, describe_parameters(first).text);
@@ -244,7 +243,7 @@ static void draft_tail(struct builder *builder, struct member member, uint64_t b
 
 static void draft_at_sizes(struct builder *builder)
 {
-    const struct size_list *sizes = builder->request->sizes;
+    const struct size_list *sizes = builder->request->list->sizes;
     struct size_list typical = {0};
     if (!sizes || !sizes->count || kernel_has(builder->request->kernel, HAS_NO_SIZE)) {
         choose_sizes(builder, &typical);
@@ -290,6 +289,14 @@ static enum quantity quantity_of(enum chart_kind kind, const struct case_record 
                                                                        : QUANTITY_TIME;
 }
 
+static bool is_chosen(const struct chart_list *list, const struct series *series)
+{
+    bool chosen = !list->series_count;
+    for (size_t i = 0; i < list->series_count; i++)
+        chosen = chosen || list->series[i] == series;
+    return chosen;
+}
+
 struct drafts draft_curves(const struct curve_request *request)
 {
     const struct results *results = request->results;
@@ -297,8 +304,8 @@ struct drafts draft_curves(const struct curve_request *request)
     for (size_t s = 0; s < results->system_count; s++)
         for (size_t i = 0; i < results->systems[s].series_count; i++) {
             const struct series *series = &results->systems[s].series[i];
-            if (strcmp(series->first->kernel, request->kernel) != 0 ||
-                (series->aside && !request->with_asides))
+            if (strcmp(series->first->kernel, request->kernel) != 0 || series->aside ||
+                !is_chosen(request->list, series))
                 continue;
             APPEND(builder.members, builder.member_count, (struct member){s, series});
             builder.means = builder.means || point_has_means_only(series->points);

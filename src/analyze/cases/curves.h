@@ -10,15 +10,14 @@ struct draft {
     const struct series *series;
     const char *detail;    /* what tells it from its system's other curves: "4 ranks, op=max" */
     const char *facet;     /* the same text for curves of different systems that belong together */
-    uint64_t bytes, scale; /* whichever the whole curve has; 0 for the other, and for an aside */
+    uint64_t bytes, scale; /* whichever the whole curve has; 0 for the other */
 };
 
 struct curve_request {
     struct results *results;
     const char *kernel;
     enum chart_kind kind;
-    bool with_asides;
-    const struct size_list *sizes;        /* as in a chart_list */
+    const struct chart_list *list;
     const struct comparison *comparisons; /* for PANEL_RATIO */
     size_t comparison_count;
 };

@@ -303,6 +303,26 @@ double lead_of(const struct column *column, const struct cell *a, const struct c
     return column->quantity == QUANTITY_TIME ? 1 / ratio : ratio;
 }
 
+bool bands_part(const struct cell *a, const struct cell *b)
+{
+    const struct reading *x = &a->reading, *y = &b->reading;
+    return fmax(x->high, x->value) < fmin(y->low, y->value) ||
+           fmax(y->high, y->value) < fmin(x->low, x->value);
+}
+
+/* By more than the threshold, and in some figure by more than their repeats vary. */
+static bool is_behind(const struct headlines *headlines, const struct headline_row *row,
+                      const struct headline_row *leader)
+{
+    bool apart = false;
+    for (size_t i = 0; i < headlines->column_count; i++)
+        apart = apart || (headlines->columns[i].ranks &&
+                          lead_of(&headlines->columns[i], &leader->cells[i], &row->cells[i]) >
+                              1 + headlines->threshold &&
+                          bands_part(&leader->cells[i], &row->cells[i]));
+    return apart && row->score > leader->score * (1 + headlines->threshold);
+}
+
 static int by_score(const void *left, const void *right)
 {
     const struct headline_row *a = left, *b = right;
@@ -348,7 +368,7 @@ static void rank_rows(struct headlines *headlines)
     qsort(rows, headlines->count, sizeof *rows, by_score);
     for (size_t r = 0, leader = 0; r < headlines->count && rows[r].place; r++) {
         rows[r].score = exp(rows[r].score / (double)used);
-        leader = rows[r].score > rows[leader].score * (1 + headlines->threshold) ? r : leader;
+        leader = is_behind(headlines, &rows[r], &rows[leader]) ? r : leader;
         rows[r].place = leader + 1;
     }
 }

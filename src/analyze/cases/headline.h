@@ -53,7 +53,7 @@ struct column {
 struct headline_row {
     const struct system *system;
     struct cell cells[MAX_COLUMNS];
-    size_t place;  /* from 1, and shared within the threshold; 0 if it cannot be ranked */
+    size_t place;  /* from 1, and shared by equals; 0 if it cannot be ranked */
     double score;  /* the geometric mean of how many times as fast the best are */
     size_t failed; /* cases */
     bool simulated;
@@ -76,6 +76,8 @@ bool column_counts(const struct headlines *headlines, const struct column *colum
 
 /* How many times as fast the first figure is. */
 double lead_of(const struct column *column, const struct cell *a, const struct cell *b);
+
+bool bands_part(const struct cell *a, const struct cell *b);
 
 /* headline_text.c */
 struct long_text format_cell(const struct column *column, const struct cell *cell);

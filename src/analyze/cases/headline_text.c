@@ -185,7 +185,7 @@ static bool is_best(const struct headlines *headlines, size_t index, const struc
         if (row->cells[index].is_like &&
             lead_of(column, &row->cells[index], cell) > 1 + headlines->threshold)
             return false;
-    return cell->is_like && column->like_count > 1;
+    return cell->is_like && column_counts(headlines, column);
 }
 
 /* Cells carry their column's name, since a phone stacks them. */
@@ -230,11 +230,14 @@ static struct long_text legend_of(const struct headlines *headlines)
 {
     size_t shown = 0, ranked = 0;
     bool unlike = false, unranked = false, by_nodes = false;
-    struct long_text names = {""}, text = {""};
+    struct long_text names = {""}, local = {""}, text = {""};
     for (size_t i = 0; i < headlines->column_count; i++) {
         const struct column *column = &headlines->columns[i];
         shown += column->basis.series != NULL;
         ranked += column->ranks;
+        if (column->is_local && !list_has(local.text, column->name) &&
+            (column->like_count > 1 && !column_counts(headlines, column)))
+            long_text_add(&local, ", ", "%s", column->name);
         if (column->ranks)
             long_text_add(&names, ", ", i < FIRST_COLLECTIVE ? "%s" : "%s at %s", column->name,
                           format_size(column->basis.point->bytes).text);
@@ -251,11 +254,15 @@ static struct long_text legend_of(const struct headlines *headlines)
         long_text_add(&text, "", "Ranked by %s%s%s.", ranked > 1 ? "the geometric mean of " : "",
                       ranked == shown && ranked > 1 ? "these figures" : names.text,
                       by_nodes ? ", on as many nodes but not as many ranks" : "");
+    if (*local.text)
+        long_text_add(&text, " ",
+                      "These may be from within one host, and do not show the network: %s.",
+                      local.text);
     if (unranked && headlines->count > 1)
         long_text_add(
             &text, " ", "%s",
             ranked
-                ? "A system with no number lacks those, or has failed cases."
+                ? "A system with no place lacks the figures that rank, or has failed cases."
                 : "No figure was taken alike on two systems without failures, so none is ranked.");
     if (unlike)
         long_text_add(&text, " ",
@@ -270,7 +277,9 @@ void write_headline_table(FILE *out, enum markup markup, const struct headlines 
         any = any || headlines->columns[i].basis.series;
     if (!any)
         return;
-    const struct long_text legend = legend_of(headlines);
+    struct long_text legend = legend_of(headlines);
+    if (markup == MARKUP_HTML && headlines->rows->place)
+        long_text_add(&legend, " ", "The best figures are in bold.");
     if (markup == MARKUP_HTML)
         write_page_table(out, headlines);
     else

@@ -419,7 +419,7 @@ static void add_kernel(struct dealer *dealer, const struct case_record *series,
     if (drafts.items) {
         dealer->first = dealer->list->count;
         dealer->quantity = drafts.quantity;
-        dealer->lacking = note_lacking(dealer, &drafts);
+        dealer->lacking = dealer->list->series_count ? NULL : note_lacking(dealer, &drafts);
         deal_all(dealer, &drafts);
     }
     free(drafts.items);
@@ -437,8 +437,7 @@ void add_panels(struct results *results, struct chart_list *request)
         for (size_t i = 0; i < found_count && count <= PANEL_LIMIT; i++)
             if (!request->kernel_count || !strcmp(request->kernels[k], found[i]->kernel))
                 kernels[count++] = found[i];
-    struct dealer dealer = {
-        {results, .with_asides = request->kernel_count > 0, .sizes = request->sizes}, request};
+    struct dealer dealer = {{results, .list = request}, request};
     for (size_t i = 0; i < results->system_count; i++)
         dealer.system_count += has_cases(results, i);
     if (request->wanted[PANEL_RATIO])

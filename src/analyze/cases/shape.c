@@ -14,13 +14,36 @@ double gap_of(const struct compared *one)
     return fmax(one->ratio, 1 / one->ratio);
 }
 
+/* All of one side's repeats beat all of the other's, in a series where that side clearly leads
+ * somewhere. With two or three launches a side, no test can say more of one case. */
+bool is_borne_out(const struct series_pair *pair, const struct compared *one)
+{
+    if (one->verdict != VERDICT_UNCLEAR || !(one->low > 1 || one->high < 1))
+        return is_clear(one);
+    bool agrees = false;
+    for (size_t i = 0; i < pair->count; i++)
+        agrees =
+            agrees || (is_clear(&pair->cases[i]) && (pair->cases[i].ratio > 1) == (one->ratio > 1));
+    return agrees;
+}
+
+/* A lone run took ten times as long as it did for a larger message. */
+static bool is_a_stall(const struct compared *one, const struct compared *end)
+{
+    const struct estimate *own = one->ratio > 1 ? &one->other : &one->base;
+    for (const struct compared *later = one + 1; later < end && own->count < 2; later++)
+        if (own->time > 10 * (one->ratio > 1 ? later->other : later->base).time)
+            return true;
+    return false;
+}
+
 /* The widest gap from `one` on, until the other side leads. */
 static double lead_from(const struct compared *one, const struct compared *end)
 {
     double lead = 0;
     for (const enum verdict side = one->verdict;
          one < end && (one->verdict == side || !is_clear(one)); one++)
-        lead = is_clear(one) ? fmax(lead, gap_of(one)) : lead;
+        lead = is_clear(one) && !is_a_stall(one, end) ? fmax(lead, gap_of(one)) : lead;
     return lead;
 }
 
@@ -34,9 +57,12 @@ struct shape shape_of(const struct series_pair *pair)
         shape.small =
             size_distance(one->bytes, 8) < size_distance(shape.small->bytes, 8) ? one : shape.small;
         shape.narrowest = gap_of(one) < gap_of(shape.narrowest) ? one : shape.narrowest;
-        if (!is_clear(one))
+        shape.has_stall = shape.has_stall || is_a_stall(one, end);
+        if (!is_borne_out(pair, one) || is_a_stall(one, end))
             continue;
         shape.widest = !shape.widest || gap_of(one) > gap_of(shape.widest) ? one : shape.widest;
+        if (!is_clear(one))
+            continue;
         if (!previous || previous->verdict != one->verdict) {
             const double next = lead_from(one, end), weight = fmin(lead, next);
             shape.crossings += previous != NULL;

@@ -133,6 +133,19 @@ static void write_comparisons(int format, struct results *results, const struct 
             one->kind->write_summary(stdout, markup, one);
 }
 
+static bool has_ranking(const struct headlines *headlines)
+{
+    return headlines->count > 1 && headlines->rows[1].place;
+}
+
+/* Many systems need no baseline, unless there is a gate or a CSV of rows. */
+static bool ranks_without_rows(const struct compare_options *chosen, struct results *results)
+{
+    const struct headlines headlines = find_headlines(results, chosen->threshold);
+    return !chosen->gate.is_set && has_ranking(&headlines) &&
+           (chosen->brief || (results->system_count > 2 && chosen->format != AS_CSV));
+}
+
 /* It comes last, where it stays on the screen. A CSV has either the rows or the answer. The other
  * kinds' comparisons are short, so they are their own answer. */
 static void write_output(const struct compare_options *chosen, struct results *results,
@@ -145,16 +158,17 @@ static void write_output(const struct compare_options *chosen, struct results *r
     const size_t skipped = !chosen->brief                         ? 0
                            : of_cases && chosen->format == AS_CSV ? count
                                                                   : of_cases;
-    write_comparisons(chosen->format, results, list + skipped, count - skipped);
+    if (count)
+        write_comparisons(chosen->format, results, list + skipped, count - skipped);
     for (size_t i = 0; i < results->system_count && !chosen->brief && chosen->format != AS_CSV; i++)
         write_wire_share(
             stdout,
             (struct output_style){chosen->format == AS_JSONL ? FORMAT_JSONL : FORMAT_TABLE,
                                   .markup = markup},
             &results->systems[i]);
-    if (!of_cases || (chosen->format == AS_CSV && !chosen->brief))
-        return;
     const struct headlines headlines = find_headlines(results, chosen->threshold);
+    if (!(of_cases || has_ranking(&headlines)) || (chosen->format == AS_CSV && !chosen->brief))
+        return;
     if (chosen->format == AS_JSONL) {
         write_headlines_jsonl(stdout, &headlines);
     } else if (chosen->format == AS_CSV) {
@@ -257,7 +271,7 @@ static enum exit_status compare(const void *values, struct results *results, str
     const struct compare_options *chosen = values;
     struct comparison *list = NULL;
     const size_t count = gather(chosen, results, &list);
-    if (!list) {
+    if (!list && !ranks_without_rows(chosen, results)) {
         refuse(results, error);
         return EXIT_BAD_INPUT;
     }

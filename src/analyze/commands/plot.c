@@ -102,8 +102,13 @@ static enum exit_status plot(const void *values, struct results *results, struct
             (*kind)->add_charts(results, &list);
     char *picture = NULL;
     size_t length = 0;
-    bool fine = list.count ||
-                FAIL(error, "the results have no measured case or other figure for such a picture");
+    bool fine =
+        list.count ||
+        FAIL(error, "the results have no measured case or other figure for such a picture%s",
+             list.natural || !(list.wanted[PANEL_BUS] || list.wanted[PANEL_SCALING])
+                 ? ""
+                 : ": it needs rank counts, which --log-ranks or --facts gives to logs that lack "
+                   "them");
     fine = fine && draw_titled(chosen->title, list.charts, list.count, chosen->device, &picture,
                                &length, error);
     if (fine && chosen->output)

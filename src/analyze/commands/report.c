@@ -31,6 +31,7 @@ static const struct option_spec options[] = {
 /* What keeps a page under 5 MB. The weights are in bytes: a chart's frame, a case's rows in the
  * tables, a series' row in a comparison, and a run's own tables. */
 enum { PAGE_ROOM = 4800000, MAX_TABLED_CASES = 5000, MAX_TABLED_RUNS = 12 };
+enum { MAX_PRINTED_CASES = 1000 }; /* with more, paper has the figures but not their ratios */
 enum { FRAME_WEIGHT = 14000, CASE_WEIGHT = 400, SERIES_WEIGHT = 250, RUN_WEIGHT = 130000 };
 
 struct page {
@@ -74,7 +75,8 @@ static void write_comparison(FILE *out, const struct page *page, const struct co
     write_between(out, "", one->base->name, "</summary>");
     one->kind->write_summary(out, MARKUP_HTML, one);
     if (one->kind->write_details && page->results->case_count <= MAX_TABLED_CASES) {
-        fputs("<details><summary>Size by size</summary><div class=\"tables\">", out);
+        fprintf(out, "<details%s><summary>Size by size</summary><div class=\"tables\">",
+                page->results->case_count > MAX_PRINTED_CASES ? " class=\"aside\"" : "");
         one->kind->write_details(out, MARKUP_HTML, one);
         fputs("</div></details>\n", out);
     }
@@ -173,28 +175,31 @@ static struct chart_list charts_of(struct page *page, const struct record_kind *
     return list;
 }
 
-static bool shows(const struct chart *chart, const struct headlines *headlines,
-                  const struct column *column)
+/* The curves behind the first figure of large messages that counts, of the table's first few
+ * systems; or else the first chart. */
+static bool write_lead_chart(const struct page *page, const struct headlines *headlines,
+                             const struct chart_list *curves)
 {
-    bool has_leader = false;
-    for (size_t i = 0; i < chart->system_count; i++)
-        has_leader = has_leader ||
-                     &headlines->results->systems[chart->systems[i]] == headlines->rows->system;
-    return has_leader && ((const struct panel *)chart->subject)->quantity == column->quantity &&
-           !strcmp(chart->kernel, column->basis.series->first->kernel);
-}
-
-/* The leader's, of the first figure of large messages that counts; or else the first chart. */
-static const struct chart *lead_chart(const struct headlines *headlines,
-                                      const struct chart_list *curves)
-{
-    for (const struct column *column = headlines->columns;
-         column < headlines->columns + headlines->column_count; column++)
-        for (size_t i = 0; i < curves->count && column->is_large && column->basis.series; i++)
-            if ((headlines->count < 2 || column_counts(headlines, column)) &&
-                shows(&curves->charts[i], headlines, column))
-                return &curves->charts[i];
-    return curves->charts;
+    enum { MAX_LEADERS = 6 };
+    const struct series *series[MAX_LEADERS];
+    struct chart_list list = {
+        .series = series, .nominal = curves->nominal, .linear = curves->linear};
+    for (size_t i = 0; i < headlines->column_count && !list.series_count; i++) {
+        const struct column *column = &headlines->columns[i];
+        if (!column->is_large || (headlines->count > 1 && !column_counts(headlines, column)))
+            continue;
+        for (size_t r = 0; r < headlines->count && list.series_count < MAX_LEADERS; r++)
+            if (headlines->rows[r].cells[i].is_like)
+                series[list.series_count++] = headlines->rows[r].cells[i].series;
+        list.wanted[column->quantity == QUANTITY_RATE ? PANEL_RATE : PANEL_TIME] =
+            list.series_count;
+    }
+    if (list.series_count)
+        add_panels(page->results, &list);
+    const struct chart_list *from = list.count ? &list : curves;
+    const bool fine = write_page_charts(page->top, from->charts, from->count > 0, page->error);
+    free(list.charts);
+    return fine;
 }
 
 /* A long table would push the sentences and their chart off the screen, so it follows them. */
@@ -213,8 +218,7 @@ static bool write_top(const struct page *page, const struct chart_list *curves)
     if (headlines.count == 1)
         write_case_remarks(page->top, headlines.rows->system);
     fputs("</div>\n", page->top);
-    const bool fine = write_page_charts(page->top, lead_chart(&headlines, curves),
-                                        curves->count > 0, page->error);
+    const bool fine = write_lead_chart(page, &headlines, curves);
     fputs("</div>\n", page->top);
     if (lines > MAX_LINES)
         write_headline_table(page->top, MARKUP_HTML, &headlines);

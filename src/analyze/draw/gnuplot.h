@@ -96,6 +96,8 @@ struct curve_options {
 struct chart_list {
     const char *const *kernels; /* none means all */
     size_t kernel_count;
+    const struct series *const *series; /* likewise */
+    size_t series_count;
     bool wanted[CHART_KINDS];
     bool natural;                  /* of time and rate, only the one that a kernel is about */
     double nominal;                /* 0 takes it from the runs' ports, where those agree */
