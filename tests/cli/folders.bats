@@ -190,3 +190,21 @@ fabric() {
     nb compare --brief site/logs/*/ --format jsonl >out
     holds out 'map(.system) == ["site/logs/fast/", "site/logs/slow/"]'
 }
+
+@test "pairs whose logs are empty, or stop short, fail with the host that they share" {
+    mkdir pairs
+    for pair in a_b a_c b_c a_d b_d c_d; do
+        osu_allreduce 10 >pairs/$pair.log
+        [[ $pair == *c* ]] || echo '1024 20.00' >>pairs/$pair.log
+    done
+    printf '#!/bin/sh\n# OSU MPI Latency Test v7.5\ngrep "Segmentation fault" *\n' >pairs/run
+    judge() { nb check pairs --facts '{host}_{host}.log' --expect "allreduce@$1 < 1s" "${@:2}"; }
+    run -0 judge 1K
+    contains "$output" "does not rest on logs that stop below 1 KiB"
+    run -1 judge 1K --worst
+    contains "$output" "pairs/c_d.log (c, d); host in common: c"
+    run -0 judge 8 --worst
+    truncate -s 0 pairs/*c*.log
+    run -1 judge 8
+    contains "$output" "pairs/c_d.log (c, d); host in common: c"
+}

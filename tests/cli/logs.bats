@@ -156,3 +156,45 @@ nccl() {
     run -2 nb show commas
     contains "$output" "use a decimal point"
 }
+
+@test "launchers' words of a crash, zeros and a glued first row leave a run unfinished" {
+    for words in 'n1: rank 1 died from signal 9' 'n1: rank 1 exited with code 255' Killed \
+        'PRTE has lost communication with a remote daemon.'; do
+        osu 'MPI Latency' '8 2.00' "$words" | unfinished "OSU died"
+    done
+    osu 'MPI Latency' '8 2.00' 'n1: rank 1 exited with code 0' | gives 'length == 1'
+    { osu 'MPI Latency' '8 2.00' && head -c 9 /dev/zero; } | unfinished "bytes of zero"
+    echo "n1: Test CUDA failure common.cu:891" | unfinished "a job failed"
+    HEADER='Avg Latency(us) Validation' osu 'MPI Allreduce Latency' 'Warming up4 5.00 Fail' '8 2.00 Pass' |
+        unfinished "does not fit"
+    awk 'NR == 5 { $2 = $3 = "-nan" } 1' "$LOGS/netpipe.txt" | unfinished "bad.log:5: a row"
+}
+
+@test "a padded prefix is one prefix, and numbers after a blank line are no row" {
+    osu 'MPI Latency' '8 2.00' '16 3.00' | awk '{ printf "[%6.2f] %s\n", 96.5 + NR, $0 }' | gives 'length == 2'
+    osu 'MPI Latency' '8 2.00' '16 3.00' '' '1024 12.5' >prose
+    run -0 --separate-stderr nb show prose --format csv
+    contains "$stderr" "prose:6: these numbers come after the table's end"
+    [ "${#lines[@]}" = 3 ]
+}
+
+@test "an iperf3 client that received nothing has no rate" {
+    jq '.start.connecting_to = {} | .end.sum_sent.bits_per_second = 9e9 | .end.sum_received.bits_per_second = 0' \
+        "$LOGS/iperf3.json" >none.json
+    run -1 nb check none.json --expect 'tcp-bandwidth > 1MB/s'
+}
+
+@test "logs that say that they were set up differently are kept apart" {
+    mkdir nccl verbs
+    for algo in Ring Tree; do
+        printf '%s\n' '# Rank 0 Group 0 Pid 1 on a device 0' '# Rank 1 Group 0 Pid 1 on b device 0' \
+            "a:1:1 [0] NCCL INFO NCCL_ALGO set by environment to $algo." "$NCCL_HEADER" \
+            '8 2 float sum -1 9.00 0.00 0.00 0 9.00 0.00 0.00 0' >nccl/$algo
+    done
+    run -0 nb check nccl --expect 'allreduce NCCL_ALGO=Tree in-place=no < 1s'
+    contains "$output" "runs that differ in NCCL_ALGO are kept apart"
+    for kind in IB Ethernet; do
+        sed "/#bytes/i\\ Link type : $kind" "$LOGS/perftest.txt" >verbs/$kind
+    done
+    contains "$(nb show verbs 2>&1)" "runs that differ in Link_type are kept apart"
+}

@@ -80,6 +80,12 @@ struct long_text name_sources(const struct results *results, const struct result
 /* Adds to a finding the repeats that miss the limit, and the hosts that they have in common. */
 void name_misses(struct checker *checker, const struct point *point, struct limit_outcome *outcome);
 
+/* Other tools' logs that stop below the point's size, and those of a system that did not finish if
+ * there are several, with the host that they have in common. "" if there are none. */
+struct long_text name_short_logs(struct results *results, const struct series *series,
+                                 const struct point *point);
+struct long_text name_dead_logs(struct results *results, const struct system *system);
+
 /* repeats.c: parts the runs that differ in set-up, and warns of repeats that may not be repeats. */
 void sort_out_repeats(struct results *results);
 

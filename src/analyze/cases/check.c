@@ -5,7 +5,8 @@
 #include <math.h>
 
 /* False if the point has no such figure. */
-static bool check_point(struct checker *checker, const struct point *point)
+static bool check_point(struct checker *checker, const struct series *series,
+                        const struct point *point)
 {
     struct arena *arena = &checker->results->arena;
     double *values = arena_array(arena, point->measured, sizeof *values);
@@ -17,9 +18,16 @@ static bool check_point(struct checker *checker, const struct point *point)
     }
     const struct case_record *record = &point->repeats[point->measured % point->count]->record;
     const bool wrong = record->status == CASE_FAILED;
+    const struct long_text short_logs = checker->limit->size_count
+                                            ? name_short_logs(checker->results, series, point)
+                                            : (struct long_text){""};
+    const bool lacks_some = checker->worst && *short_logs.text;
+    if (*short_logs.text && !lacks_some)
+        results_warn(checker->results, "'%s' does not rest on logs that stop below %s: %s",
+                     checker->limit->text, format_size(record->bytes).text, short_logs.text);
     struct limit_outcome outcome = {record->kernel, arena_text(arena, describe_series(record).text),
                                     record->bytes, record->ranks,
-                                    .failed = wrong || point->partial};
+                                    .failed = wrong || point->partial || lacks_some};
     if (!count && !outcome.failed)
         return false;
     judge_values(checker, values, count, &outcome);
@@ -34,6 +42,8 @@ static bool check_point(struct checker *checker, const struct point *point)
         long_text_add(&text, ", ", "but %s" ZERO_FIGURE, count > 1 ? "in one " : "");
     if (point->partial && !wrong)
         long_text_add(&text, ", ", "but partial: its job died");
+    if (lacks_some)
+        long_text_add(&text, ", ", "but these stop below that size: %s", short_logs.text);
     outcome.finding = arena_text(arena, text.text);
     name_misses(checker, point, &outcome);
     add_outcome(checker, outcome);
@@ -55,7 +65,7 @@ static enum limit_claim check_size(struct checker *checker, const uint64_t *byte
         const struct point *point = bytes ? point_at(series, *bytes) : series->points;
         for (size_t i = 0; point && i < (bytes ? 1 : series->count); i++) {
             const struct case_record *record = &point[i].repeats[0]->record;
-            if (limit_selects(checker->limit, record) && !check_point(checker, &point[i]))
+            if (limit_selects(checker->limit, record) && !check_point(checker, series, &point[i]))
                 why = point[i].measured ? "the case has no such statistic"
                       : record->reason  ? record->reason
                                         : "it was skipped";

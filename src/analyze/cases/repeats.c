@@ -111,16 +111,22 @@ static bool part_by_setup(const struct pool *pool)
 {
     struct results *results = pool->results;
     struct name_list unlike = {0};
-    const struct result *first = NULL, *other = NULL;
+    const struct result *firsts[2] = {NULL, NULL}, *first = NULL, *other = NULL;
     for (size_t i = 0; i < pool->count; i++) {
         const struct run_record *run = run_of(results, pool->runs[i]);
-        if ((run->tool && strcmp(run->tool, "netbench") != 0) || pool->runs[i]->record.source)
+        const bool foreign =
+            (run->tool && strcmp(run->tool, "netbench") != 0) || pool->runs[i]->record.source;
+        /* Most logs say nothing of their set-up, and those that do say less than our runs. */
+        if (foreign && !run->environment_count && !run->mpi_library)
             continue;
-        first = first ? first : pool->runs[i];
-        note_unlike_setups(&unlike, run_of(results, first), run);
-        other = other || !unlike.count ? other : pool->runs[i];
+        firsts[foreign] = firsts[foreign] ? firsts[foreign] : pool->runs[i];
+        note_unlike_setups(&unlike, run_of(results, firsts[foreign]), run);
+        if (!other && unlike.count) {
+            first = firsts[foreign];
+            other = pool->runs[i];
+        }
     }
-    if (!other)
+    if (!first || !other)
         return false;
     give_parameters(pool, &unlike);
     struct long_text names = {""};

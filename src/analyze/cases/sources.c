@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 const char *file_of(const struct results *results, const struct result *result)
@@ -150,4 +151,60 @@ void name_misses(struct checker *checker, const struct point *point, struct limi
     outcome->source_count = missed;
     outcome->common_hosts = common.names;
     outcome->common_count = common.count;
+}
+
+/* "a_c.log (a, c), b_c.log (b, c); host in common: c", for the first `count` of `total`. */
+static struct long_text name_with_common(struct results *results, const struct result *const *list,
+                                         size_t count, size_t total)
+{
+    const struct host_list common = common_hosts(results, list, count, total);
+    struct long_text text = name_sources(results, list, count, true);
+    if (common.count)
+        long_text_add(&text, "; ", "host%s in common: %s", plural(common.count),
+                      name_hosts(common).text);
+    return text;
+}
+
+struct long_text name_short_logs(struct results *results, const struct series *series,
+                                 const struct point *point)
+{
+    struct arena scratch = {0};
+    const struct point *first = series->points;
+    bool *reaches = arena_array(&scratch, results->run_count, sizeof *reaches);
+    const struct result **list =
+        (const struct result **)arena_array(&scratch, first->count + point->count, sizeof(void *));
+    size_t count = 0;
+    for (const struct point *later = point; later < first + series->count; later++)
+        for (size_t i = 0; i < later->count; i++)
+            reaches[later->repeats[i]->run] = true;
+    for (size_t i = 0; i < first->count; i++)
+        if (first->repeats[i]->record.source && !reaches[first->repeats[i]->run])
+            list[count++] = first->repeats[i];
+    memcpy((void *)(list + count), (const void *)point->repeats, point->count * sizeof(void *));
+    const struct long_text text = count
+                                      ? name_with_common(results, list, count, count + point->count)
+                                      : (struct long_text){""};
+    arena_free(&scratch);
+    return text;
+}
+
+struct long_text name_dead_logs(struct results *results, const struct system *system)
+{
+    const struct result **list = NULL;
+    size_t count = 0, dead = 0;
+    for (int whole = 0; whole < 2; whole++) {
+        dead = count;
+        for (size_t i = 0; i < results->run_count; i++)
+            if (results->runs[i].foreign && &results->systems[results->runs[i].system] == system &&
+                (results->runs[i].unfinished == NULL) == whole)
+                APPEND(list, count,
+                       arena_copy(&results->arena, &(struct result){.run = i, .line = 1},
+                                  sizeof(struct result)));
+    }
+    const struct long_text text = list && dead > 1
+                                      ? text_of("; %zu logs in all did not: %s", dead,
+                                                name_with_common(results, list, dead, count).text)
+                                      : (struct long_text){""};
+    free((void *)list);
+    return text;
 }

@@ -145,8 +145,9 @@ static bool check_systems(struct checker *checker, const struct limit_list *limi
         note_wrong_data(checker);
         if (unfinished)
             add_failure(checker, "finished",
-                        text_of("its run did not finish (%s) in %s", unfinished->unfinished,
-                                unfinished->path)
+                        text_of("its run did not finish (%s) in %s%s", unfinished->unfinished,
+                                unfinished->path,
+                                name_dead_logs(checker->results, checker->system).text)
                             .text);
     }
     return true;

@@ -31,7 +31,19 @@ bool tells_of_crash(const char *text)
                                         "called MPI_Abort",
                                         "Fatal error in",
                                         "An error occurred in MPI",
-                                        "Exited with exit code",
+                                        "died from signal",
+                                        "exit signal",
+                                        "terminated with signal",
+                                        "User defined signal",
+                                        "Forwarding signal",
+                                        "Sending Ctrl-C",
+                                        "job.exception",
+                                        "MPT ERROR",
+                                        "MPI_ERRORS_ARE_FATAL (",
+                                        "without calling",
+                                        "has lost communication",
+                                        "retry count exceeded",
+                                        "Memory access fault",
                                         "non-zero exit code",
                                         "non-zero status",
                                         "exited improperly",
@@ -56,7 +68,9 @@ bool tells_of_crash(const char *text)
     for (size_t i = 0; i < LENGTH(signs); i++)
         if (strstr(text, signs[i]))
             return true;
-    return false;
+    const bool ended = strstr(text, "xited with ") || strstr(text, "terminated with ");
+    return (ended && count_after(text, " code")) || !strcmp(text, "Killed") ||
+           !strcmp(text, "Terminated") || !strcmp(text, "Aborted");
 }
 
 bool starts_as_figure(const char *text)
@@ -104,6 +118,7 @@ static bool has_comma_in_a_number(const struct log_line *line)
 static bool holds_a_row(const struct log_table *table, const struct log_line *line,
                         const char *next)
 {
+    const bool is_validated = has_ending(line->text, " Pass") || has_ending(line->text, " Fail");
     for (size_t i = 0; i + 1 < line->count; i++) {
         const char *word = line->words[i];
         const double size = closing_number(word);
@@ -111,8 +126,9 @@ static bool holds_a_row(const struct log_table *table, const struct log_line *li
         const bool may_be_size =
             table->words
                 ? has_ending(word, next) || (is_in_step(table, size) && (is_own_word || size > 16))
-            : i ? isfinite(line->numbers[i + 1]) && isfinite(line->numbers[line->count - 1])
-                : is_in_step(table, size);
+            : i ? isfinite(line->numbers[i + 1]) &&
+                      (is_validated || isfinite(line->numbers[line->count - 1]))
+                : is_validated || is_in_step(table, size);
         if (size >= 0 && may_be_size && (!starts_as_figure(word) || decimals_of(word) > 2) &&
             has_figure_near(line, i + 1))
             return true;

@@ -6,12 +6,13 @@
 #include <string.h>
 
 /* A server that sent knows nothing of what was received, and nor does an old client over UDP. */
-static double rate_of(json_t *end, const char *received, const char *sent)
+static double rate_of(json_t *start, json_t *end, const char *received, const char *sent)
 {
     const double bits = any_real(field(field(end, received), "bits_per_second"));
     json_t *sum = field(end, "sum") ? field(end, "sum") : field(end, sent);
     const double lost = any_real(field(sum, "lost_percent"));
-    if (bits > 0 || (isfinite(bits) && json_is_false(field(field(end, received), "sender"))))
+    if (bits > 0 || (isfinite(bits) && (field(start, "connecting_to") ||
+                                        json_is_false(field(field(end, received), "sender")))))
         return bits / 8;
     return any_real(field(sum, "bits_per_second")) / 8 * (1 - (lost > 0 ? lost / 100 : 0));
 }
@@ -47,9 +48,9 @@ static void take_test(struct reader *reader, json_t *start, json_t *end, const c
     reader->table.setup.version =
         version && after(version, "iperf") ? after(version, "iperf") : version;
     take_hosts(reader, start, &record);
-    double rate = rate_of(end, "sum_received", "sum_sent");
+    double rate = rate_of(start, end, "sum_received", "sum_sent");
     if (both_ways)
-        rate += rate_of(end, "sum_received_bidir_reverse", "sum_sent_bidir_reverse");
+        rate += rate_of(start, end, "sum_received_bidir_reverse", "sum_sent_bidir_reverse");
     if (error || !(rate >= 0) || !record.bytes || fields.bad) {
         table_lose(reader, reader->table.title_line, "iperf3 did not finish: %.200s",
                    error ? error : "it has no final rate");

@@ -101,6 +101,12 @@ char *past_prefix(const struct prefix *prefix, char *text)
         const size_t length = run ? run_length(text, &has_digit) : 1;
         if (*wanted == ' ' && !wanted[1] && !*text)
             return text;
+        /* A number in brackets may be padded. */
+        if (*wanted == '[' && *text == '[') {
+            wanted += 1 + (wanted[1] == ' ');
+            text += 1 + (text[1] == ' ');
+            continue;
+        }
         if (run ? wants_digit != has_digit || (!has_digit && length != run) : *wanted != *text)
             return NULL;
         wanted += run ? run : 1;

@@ -202,6 +202,10 @@ static void add_cases(struct reader *reader, struct nccl_table *table)
     model.iterations = table->iterations;
     reader_set_parameter(reader, &model, "backend", "nccl");
     reader_set_parameter(reader, &model, "device", table->is_rocm ? "rocm" : "cuda");
+    if (table->graphs)
+        reader_set_count(reader, &model, "graph", table->graphs);
+    if (table->aggregated > 1)
+        reader_set_count(reader, &model, "aggregated", table->aggregated);
     bool shows_failure = false;
     for (size_t side = 0; side < SIDES; side++)
         for (size_t i = 0; i < table->row_count; i++)
@@ -214,6 +218,14 @@ static void add_cases(struct reader *reader, struct nccl_table *table)
             }
     if (table->has_failed && !shows_failure)
         table_lose(reader, reader->line, "nccl-tests found wrong values, but no row says where");
+}
+
+void nccl_note_variable(struct reader *reader, const char *text)
+{
+    const char *equals = strchr(text, '=');
+    if (equals && after(text, "NCCL_") && !after(text, "NCCL_DEBUG") &&
+        !after(text, "NCCL_HOSTID") && !after(text, "NCCL_COMM_ID"))
+        table_note_setting(reader, text_of("%.*s", (int)(equals - text), text).text, equals + 1);
 }
 
 void nccl_finish(struct reader *reader, struct nccl_table *table)

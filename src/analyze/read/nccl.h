@@ -25,8 +25,9 @@ struct nccl_row {
 struct nccl_table {
     const char *kernel; /* if the log has named its program */
     bool is_rocm, names_nvidia, has_op_column, has_failed;
-    bool is_elided;             /* someone cut off the end of its list of ranks */
-    uint64_t ranks, iterations; /* of all groups together */
+    bool is_elided;              /* someone cut off the end of its list of ranks */
+    uint64_t ranks, iterations;  /* of all groups together */
+    uint64_t graphs, aggregated; /* launches of a CUDA graph, and operations in a group */
     struct nccl_device {
         size_t host;
         uint64_t group;
@@ -42,6 +43,9 @@ const char *nccl_kernel_in(const char *text, const char *suffix);
 
 void nccl_add_device(struct reader *reader, struct nccl_table *table, uint64_t rank, uint64_t group,
                      const char *host, const char *description);
+
+/* Notes "NAME=VALUE", if it is one of NCCL's variables that may change a figure. */
+void nccl_note_variable(struct reader *reader, const char *text);
 struct nccl_row nccl_row_blank(void);
 
 /* Adds the cases, and frees what the table holds. */

@@ -2,6 +2,7 @@
 #include "analyze/read/fields.h"
 #include "analyze/read/nccl.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -50,11 +51,22 @@ void read_nccl_json(struct reader *reader, const char *text)
     json_t *config = field(json, "config"), *devices = field(config, "devices"),
            *errors = field(json, "errors");
     const char *program = json_string_value(json_array_get(field(json, "args"), 0));
-    struct nccl_table table = {
-        program ? nccl_kernel_in(program, "_perf") : NULL,
-        field(json, "rccl_version") || (program && strstr(program, "rccl")), .has_op_column = true,
-        .has_failed = any_real(field(field(json, "out_of_bounds"), "count")) > 0,
-        .iterations = field_count(&fields, config, "iterations")};
+    struct nccl_table table = {program ? nccl_kernel_in(program, "_perf") : NULL,
+                               field(json, "rccl_version") || (program && strstr(program, "rccl")),
+                               .has_op_column = true,
+                               .has_failed =
+                                   any_real(field(field(json, "out_of_bounds"), "count")) > 0,
+                               .iterations = field_count(&fields, config, "iterations"),
+                               .graphs = field_count(&fields, config, "graph"),
+                               .aggregated = field_count(&fields, config, "aggregated_iterations")};
+    const uint64_t version = field_count(&fields, json, "nccl_version");
+    if (version >= 20900)
+        reader->table.setup.mpi_library =
+            arena_format(fields.arena, "NCCL %" PRIu64 ".%" PRIu64 ".%" PRIu64, version / 10000,
+                         version / 100 % 100, version % 100);
+    for (size_t i = 0; i < json_array_size(field(json, "env")); i++)
+        if (json_is_string(json_array_get(field(json, "env"), i)))
+            nccl_note_variable(reader, json_string_value(json_array_get(field(json, "env"), i)));
     for (size_t i = 0; i < json_array_size(devices); i++) {
         json_t *device = json_array_get(devices, i);
         nccl_add_device(reader, &table, min_u64(field_count(&fields, device, "rank"), INT32_MAX),

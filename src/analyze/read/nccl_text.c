@@ -126,6 +126,8 @@ static void take_title(struct reader *reader, struct nccl_text *nccl, enum stage
     if (stage == SETTINGS) {
         const char *warmup = strstr(text, "iters:"), *largest = strstr(text, "maxBytes");
         nccl->table.iterations = warmup ? count_after(warmup + 1, "iters:") : 0;
+        nccl->table.graphs = count_after(text, "graph:");
+        nccl->table.aggregated = count_after(text, "agg iters:");
         nccl->table.is_rocm = nccl->table.is_rocm || strstr(text, "nRanks");
         nccl->largest = largest ? strtod(largest + strlen("maxBytes"), NULL) : 0;
         nccl->step = strstr(text, "(factor)") ? (double)count_after(text, "step:") : 2;
@@ -245,6 +247,27 @@ static bool take_row(struct reader *reader, struct nccl_text *nccl, const struct
     return true;
 }
 
+/* What the library says of itself under NCCL_DEBUG. */
+static void take_setup(struct reader *reader, const char *text)
+{
+    const char *version = strstr(text, "CCL version "), *info = strstr(text, "NCCL INFO "),
+               *set = strstr(text, " set by environment to ");
+    const char *what = info ? info + strlen("NCCL INFO ") : "";
+    if (version && !reader->table.setup.mpi_library) {
+        version += strlen("CCL version ");
+        reader->table.setup.mpi_library = arena_format(
+            &reader->results->arena, "NCCL %.*s", (int)strspn(version, "0123456789."), version);
+    }
+    if (after(what, "Using network"))
+        table_note_setting(reader, "NCCL_NET", after(what, "Using network"));
+    if (info && set > what) {
+        const char *value = set + strlen(" set by environment to ");
+        nccl_note_variable(reader, text_of("%.*s=%.*s", (int)(set - what), what,
+                                           (int)strlen(value) - has_ending(value, "."), value)
+                                       .text);
+    }
+}
+
 static bool take_line(struct reader *reader, void *state, const struct log_line *line)
 {
     struct nccl_text *nccl = state;
@@ -256,6 +279,8 @@ static bool take_line(struct reader *reader, void *state, const struct log_line 
         nccl->table.is_rocm = nccl->table.is_rocm || strstr(text, "rccl");
         return true;
     }
+    if (is_open)
+        take_setup(reader, text);
     if (is_open && nccl->column_count && take_row(reader, nccl, line))
         return true;
     if (strstr(text, "rccl-tests") || strstr(text, "RCCL version") || strstr(text, "Test HIP"))

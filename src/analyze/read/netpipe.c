@@ -139,8 +139,11 @@ static bool take_line(struct reader *reader, void *state, const struct log_line 
 {
     struct netpipe_row row;
     if (!parse_row(line, &row)) {
-        const bool is_damaged =
-            reader->owner == &netpipe_format && strstr(line->text, "-->") && line->is_ended;
+        const bool is_alike = line->count == reader->table.words && is_size(*line->numbers) &&
+                              *line->numbers > reader->table.last_size &&
+                              *line->numbers <= 2 * reader->table.last_size;
+        const bool is_damaged = reader->owner == &netpipe_format &&
+                                (is_alike || strstr(line->text, "-->")) && line->is_ended;
         if (is_damaged)
             table_lose(reader, reader->line, "a row that does not fit its table is left out");
         return is_damaged;

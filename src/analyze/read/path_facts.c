@@ -110,6 +110,16 @@ struct job_facts facts_of_path(struct results *results, const char *path)
             const char *word = arena_format(
                 &results->arena, "%.*s", (int)(group->rm_eo - group->rm_so), path + group->rm_so);
             const uint64_t number = strtoull(word, NULL, 10);
+            const struct long_text next = text_of(
+                "%.*s", i + 1 < pattern->field_count ? (int)(group[1].rm_so - group->rm_eo) : 0,
+                path + group->rm_eo);
+            if (pattern->fields[i] == HOST && *next.text && strstr(word, next.text)) {
+                results_warn(results,
+                             "%s: --facts '%s' fits it in several ways, so its hosts are unknown",
+                             path, pattern->text);
+                facts.host_count = 0;
+                break;
+            }
             if (pattern->fields[i] == HOST)
                 facts.hosts[facts.host_count++] = word;
             else

@@ -39,7 +39,7 @@ struct perftest {
     const char *verb; /* NULL if it is unknown */
     const char
         *command; /* the verb of the last program that was named, for a table with no title */
-    bool both_ways, is_server;
+    bool both_ways, is_server, saw_cuda;
     struct case_record model;
     uint64_t lid;
     bool has_other_lid;
@@ -133,6 +133,13 @@ static void take_settings(struct reader *reader, struct perftest *test, const ch
         if (*value.text && strcmp(value.text, settings[i].usual) != 0)
             reader_set_parameter(reader, &test->model, settings[i].name,
                                  settings[i].value ? settings[i].value : value.text);
+    }
+    static const char *const wire[][2] = {
+        {"Link type", "Link_type"}, {"Link_type", "Link_type"}, {"Mtu", "Mtu"}};
+    for (size_t i = 0; i < LENGTH(wire); i++) {
+        struct long_text value = value_of(text, wire[i][0]);
+        value.text[strcspn(value.text, "[")] = 0;
+        table_note_setting(reader, wire[i][1], value.text);
     }
 }
 
@@ -236,8 +243,10 @@ static bool take_line(struct reader *reader, void *state, const struct log_line 
         table_begin(reader, &perftest_format, state, "perftest");
         reader->table.has_any_sizes = true;
         const char *command = test->command ? test->command : verb_of_command(reader->path);
-        const bool is_server = test->is_server;
+        const bool is_server = test->is_server, saw_cuda = test->saw_cuda;
         take_name(reader, test, is_header ? "" : line->text);
+        if (saw_cuda)
+            reader_set_parameter(reader, &test->model, "device", "cuda");
         /* The server of a read or an atomic has no part in its latency, and prints no row. */
         reader->table.may_be_empty =
             is_server && strstr(line->text, "Latency") &&
@@ -245,6 +254,7 @@ static bool take_line(struct reader *reader, void *state, const struct log_line 
         test->verb = is_header ? command : test->verb;
     }
     test->is_server = test->is_server || strstr(line->text, "Waiting for client");
+    test->saw_cuda = test->saw_cuda || after(line->text, "initializing CUDA");
     if (strstr(line->text, "ib_") && verb_of_command(line->text))
         test->command = verb_of_command(line->text);
     if (reader->owner != &perftest_format)

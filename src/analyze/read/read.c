@@ -19,7 +19,7 @@ struct file_reading {
     struct document document;
     struct prefix prefix;
     void *states[LENGTH(formats)];
-    bool has_new_prefix, has_records, has_text, opens_as_json;
+    bool has_new_prefix, has_records, has_text, opens_as_json, is_script, has_iperf_text;
 };
 
 static void offer(struct file_reading *reading, const char *text, size_t width, bool is_ended)
@@ -112,6 +112,8 @@ static enum read_outcome take_text(struct file_reading *reading, char *text, boo
         error_set(error, "this is netbench's CSV: give the .jsonl file of the same run instead");
         return READ_OUR_CSV;
     }
+    reading->is_script = reading->is_script || (!reading->has_text && after(start, "#!"));
+    reading->has_iperf_text = reading->has_iperf_text || after(start, "[ ID] Interval");
     reading->has_text = true;
     const char *record = reading->document.line && !strstr(start, "{\"type\":\"run\"")
                              ? NULL
@@ -163,6 +165,11 @@ static enum read_outcome take_line(struct file_reading *reading, char *line, siz
     if (packer) {
         error_set(error, "this is packed with %s: unpack it first", packer);
         return READ_UNREAD;
+    }
+    if (memchr(line, 0, length) && reading->reader.table.rows) {
+        table_lose(&reading->reader, reading->reader.line,
+                   "the log has bytes of zero here, as when its host has crashed");
+        return READ_FINE;
     }
     if (memchr(line, 0, length)) {
         const bool is_wide = !strncmp(line, "\xff\xfe", 2) || !strncmp(line, "\xfe\xff", 2);
@@ -238,8 +245,44 @@ static const char *why_no_results(const struct file_reading *reading)
     if (reading->has_records)
         return "the file ends before its first result";
     if (reading->opens_as_json)
-        return "this is JSON, but not one record a line, as jq -c writes it";
+        return "this is JSON of no known tool, and not one record a line, as "
+               "jq -c writes it";
+    if (reading->has_iperf_text)
+        return "this is iperf's text: only the JSON that iperf3 writes under -J is read";
     return "found no results of netbench, OSU, IMB, NetPIPE, nccl-tests, perftest or iperf3";
+}
+
+/* Scripts lie among logs, and may quote their titles and their errors. */
+static bool is_source(const struct file_reading *reading)
+{
+    static const char *const endings[] = {".py", ".sh", ".c", ".cu", ".awk", ".yaml", ".yml"};
+    bool found = reading->is_script;
+    for (size_t i = 0; i < LENGTH(endings); i++)
+        found = found || has_ending(reading->reader.path, endings[i]);
+    return found && !reading->has_records;
+}
+
+static void forget_runs(const struct reader *reader, size_t first_case)
+{
+    reader->results->case_count = first_case;
+    while (reader->results->run_count > reader->first_run)
+        free(reader->results->runs[--reader->results->run_count].lines);
+}
+
+/* A file with no results is a run that died, if it says so, or --facts finds hosts in its name. */
+static enum read_outcome settle_empty(struct file_reading *reading, const struct job_facts *facts,
+                                      enum read_outcome outcome, const struct error *error)
+{
+    struct reader *reader = &reading->reader;
+    if (is_source(reading) || !(reader->crash || facts->host_count))
+        return outcome;
+    struct run *run = reader_add_run(reader);
+    run->foreign = true;
+    run->unfinished =
+        reader->crash ? reader->crash : arena_text(&reader->results->arena, error->text);
+    if (!reader->crash)
+        reader_warn(reader, 1, "its name has hosts, but it has no results: %s", error->text);
+    return READ_FINE;
 }
 
 enum read_outcome read_stream(struct results *results, FILE *in, const char *path,
@@ -249,7 +292,7 @@ enum read_outcome read_stream(struct results *results, FILE *in, const char *pat
     struct file_reading reading = {
         .reader = {results, arena_text(&results->arena, path), 1, results->run_count, 0}};
     const struct job_facts facts = facts_of_path(results, path);
-    const size_t first_case = results->case_count;
+    const size_t first_case = results->case_count, first_warning = results->warning_count;
     reading.reader.ranks = facts.ranks ? facts.ranks : results->log_ranks;
     for (size_t i = 0; i < LENGTH(formats); i++)
         reading.states[i] = arena_array(&scratch, 1, formats[i]->state_size);
@@ -260,15 +303,24 @@ enum read_outcome read_stream(struct results *results, FILE *in, const char *pat
         apply_job_facts(results, &facts, first_case);
     if (outcome == READ_FINE)
         jsonl_close(&reading.reader, &reading.jsonl);
+    if (is_source(&reading) && results->case_count == first_case) {
+        forget_runs(&reading.reader, first_case);
+        results->warning_count = first_warning;
+    }
     if (outcome == READ_FINE && !found_results(&reading.reader)) {
         outcome = reading.has_records ? READ_UNREAD : READ_NOTHING;
         error_set(error, "%s", why_no_results(&reading));
     }
     if (outcome == READ_NOTHING || outcome == READ_UNREAD) {
-        results->case_count = first_case;
-        while (results->run_count > reading.reader.first_run)
-            free(results->runs[--results->run_count].lines);
+        forget_runs(&reading.reader, first_case);
+        outcome = settle_empty(&reading, &facts, outcome, error);
     }
+    for (size_t i = reading.reader.first_run; i < results->run_count; i++)
+        if (results->runs[i].foreign && results->runs[i].unfinished &&
+            !results->runs[i].record.host_count) {
+            results->runs[i].record.hosts = facts.hosts;
+            results->runs[i].record.host_count = facts.host_count;
+        }
     if (outcome != READ_FINE)
         error_prefix(error, "%s:%" PRIu64, path, reading.reader.line);
     arena_free(&scratch);

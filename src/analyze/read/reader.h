@@ -20,6 +20,7 @@ struct log_table {
     const char *unfinished; /* why it cannot be trusted to be whole, or NULL */
 
     size_t rows;
+    uint64_t row_line; /* of the last */
     double last_size, size_before;
     size_t words, width, decimals; /* of the last row */
     bool is_irregular;             /* it has had a size that is no power of two */
@@ -48,6 +49,7 @@ struct reader {
     struct log_table table;
     const struct log_format *owner; /* of that table */
     void *owner_state;
+    const char *crash;     /* the last word of one outside a table, or NULL */
     uint64_t figures_line; /* the last outside a table that may be what is left of NetPIPE's row */
 };
 
@@ -69,6 +71,10 @@ void table_begin(struct reader *reader, const struct log_format *format, void *s
                  const char *tool);
 void table_end(struct reader *reader);
 void table_refuse(struct reader *reader, uint64_t line, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Of the table's run. It parts repeats only where their logs differ in it. The first value stays.
+ */
+void table_note_setting(struct reader *reader, const char *name, const char *value);
 
 /* After another header, under which the sizes start again. */
 void table_restart(struct reader *reader);

@@ -41,6 +41,22 @@ void table_lose(struct reader *reader, uint64_t line, const char *format, ...)
             arena_format(&reader->results->arena, "line %" PRIu64 ": %s", line, why);
 }
 
+void table_note_setting(struct reader *reader, const char *name, const char *value)
+{
+    enum { MAX_SETTINGS = 64 };
+    struct run_record *setup = &reader->table.setup;
+    struct arena *arena = &reader->results->arena;
+    const size_t count = setup->environment_count;
+    if (!*value || count == MAX_SETTINGS || value_named(setup->environment, count, name))
+        return;
+    struct named_text *list = arena_array(arena, count + 1, sizeof *list);
+    for (size_t i = 0; i < count; i++)
+        list[i] = setup->environment[i];
+    list[setup->environment_count++] =
+        (struct named_text){arena_text(arena, name), arena_text(arena, value)};
+    setup->environment = list;
+}
+
 static bool same_text(const char *a, const char *b)
 {
     return a && b ? !strcmp(a, b) : a == b;
@@ -157,8 +173,10 @@ bool table_admits(struct reader *reader, const struct log_line *line, double siz
     const bool is_ordered = !table->has_any_sizes && isfinite(size);
     if (!is_whole(reader, line))
         return false;
-    if (!table->has_any_sizes && table->words && table->is_interrupted &&
-        !may_follow_noise(table, size)) {
+    const bool is_unlike = reader->line > table->row_line + 1 && size > 2 * table->last_size + 1 &&
+                           decimals_of(line->words[line->count - 1]) != table->decimals;
+    if (!table->has_any_sizes && table->words &&
+        (is_unlike || (table->is_interrupted && !may_follow_noise(table, size)))) {
         suspect(reader, (struct suspect){reader->line, -1, OUT_OF_STEP});
         return false;
     }
@@ -170,6 +188,7 @@ bool table_admits(struct reader *reader, const struct log_line *line, double siz
     }
     settle_suspect(reader, size);
     table->rows++;
+    table->row_line = reader->line;
     table->size_before = table->last_size;
     table->last_size = size;
     table->is_irregular = table->is_irregular || !is_power_of_two(size);
@@ -201,6 +220,9 @@ static void pass_over_outside(struct reader *reader, const struct log_line *line
         reader->figures_line = reader->line;
     if (!reader->table.crash_line && tells_of_crash(line->text)) {
         reader->table.crash_line = reader->line;
+        reader->crash =
+            arena_format(&reader->results->arena, "line %" PRIu64 ": its job failed: %.120s",
+                         reader->line, line->text);
         reader_warn(reader, reader->line, "a job failed outside any table: %.120s", line->text);
     }
 }
