@@ -148,6 +148,13 @@ gate() {
     grep -q '<skipped' out.xml
     run -2 "$NETBENCH" check "$RUN" --expect 'barrier < 1s' --junit out.xml
     [ "$(failures)" = 11 ]
+    run -0 "$NETBENCH" check "$RUN" --expect 'pingpong@8 < 1s' --junit out.xml
+    run -2 "$NETBENCH" check absent --expect 'pingpong@8 < 1s' --junit out.xml --format prometheus
+    [ "$(failures)" = 11 ]
+    contains "$output" "netbench_check_success 0"
+    echo 'pingpong@8 < 1s' | tee limits >copy
+    run -2 "$NETBENCH" check absent --expect-file limits --junit limits
+    cmp limits copy
 }
 
 @test "a limit in m is minutes, with a warning" {
@@ -170,4 +177,18 @@ gate() {
     contains "$output" "0 of 1 met"
     launches 3 3 1 >mended
     run -0 "$NETBENCH" check mended --expect 'pingpong@8 < 2us' --latest
+    launches 1 | sed '/"type":"case"/d' >>mended
+    run -2 "$NETBENCH" check mended --expect 'pingpong@8 < 2us' --latest
+}
+
+@test "two launches in five at ten times the time are no pass" {
+    launches 1 1.01 0.99 1.02 1 >base && launches 1 10 0.99 10 1.01 >erratic
+    gate 1 undecided base erratic --strict
+    contains "$stderr" "far slower in some launches: pingpong"
+}
+
+@test "wrong data in a kernel that was not chosen is warned of" {
+    jq -c 'if .kernel == "bandwidth" then .status = "failed" else . end' "$RUN" >wrong
+    run -0 --separate-stderr "$NETBENCH" check wrong --kernel pingpong --expect 'pingpong@8 < 1s'
+    contains "$stderr" "bandwidth failed, but is not among the chosen cases"
 }

@@ -50,6 +50,9 @@ busy() {
         run -1 "$NETBENCH" check a --expect "$missed"
         contains "$output" "0 of 1 met"
     done
+    jq -c 'if .load then .load_rate = 0 else . end' a >idle
+    run -2 "$NETBENCH" check idle --expect 'congestion < 9x'
+    contains "$output" "its load moved no data"
     for unmeasured in 'congestion load=nothing < 2x' 'pingpong < 1s'; do
         run -2 "$NETBENCH" check a --expect "$unmeasured"
         contains "$output" "reads like 'congestion < 2x'"

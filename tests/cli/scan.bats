@@ -123,3 +123,32 @@ FAULTS='if on("n2") then .rate_ab = 7e9 | .rate_ba = 7e9
     contains "$output" "takes only options"
     run -2 "$NETBENCH" congestion --share 20% --hosts a,b
 }
+
+@test "a scan gives way to a newer one of its hosts, and not to one of other hosts" {
+    dated() { sed "1s/}\$/,\"date\":\"2026-0$1-01T00:00:00Z\"}/"; }
+    mkdir racks weeks healthy
+    made_scan site 8 "$FAULTS" | dated 2 | tee racks/1.jsonl >weeks/1.jsonl
+    made_scan site 8 | dated 1 | tee healthy/1.jsonl >weeks/2.jsonl
+    made_scan site 8 | sed 's/"n\([0-9]\)/"m\1/g' | dated 3 | tee healthy/2.jsonl >racks/2.jsonl
+    for folder in racks weeks; do
+        run -1 "$NETBENCH" check $folder --expect 'link > 9GB/s' --latest
+        run -1 "$NETBENCH" check $folder --expect 'link > 9GB/s'
+        contains "$output" "hosts that miss it: n2"
+        contains "$("$NETBENCH" show $folder --format prometheus)" 'host="n2",direction="send"} 7000000000'
+    done
+    run -1 "$NETBENCH" compare healthy racks --fail-slower 10%
+    contains "$output" "on 56 links in common"
+    made_scan site 7 | dated 4 >racks/0.jsonl
+    run -0 "$NETBENCH" check racks --expect 'link > 9GB/s'
+}
+
+@test "neither its own threshold nor a lack of figures gets a scan through the gate" {
+    with_threshold() { sed "1a {\"type\":\"scan\",\"threshold\":$1}"; }
+    made_scan old 8 | with_threshold 0.1 >old
+    made_scan new 8 'if on("n2") then .rate_ab = 7e9 else . end' | with_threshold 0.9 >loose
+    run -1 "$NETBENCH" compare old loose --fail-slower 5%
+    contains "$output" "again only past 90%"
+    made_scan new 8 'if on("n2") then .rate_ab = null else . end' >lacking
+    run -1 "$NETBENCH" compare old lacking --fail-slower 5%
+    contains "$output" "a figure is missing"
+}

@@ -65,6 +65,30 @@ trend() {
     sed '200,${/"bandwidth"/d}' runs >fewer
     run -0 "$NETBENCH" trend fewer
     contains "$output" "No longer measured (1): bandwidth"
+    trend 1 fewer --strict
+    sed '229,${/"type":"case"/d}' runs >empty
+    run -2 "$NETBENCH" trend empty
+    contains "${lines[0]}" "NOT JUDGED"
+}
+
+@test "a fault counts until its work is done again, whichever launch came last" {
+    weekly 1 | sed '/"bandwidth"/d' >latency
+    weekly 1 '.date |= sub("T00"; "T01")' | sed '/"pingpong"/d' >rate
+    trend 0 latency rate
+    tac latency | sed '0,/"status":"ok"/s//"status":"failed"/' | tac >failed
+    head -n -2 latency >killed
+    sed '0,/"status":"ok"/s//"status":"failed"/' latency >mended
+    trend 1 failed rate
+    trend 1 killed rate
+    trend 0 mended rate
+}
+
+@test "one fast first run is no standard, and a label may be a host's name" {
+    weekly 'if $week == 0 then 0.5 else 1 end' >runs
+    trend 0 runs
+    weekly "$STEP" '.label = "a" | if $week >= 12 then .hosts = ["c", "b"] else . end' >runs
+    trend 1 runs
+    holds out 'records("trend") | map(.runs) == [20]'
 }
 
 @test "too few runs are refused, and a log takes its date from its path" {
@@ -99,6 +123,7 @@ trend() {
     done
     "$NETBENCH" report '<i>=runs' -o out.html
     grep -q 'Since 2026-03-26' out.html
+    sed '/<h2>/Q' out.html | grep -q 'WORSE in 1 of 2'
     grep -q 'up to 1 KiB: 1.2[0-9]*x at 2026-04-23' out.html
     run -1 grep -F -e '<i>:' -e '<new>' out.html
     weekly 1 '.label = "system \($week)"' | head -60 >short

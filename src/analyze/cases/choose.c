@@ -115,6 +115,9 @@ static void keep_of_run(struct results *results, const struct case_choice *choic
     for (size_t i = 0; i < run->case_count; i++)
         if (is_chosen(choice, &cases[i]->record))
             results->cases[first + kept++] = cases[i];
+        else if (cases[i]->record.status == CASE_FAILED)
+            results_warn(results, "%s: %s failed, but is not among the chosen cases", run->path,
+                         cases[i]->record.kernel);
     run->left_out = run->case_count && !kept && !run->unfinished && !run->kind;
     run->line_count = lines;
     run->first_case = first;

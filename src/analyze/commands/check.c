@@ -302,12 +302,29 @@ static enum exit_status judge(const struct check_options *chosen, struct results
     return !fine ? EXIT_BAD_INPUT : passes ? EXIT_FINE : EXIT_NO;
 }
 
+/* The input was not all read, so only an earlier outcome is safe to write over. */
+static void refuse(const void *values, struct results *results, const struct error *error)
+{
+    const struct check_options *chosen = values;
+    struct checker checker = {results, .system = &(const struct system){"netbench"}};
+    size_t length = 0;
+    const char *start = chosen->junit ? arena_file(&results->arena, chosen->junit, 8, &length) : "";
+    add_failure(&checker, "input", error->text);
+    if (chosen->format >= AS_JUNIT)
+        write_outcomes(&checker, chosen->format, false);
+    if (chosen->junit && (!length || *start == '<'))
+        save_junit(&checker, false, chosen->junit, &(struct error){""});
+    free(checker.outcomes);
+}
+
 static enum exit_status check(const void *values, struct results *results, struct error *error)
 {
     struct limit_list limits = {0};
-    const enum exit_status status = gather_limits(values, results, &limits, error)
-                                        ? judge(values, results, &limits, error)
-                                        : EXIT_BAD_INPUT;
+    enum exit_status status = EXIT_BAD_INPUT;
+    if (gather_limits(values, results, &limits, error))
+        status = judge(values, results, &limits, error);
+    else
+        refuse(values, results, error);
     free(limits.items);
     return status;
 }
@@ -322,4 +339,5 @@ const struct analysis_command check_command = {
      options, LENGTH(options), false},
     sizeof(struct check_options),
     NULL,
-    check};
+    check,
+    .refuse = refuse};

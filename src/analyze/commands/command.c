@@ -47,10 +47,13 @@ static enum exit_status carry_out(const struct analysis_command *command, int ar
     *verbose = reading->verbose;
     if (command->prepare && !command->prepare(options, results, error))
         return EXIT_BAD_INPUT;
-    if (command->take_operands)
+    if (command->take_operands) {
         command->take_operands(options, line.operands, line.operand_count);
-    else if (!load(reading, &line, results, error))
+    } else if (!load(reading, &line, results, error)) {
+        if (command->refuse)
+            command->refuse(options, results, error);
         return EXIT_BAD_INPUT;
+    }
     return command->run(options, results, error);
 }
 

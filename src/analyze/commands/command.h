@@ -45,6 +45,8 @@ struct analysis_command {
     enum exit_status (*run)(const void *options, struct results *results, struct error *error);
     /* If it is not NULL, the operands are given to this instead of being read as results. */
     void (*take_operands)(void *options, char *const *operands, size_t count);
+    /* Called if bad input keeps `run` from starting. May be NULL. */
+    void (*refuse)(const void *options, struct results *results, const struct error *error);
 };
 
 extern const struct analysis_command show_command, plot_command, compare_command, check_command,

@@ -96,7 +96,7 @@ static enum exit_status plot(const void *values, struct results *results, struct
     shorten_names(results);
     if (!make_request(chosen, results, &list, error))
         return EXIT_BAD_INPUT;
-    struct results *history = add_history_charts(results, &list, NULL);
+    struct results *history = add_history_charts(results, &list, NULL, NULL);
     for (const struct record_kind *const *kind = record_kinds; *kind; kind++)
         if ((*kind)->add_charts)
             (*kind)->add_charts(results, &list);

@@ -147,18 +147,6 @@ static void keep_what_fits(struct page *page, struct chart_list *list)
     list->count = kept;
 }
 
-static bool write_history(struct page *page)
-{
-    struct chart_list list = {.wanted[CHART_HISTORY] = true, .natural = true};
-    struct results *history = add_history_charts(page->results, &list, page->rest);
-    /* The curves come later on the page, but have taken their room. */
-    keep_what_fits(page, &list);
-    const bool fine = write_page_charts(page->rest, list.charts, list.count, page->error);
-    free(list.charts);
-    view_close(history, NULL);
-    return fine;
-}
-
 /* The charts of that kind for which the page has room. */
 static struct chart_list charts_of(struct page *page, const struct record_kind *kind)
 {
@@ -271,9 +259,16 @@ static bool write_sections(struct page *page)
 {
     struct results *results = page->results;
     struct chart_list curves = charts_of(page, &cases_kind);
-    bool fine = write_predictions(page) && (!results->case_count || write_top(page, &curves));
+    struct chart_list past = {.wanted[CHART_HISTORY] = true, .natural = true};
+    bool fine = write_predictions(page);
+    struct results *history = add_history_charts(results, &past, page->top, page->rest);
+    fine = fine && (!results->case_count || write_top(page, &curves));
     write_cards(page->top, results);
-    fine = fine && write_history(page);
+    /* The curves come later on the page, but have taken their room. */
+    keep_what_fits(page, &past);
+    fine = fine && write_page_charts(page->rest, past.charts, past.count, page->error);
+    free(past.charts);
+    view_close(history, NULL);
     for (const struct record_kind *const *kind = record_kinds + 1; fine && *kind; kind++) {
         struct chart_list list = charts_of(page, *kind);
         fine = (*kind)->write_section

@@ -11,6 +11,7 @@ struct trend_options {
     int format;
     double threshold;
     const char *since;
+    bool strict;
 };
 
 #define FIELD(name) offsetof(struct trend_options, name)
@@ -21,6 +22,8 @@ static const struct option_spec options[] = {
      .initial = "5%"},
     {"since", OPTION_TEXT, FIELD(since), "DATE",
      .help = "leave out the runs before this day, as in 2026-03-01, to accept an earlier change"},
+    {"strict", OPTION_FLAG, FIELD(strict), NULL,
+     .help = "also exit with 1 if something is no longer measured"},
     READING_OPTIONS};
 
 static bool prepare(void *values, struct results *results, struct error *error)
@@ -42,7 +45,7 @@ static enum exit_status trend(const void *values, struct results *results, struc
                          results->runs[i].path);
     struct results *view =
         history_view(results, chosen->since ? parse_day(chosen->since) : -(double)INFINITY);
-    bool fails = false, judged = false;
+    bool fails = false, judged = false, is_stale = false;
     for (size_t i = 0; i < view->system_count; i++) {
         const struct trend one = trend_of(view, &view->systems[i], chosen->threshold);
         fputs(i && chosen->format != AS_JSONL ? "\n" : "", stdout);
@@ -51,13 +54,16 @@ static enum exit_status trend(const void *values, struct results *results, struc
         else
             write_trend(stdout, chosen->format == AS_MARKDOWN ? MARKUP_MARKDOWN : MARKUP_NONE, &one,
                         chosen->reading.verbose);
-        fails = fails || trend_fails(&one);
+        fails = fails || trend_fails(&one) || (chosen->strict && one.stopped.count);
+        is_stale = is_stale || (one.judged && !one.current);
         judged = judged || one.judged;
     }
     view_close(view, results);
     error_set(error, "a trend needs %d dated runs of one system%s: 'netbench compare' judges fewer",
               MIN_HISTORY, chosen->since ? " after --since" : "");
-    return fails ? EXIT_NO : judged ? EXIT_FINE : EXIT_BAD_INPUT;
+    if (is_stale)
+        error_set(error, "the newest runs measured nothing that the earlier ones did");
+    return fails ? EXIT_NO : judged && !is_stale ? EXIT_FINE : EXIT_BAD_INPUT;
 }
 
 const struct analysis_command trend_command = {

@@ -1,5 +1,7 @@
 #include "analyze/compare/gate.h"
 
+#include "analyze/stats/shift.h"
+
 #include <math.h>
 
 static bool is_past(const struct gate *gate, double ratio)
@@ -7,16 +9,33 @@ static bool is_past(const struct gate *gate, double ratio)
     return ratio > (1 + gate->share) * (1 + 1e-12);
 }
 
+/* Two launches or more, and a third of them, are further from the whole baseline than a mode is. */
+static bool is_erratic(const struct gate *gate, const struct compared *one)
+{
+    double slowest = 0;
+    size_t far = 0;
+    for (size_t i = 0; one->repeats[0] && i < one->base.count; i++)
+        slowest = fmax(slowest, one->repeats[0][i].value);
+    for (size_t i = 0; slowest > 0 && i < one->other.count; i++)
+        far += one->repeats[1][i].value > MAX_MODE_RATIO * slowest + gate->slack &&
+               is_past(gate, one->repeats[1][i].value / slowest);
+    return far >= 2 && 3 * far >= one->other.count;
+}
+
 enum standing standing_of(const struct gate *gate, const struct comparison *comparison,
                           const struct compared *one)
 {
     const struct suite_verdict *suite = &comparison->suite[range_of_size(one->bytes)];
-    if (!one->label->is_gated || !is_past(gate, one->ratio) ||
-        (one->label->quantity == QUANTITY_TIME && one->other.time - one->base.time <= gate->slack))
+    if (!one->label->is_gated)
         return ROW_WITHIN;
+    if (!is_past(gate, one->ratio) ||
+        (one->label->quantity == QUANTITY_TIME && one->other.time - one->base.time <= gate->slack))
+        return is_erratic(gate, one) ? ROW_ERRATIC : ROW_WITHIN;
     if (is_past(gate, one->clear_ratio) || (suite->is_slower && is_past(gate, suite->ratio)))
         return ROW_SLOWER;
-    return is_past(gate, one->least_ratio) ? ROW_OPEN : ROW_IN_NOISE;
+    return is_past(gate, one->least_ratio) ? ROW_OPEN
+           : is_erratic(gate, one)         ? ROW_ERRATIC
+                                           : ROW_IN_NOISE;
 }
 
 /* The usual size of a sample for a t-test, at the level of a range of sizes and a power of 80%. */
@@ -45,10 +64,11 @@ struct gate_result apply_gate(const struct gate *gate, const struct comparison *
     const size_t open = result.rows[ROW_OPEN],
                  misses = result.rows[ROW_SLOWER] + comparison->lost_hosts.count;
     sort_values(launches, open);
-    result.outcome = misses > gate->allowed || result.failed || unfinished ? OUTCOME_FAIL
-                     : misses + open > gate->allowed || comparison->missing.count
-                         ? OUTCOME_UNDECIDED
-                         : OUTCOME_PASS;
+    result.outcome =
+        misses > gate->allowed || result.failed || unfinished ? OUTCOME_FAIL
+        : misses + open + result.rows[ROW_ERRATIC] > gate->allowed || comparison->missing.count
+            ? OUTCOME_UNDECIDED
+            : OUTCOME_PASS;
     if (open && result.outcome == OUTCOME_UNDECIDED)
         result.launches = (uint64_t)launches[(open - 1) / 2];
     arena_free(&arena);

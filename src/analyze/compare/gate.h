@@ -13,8 +13,9 @@ struct gate {
 
 enum outcome { OUTCOME_PASS, OUTCOME_UNDECIDED, OUTCOME_FAIL }; /* the worst is the largest */
 
-/* Where a row stands. One that is past the gate is `OPEN` until the launches settle it. */
-enum standing { ROW_WITHIN, ROW_IN_NOISE, ROW_OPEN, ROW_SLOWER, STANDINGS };
+/* Where a row stands. One that is past the gate is `OPEN` until the launches settle it.
+ * One is `ERRATIC` if its median holds, but many of its launches are far slower. */
+enum standing { ROW_WITHIN, ROW_IN_NOISE, ROW_ERRATIC, ROW_OPEN, ROW_SLOWER, STANDINGS };
 
 struct gate_result {
     enum outcome outcome;

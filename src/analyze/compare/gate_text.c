@@ -76,6 +76,7 @@ static void name_causes(FILE *out, const struct gate *gate, const struct compari
     name_standing(out, gate, comparison, ROW_SLOWER, "slower");
     if (result->outcome == OUTCOME_UNDECIDED)
         name_standing(out, gate, comparison, ROW_OPEN, "past the gate");
+    name_standing(out, gate, comparison, ROW_ERRATIC, "far slower in some launches");
     const struct named_text lists[] = {
         {"failed", comparison->failures.text},
         {"not measured", comparison->missing.names.text},
@@ -111,6 +112,9 @@ void write_gate(FILE *out, const struct gate *gate, const struct comparison *com
     struct long_text rest = text_of("%zu with errors", comparison->failed);
     if (result->rows[ROW_OPEN])
         long_text_add(&rest, "; ", "%zu past the gate but not clearly", result->rows[ROW_OPEN]);
+    if (result->rows[ROW_ERRATIC])
+        long_text_add(&rest, "; ", "%zu far slower in a third of the launches or more",
+                      result->rows[ROW_ERRATIC]);
     if (result->rows[ROW_IN_NOISE])
         long_text_add(&rest, "; ", "%zu only within noise, in ranges of sizes that hold",
                       result->rows[ROW_IN_NOISE]);
@@ -139,7 +143,7 @@ void write_gate_jsonl(FILE *out, const struct gate *gate, const struct system *s
     emit_text(&json, "outcome", outcomes[result->outcome]);
     emit_real(&json, "threshold", gate->share);
     emit_count(&json, "slower", result->rows[ROW_SLOWER]);
-    emit_count(&json, "undecided", result->rows[ROW_OPEN]);
+    emit_count(&json, "undecided", result->rows[ROW_OPEN] + result->rows[ROW_ERRATIC]);
     emit_count(&json, "failed", result->failed);
     emit_bool(&json, "missing", result->missing > 0);
     emit_text(&json, "unfinished", result->unfinished ? result->unfinished->unfinished : NULL);

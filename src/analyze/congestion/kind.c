@@ -75,7 +75,8 @@ static size_t list_figures(struct arena *arena, const struct run *run,
                                  one->loaded.p99 / one->quiet.p99, one->loaded.p99};
         const char *name = arena_format(arena, "%s under %s", one->metric, one->load);
         for (size_t i = 0; i < LENGTH(groups); i++) {
-            const bool known = values[i] > 0 && isfinite(values[i]);
+            const bool no_load = one->load_rate <= 0,
+                       known = values[i] > 0 && isfinite(values[i]) && !no_load;
             /* The first release told of a failure in words alone. */
             const bool failed = one->failed || (one->reason && strstr(one->reason, "wrong data"));
             *next++ = (struct figure){&groups[i],
@@ -90,6 +91,7 @@ static size_t list_figures(struct arena *arena, const struct run *run,
                                       .settings = {{"metric", one->metric}, {"load", one->load}},
                                       .missing = one->reason ? one->reason
                                                  : known     ? NULL
+                                                 : no_load   ? "its load moved no data"
                                                              : "it has too few samples",
                                       .failed = failed};
         }

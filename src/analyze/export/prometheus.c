@@ -91,19 +91,16 @@ static void add_case(struct metrics *metrics, struct arena *arena, const struct 
 }
 
 static void add_scan(struct metrics *metrics, struct arena *arena, struct named_text system,
-                     const struct scan_results *scan)
+                     const struct scan_results *scan, double *kinds)
 {
     const size_t ends = (size_t)scan->scan.ends;
     const char **names = (const char **)arena_array(arena, ends, sizeof(void *));
-    double *findings = arena_array(arena, ends, sizeof *findings), kinds[FINDING_KINDS] = {0};
+    double *findings = arena_array(arena, ends, sizeof *findings);
     for (size_t i = 0; i < scan->findings.count; i++) {
         kinds[scan->findings.items[i].kind]++;
         for (size_t end = 0; end < scan->findings.items[i].end_count; end++)
             findings[scan->findings.items[i].ends[end]]++;
     }
-    for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
-        ADD_GAUGE(metrics, "scan_findings", "The faults that a scan found.", kinds[kind], system,
-                  {"kind", finding_kind_name(kind)});
     for (int end = 0; end < scan->scan.ends; end++) {
         const struct named_text host = {
             "host", names[end] = arena_text(arena, end_name(&scan->scan, end).text)};
@@ -128,6 +125,19 @@ static void add_scan(struct metrics *metrics, struct arena *arena, struct named_
     }
 }
 
+/* Of two samples with the same labels the first stays, which is the newer scan's. */
+static void add_scans(struct metrics *metrics, struct results *results, const struct system *system)
+{
+    const struct named_text name = {"system", system->name};
+    const struct run *const *scans = current_scans(results, system);
+    double kinds[FINDING_KINDS] = {0};
+    for (size_t i = 0; scans[i]; i++)
+        add_scan(metrics, &results->arena, name, scan_of_run(scans[i]), kinds);
+    for (enum finding_kind kind = 0; *scans && kind < FINDING_KINDS; kind++)
+        ADD_GAUGE(metrics, "scan_findings", "The faults that a scan found.", kinds[kind], name,
+                  {"kind", finding_kind_name(kind)});
+}
+
 static void add_figures(struct metrics *metrics, struct results *results,
                         const struct system *system, const struct record_kind *kind)
 {
@@ -146,13 +156,11 @@ void write_results_prometheus(FILE *out, struct results *results)
     struct metrics metrics = {0};
     for (size_t s = 0; s < results->system_count; s++) {
         const struct system *system = &results->systems[s];
-        const struct scan_results *scan = scan_of_system(results, system);
         add_system(&metrics, results, system);
         for (size_t i = 0; i < system->series_count; i++)
             for (size_t p = 0; p < system->series[i].count; p++)
                 add_case(&metrics, &results->arena, system, &system->series[i].points[p]);
-        if (scan)
-            add_scan(&metrics, &results->arena, (struct named_text){"system", system->name}, scan);
+        add_scans(&metrics, results, system);
         for (const struct record_kind *const *kind = results->kinds; *kind; kind++)
             if ((*kind)->list_figures)
                 add_figures(&metrics, results, system, *kind);

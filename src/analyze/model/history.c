@@ -1,6 +1,7 @@
 #include "analyze/model/history.h"
 
 #include <ctype.h>
+#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -125,6 +126,15 @@ static void name_history(struct results *view, struct system *system)
             strcmp(first, last) != 0 ? arena_format(&view->arena, "%s to %s", first, last) : last;
 }
 
+/* A label that the user chose may happen to be the name of a run's first host. */
+static bool is_a_chosen_label(const struct results *results, const char *label)
+{
+    for (const struct run *run = results->runs; run < results->runs + results->run_count; run++)
+        if (label && !has_default_label(run) && !strcmp(run->own_label, label))
+            return true;
+    return false;
+}
+
 struct results *history_view(struct results *results, double since)
 {
     const size_t count = results->run_count;
@@ -132,9 +142,9 @@ struct results *history_view(struct results *results, double since)
     for (size_t i = 0; i < count; i++) {
         const struct run *run = &results->runs[i];
         if (date_of(&results->arena, run).day >= since && !run->left_out)
-            keys[i] = run->renamed             ? run->record.label
-                      : has_default_label(run) ? ""
-                                               : run->own_label;
+            keys[i] = run->renamed                                 ? run->record.label
+                      : is_a_chosen_label(results, run->own_label) ? run->own_label
+                                                                   : "";
     }
     const bool as_one = labels_come_once(results, keys);
     for (size_t i = 0; as_one && i < count; i++)
@@ -155,9 +165,22 @@ static const struct case_record *record_as_read(const struct results *results, s
     return &(result->as_read ? result->as_read : result)->record;
 }
 
-static bool takes_place_of(const struct results *results, const struct run *newer,
-                           const struct run *run)
+static bool has_most_hosts(const struct run_record *newer, const struct run_record *run)
 {
+    json_t *names = json_object();
+    size_t common = 0;
+    for (size_t i = 0; i < newer->host_count; i++)
+        require_room(!json_object_set_new_nocheck(names, newer->hosts[i], json_true()));
+    for (size_t i = 0; i < run->host_count; i++)
+        common += json_object_get(names, run->hosts[i]) != NULL;
+    json_decref(names);
+    return 2 * common > run->host_count || !run->host_count;
+}
+
+bool takes_place_of(const struct results *results, const struct run *newer, const struct run *run)
+{
+    if (run->kind && run->kind->describes_hosts && !has_most_hosts(&newer->record, &run->record))
+        return false;
     /* A run that died before its first record may have been of any kind. */
     if (!run->case_count)
         return !newer->left_out && (!run->kind || newer->kind == run->kind);
@@ -192,7 +215,10 @@ struct results *latest_view(struct results *results)
                    !(date_of(&view->arena, runs[next_day]).day >= day + 1))
                 next_day++;
             const size_t newer = !runs[i]->foreign ? i + 1 : isnan(day) ? count : next_day;
-            bool has_newer = false;
+            /* A newest run that measured nothing was meant to take the place of any. */
+            const struct run *last = runs[count - 1];
+            bool has_newer = newer < count && !last->case_count && !last->kind && !last->left_out &&
+                             !last->foreign;
             for (size_t j = newer; j < count && !has_newer; j++)
                 has_newer = takes_place_of(results, runs[j], runs[i]);
             view->runs[runs[i] - view->runs].system = has_newer ? view->system_count : s;

@@ -25,8 +25,11 @@ bool has_default_label(const struct run *run);
  * and so are all that were given none. Cases are not parted by their set-up. */
 struct results *history_view(struct results *results, double since);
 
-/* Of the runs that share a label, those whose work no newer one did again: one of their series, or
- * their kind of record. NULL if that is all of them. */
+/* Whether a newer run did that one's work again: one of its series, or its kind of record; for a
+ * scan, on most of its hosts. */
+bool takes_place_of(const struct results *results, const struct run *newer, const struct run *run);
+
+/* Of the runs that share a label, those whose place no newer one takes. NULL if that is all. */
 struct results *latest_view(struct results *results);
 
 /* One system, of that run alone. */

@@ -53,6 +53,7 @@ struct record_kind {
     void (*write_details)(FILE *out, enum markup markup, const struct comparison *comparison);
     const char *subject, *rows_noun, *csv_columns; /* "link", "figures of links" */
     bool describes_program; /* so it may lie beside systems that are compared */
+    bool describes_hosts;   /* so a run on other hosts is other work */
 
     /* For analyze/figures/, which then gives most of the above. The note heads a comparison. */
     size_t (*list_figures)(struct arena *arena, const struct run *run,

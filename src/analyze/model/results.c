@@ -95,9 +95,9 @@ static bool has_kernel(const struct results *results, const struct run *run, con
     return false;
 }
 
-/* Whether a later run in its file tried again what this unfinished one was doing. Another
- * tool's log does not say what it was doing, and its next table is as likely another pair's. */
-static bool was_retried(const struct results *results, const struct run *run)
+/* Another tool's log does not say what it was doing, and its next table is as likely another
+ * pair's. */
+bool was_retried(const struct results *results, const struct run *run)
 {
     if (run->record.tool && strcmp(run->record.tool, "netbench") != 0)
         return false;

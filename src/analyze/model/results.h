@@ -129,6 +129,9 @@ bool list_has(const char *list, const char *item);
 
 const struct run *first_run_of(const struct results *results, const struct system *system);
 
+/* Whether a later run in its file tried again what this unfinished one was doing. */
+bool was_retried(const struct results *results, const struct run *run);
+
 /* A run of the system that did not finish, and that no later run in its file made up for; or NULL.
  * No gate passes a system that has one. */
 const struct run *unfinished_run(const struct results *results, const struct system *system);

@@ -165,9 +165,10 @@ static void describe_misses(struct arena *arena, const struct scan_record *scan,
     outcome->hosts = hosts;
 }
 
-static bool judge_links(struct checker *checker, const struct scan_results *scan,
+static bool judge_links(struct checker *checker, const struct run *run, bool is_one_of_several,
                         struct error *error)
 {
+    const struct scan_results *scan = scan_of_run(run);
     struct arena *arena = &checker->results->arena;
     const struct limit *limit = checker->limit;
     const double bound = eased_bound(checker);
@@ -182,6 +183,9 @@ static bool judge_links(struct checker *checker, const struct scan_results *scan
     const double latency = timed ? bound : (double)NAN, rate = timed ? (double)NAN : bound;
     struct limit_outcome outcome = {"link", "2 ranks", timed ? 8 : scan->scan.bytes,
                                     2,      NAN,       .failed = failed_links(scan)};
+    if (is_one_of_several)
+        outcome.detail = arena_format(arena, "2 ranks, the scan of %s and others",
+                                      end_name(&scan->scan, 0).text);
     for (size_t i = 0; i < table->count; i++) {
         const struct link *link = &table->links[i];
         wanted[i] = (struct link){link->a, link->b, latency, rate, rate};
@@ -199,6 +203,8 @@ static bool judge_links(struct checker *checker, const struct scan_results *scan
     fprintf(out, "%s on the worst of %zu link%s%s",
             format_figure(timed ? METRIC_LATENCY : METRIC_SEND, outcome.value).text, table->count,
             plural(table->count), outcome.failed ? "; wrong data arrived on a link" : "");
+    if (is_one_of_several)
+        fprintf(out, " in the scan of %s and others", end_name(&scan->scan, 0).text);
     describe_misses(arena, &scan->scan, misses, count, out, &outcome);
     const struct tally gaps = find_gaps(scan, timed, !timed);
     if (gaps.count && !outcome.failed)
@@ -217,42 +223,67 @@ enum limit_claim check_links(struct checker *checker, struct error *error)
     const struct limit *limit = checker->limit;
     if (strcmp(limit->kernel, "link") != 0 && strcmp(limit->kernel, "links") != 0)
         return LIMIT_NOT_MINE;
-    const struct scan_results *scan = scan_of_system(checker->results, checker->system);
-    if (!scan)
+    const struct run *const *scans = current_scans(checker->results, checker->system);
+    if (!*scans)
         error_set(error, "the limit '%s' is on links, and %s has no scan", limit->text,
                   checker->system->name);
-    return scan && judge_links(checker, scan, error) ? LIMIT_JUDGED : LIMIT_REFUSED;
+    bool judged = *scans;
+    for (size_t i = 0; judged && scans[i]; i++)
+        judged = judge_links(checker, scans[i], scans[1], error);
+    return judged ? LIMIT_JUDGED : LIMIT_REFUSED;
 }
 
-/* The base's figures for each link of the other, whose hosts may be numbered differently. */
+/* Adds the ends that have a link, each with its number plus 1. */
+static void index_ends(json_t *numbers, const struct scan_results *scan)
+{
+    for (int end = 0; end < scan->scan.ends; end++)
+        if (scan->links.rows[end].count)
+            json_object_set_new_nocheck(numbers, end_name(&scan->scan, end).text,
+                                        json_integer(end + 1));
+}
+
+static struct tally find_lost_hosts(const struct run *const *bases, const struct run *const *scans)
+{
+    struct tally lost = {0};
+    json_t *had = json_object(), *has = json_object(), *number = NULL;
+    const char *name = NULL;
+    for (; *bases; bases++)
+        index_ends(had, scan_of_run(*bases));
+    for (; *scans; scans++)
+        index_ends(has, scan_of_run(*scans));
+    json_object_foreach(had, name, number)
+    {
+        if (!json_object_get(has, name))
+            tally_add(&lost, name);
+    }
+    json_decref(had);
+    json_decref(has);
+    return lost;
+}
+
+/* Gives the base's figures to each link of the other that has none yet, and counts those. The hosts
+ * may be numbered differently. */
 static size_t match_links(struct arena *arena, const struct scan_results *base,
-                          const struct scan_results *other, struct link *wanted, struct tally *lost)
+                          const struct scan_results *other, struct link *wanted)
 {
     json_t *numbers = json_object();
     int *in_base = arena_array(arena, (size_t)other->scan.ends, sizeof *in_base);
-    for (int end = 0; end < base->scan.ends; end++)
-        json_object_set_new_nocheck(numbers, end_name(&base->scan, end).text,
-                                    json_integer(end + 1));
+    index_ends(numbers, base);
     for (int end = 0; end < other->scan.ends; end++)
         in_base[end] =
             (int)json_integer_value(json_object_get(numbers, end_name(&other->scan, end).text)) - 1;
     json_decref(numbers);
-    bool *is_there = arena_array(arena, (size_t)base->scan.ends, sizeof *is_there);
-    for (int end = 0; end < other->scan.ends; end++)
-        if (in_base[end] >= 0)
-            is_there[in_base[end]] = other->links.rows[end].count;
-    for (int end = 0; end < base->scan.ends; end++)
-        if (!is_there[end] && base->links.rows[end].count)
-            tally_add(lost, end_name(&base->scan, end).text);
     size_t common = 0;
     for (size_t i = 0; i < other->links.count; i++) {
         const struct link *link = &other->links.links[i];
         const int a = in_base[link->a];
         const struct link *old = a < 0 ? NULL : links_find(&base->links, a, in_base[link->b]);
+        if (!old || wanted[i].a != wanted[i].b)
+            continue;
         wanted[i] = (struct link){link->a, link->b, NAN, NAN, NAN};
-        for (enum link_metric metric = 0; old && metric < METRIC_BANDWIDTH; metric++)
+        for (enum link_metric metric = 0; metric < METRIC_BANDWIDTH; metric++)
             link_improve(&wanted[i], link->a, metric, link_figure(old, a, metric));
-        common += old != NULL;
+        common++;
     }
     return common;
 }
@@ -288,11 +319,13 @@ static struct compared row_of(struct arena *arena, const struct scan_record *sca
 /* A second try does not undo what went wrong in a scan that was killed. */
 void note_failed_links(struct results *results, struct comparison *comparison)
 {
-    const struct scan_results *last = scan_of_system(results, comparison->other);
+    const struct run *const *scans = current_scans(results, comparison->other);
     for (const struct run *run = results->runs; run < results->runs + results->run_count; run++) {
         const struct scan_results *scan = scan_of_run(run);
-        if (!scan || &results->systems[run->system] != comparison->other ||
-            (scan != last && !run->unfinished))
+        bool counts = run->unfinished && &results->systems[run->system] == comparison->other;
+        for (size_t i = 0; scans[i]; i++)
+            counts = counts || scans[i] == run;
+        if (!scan || !counts)
             continue;
         const char *failure = ((const struct scan_part *)run->part)->failure;
         for (size_t i = max_u64(failed_links(scan), failure != NULL); i > 0; i--, failure = NULL)
@@ -310,45 +343,72 @@ static void note_lost_figure(struct comparison *comparison, const struct scan_re
         const struct long_text name =
             text_of("the link from %.70s to %.70s", end_name(scan, link->a).text,
                     end_name(scan, link->b).text);
-        if (isnan(value))
-            tally_add(&comparison->missing, name.text);
-        else
-            note_failure(comparison, name.text, ZERO_FIGURE);
+        note_failure(comparison, name.text, isnan(value) ? "a figure is missing" : ZERO_FIGURE);
         return;
     }
 }
 
-/* Only what got worse has a row. */
-void compare_scans(struct results *results, struct comparison *comparison)
+static void warn_of_settings(struct results *results, const struct comparison *comparison,
+                             const struct scan_record *base, const struct scan_record *scan)
 {
-    struct arena *arena = &results->arena;
-    const struct scan_results *base = scan_of_system(results, comparison->base),
-                              *scan = scan_of_system(results, comparison->other);
-    if (!base || !scan)
-        return;
-    /* A link was measured again only if it fell short by the scan's own threshold. */
-    comparison->threshold = fmax(comparison->threshold, scan->scan.threshold);
-    struct link *wanted = arena_array(arena, scan->links.count, sizeof *wanted);
-    comparison->common =
-        LINK_METRICS * match_links(arena, base, scan, wanted, &comparison->lost_hosts);
-    if (!comparison->common)
-        return;
-    if (comparison->lost_hosts.count)
-        results_warn(results, "hosts of %s are missing from the scan of %s: %s",
-                     comparison->base->name, comparison->other->name,
-                     comparison->lost_hosts.names.text);
-    for (size_t i = 0; i < scan->links.count; i++)
-        note_lost_figure(comparison, &scan->scan, &scan->links.links[i], &wanted[i]);
-    const struct shortfall *worse = NULL;
-    comparison->count = find_shortfalls(arena, scan, wanted, comparison->threshold, &worse);
-    comparison->rows = arena_array(arena, comparison->count, sizeof *comparison->rows);
-    for (size_t i = 0; i < comparison->count; i++)
-        comparison->rows[i] = row_of(arena, &scan->scan, &worse[i]);
-    warn_of_setups(results, comparison);
-    if (base->scan.bytes != scan->scan.bytes || base->scan.window != scan->scan.window ||
-        base->scan.pairs_per_host != scan->scan.pairs_per_host)
+    if (base->bytes != scan->bytes || base->window != scan->window ||
+        base->pairs_per_host != scan->pairs_per_host)
         results_warn(results,
                      "the scans of %s and %s differ in --size, --window or --pairs-per-host, "
                      "which moves their rates",
                      comparison->base->name, comparison->other->name);
+    if (scan->threshold > comparison->threshold)
+        results_warn(results,
+                     "the scan of %s measured links again only past %g%%, so a smaller change "
+                     "may be noise",
+                     comparison->other->name, 100 * scan->threshold);
+}
+
+/* Only what got worse has a row. */
+static void compare_scan(struct results *results, struct comparison *comparison,
+                         const struct run *const *bases, const struct scan_results *scan)
+{
+    struct arena *arena = &results->arena;
+    struct link *wanted = arena_array(arena, scan->links.count, sizeof *wanted);
+    for (size_t i = 0; i < scan->links.count; i++)
+        wanted[i] = (struct link){0, 0, NAN, NAN, NAN};
+    for (; *bases; bases++) {
+        const size_t common = match_links(arena, scan_of_run(*bases), scan, wanted);
+        comparison->common += LINK_METRICS * common;
+        if (common)
+            warn_of_settings(results, comparison, &scan_of_run(*bases)->scan, &scan->scan);
+    }
+    for (size_t i = 0; i < scan->links.count; i++)
+        note_lost_figure(comparison, &scan->scan, &scan->links.links[i], &wanted[i]);
+    const struct shortfall *worse = NULL;
+    const size_t count = find_shortfalls(arena, scan, wanted, comparison->threshold, &worse);
+    struct compared *rows = arena_array(arena, comparison->count + count, sizeof *rows);
+    for (size_t i = 0; i < comparison->count + count; i++)
+        rows[i] = i < comparison->count ? comparison->rows[i]
+                                        : row_of(arena, &scan->scan, &worse[i - comparison->count]);
+    comparison->rows = rows;
+    comparison->count += count;
+}
+
+void compare_scans(struct results *results, struct comparison *comparison)
+{
+    const struct run *const *bases = current_scans(results, comparison->base),
+                            *const *scans = current_scans(results, comparison->other);
+    if (!*bases || !*scans)
+        return;
+    /* A link was measured again only if it fell short by its scan's own threshold. But a new scan
+     * must not be able to widen the gate. */
+    const double older = scan_of_run(*bases)->scan.threshold,
+                 newer = scan_of_run(*scans)->scan.threshold;
+    comparison->threshold = fmax(comparison->threshold, newer < older ? newer : older);
+    for (size_t i = 0; scans[i]; i++)
+        compare_scan(results, comparison, bases, scan_of_run(scans[i]));
+    if (!comparison->common)
+        return;
+    comparison->lost_hosts = find_lost_hosts(bases, scans);
+    if (comparison->lost_hosts.count)
+        results_warn(results, "hosts of %s are missing from the scan of %s: %s",
+                     comparison->base->name, comparison->other->name,
+                     comparison->lost_hosts.names.text);
+    warn_of_setups(results, comparison);
 }

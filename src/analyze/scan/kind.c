@@ -147,12 +147,13 @@ static void add_charts(struct results *results, struct chart_list *list)
 
 static void write_card(FILE *out, struct results *results, const struct system *system)
 {
-    const struct scan_results *scan = scan_of_system(results, system);
-    if (scan && (scan->coverage.pairs || scan->findings.count))
-        fprintf(out, "<p><b>%zu finding%s</b> in a scan of %zu links", scan->findings.count,
-                plural(scan->findings.count), scan->links.count);
-    if (scan)
+    for (const struct run *const *run = current_scans(results, system); *run; run++) {
+        const struct scan_results *scan = scan_of_run(*run);
+        if (scan->coverage.pairs || scan->findings.count)
+            fprintf(out, "<p><b>%zu finding%s</b> in a scan of %zu links", scan->findings.count,
+                    plural(scan->findings.count), scan->links.count);
         write_findings(out, MARKUP_HTML, scan, MAX_ON_CARD);
+    }
 }
 
 static void write_change(FILE *out, enum markup markup, const struct compared *one)
@@ -204,5 +205,6 @@ const struct record_kind scan_kind = {
     .subject = "link",
     .rows_noun = "figures of hosts and links",
     .csv_columns = "metric,ratio,base_value,value,host,partner,system,base",
+    .describes_hosts = true,
     .check = check_links,
     .limit_example = "'link < 2us' or 'link > 11GB/s'"};

@@ -1,4 +1,5 @@
 /* From the JSON of a scan's records to its links and findings. */
+#include "analyze/model/history.h"
 #include "analyze/read/fields.h"
 #include "analyze/scan/scans.h"
 #include "base/csv.h"
@@ -179,13 +180,21 @@ const struct scan_results *scan_of_run(const struct run *run)
     return run->kind == &scan_kind && part->count ? &part->scan : NULL;
 }
 
-const struct scan_results *scan_of_system(const struct results *results,
-                                          const struct system *system)
+const struct run *const *current_scans(struct results *results, const struct system *system)
 {
-    const struct scan_results *last = NULL;
-    for (const struct run *run = NULL; (run = next_run(results, system, &scan_kind, run));)
-        last = scan_of_run(run) ? scan_of_run(run) : last;
-    return last;
+    const struct run **runs = NULL;
+    const size_t count = runs_by_date(results, system, &runs);
+    const struct run **current =
+        (const struct run **)arena_array(&results->arena, count + 1, sizeof(void *));
+    for (size_t i = count, kept = 0; i-- > 0;) {
+        bool is_current = scan_of_run(runs[i]);
+        for (size_t newer = i + 1; is_current && newer < count; newer++)
+            is_current =
+                !scan_of_run(runs[newer]) || !takes_place_of(results, runs[newer], runs[i]);
+        if (is_current)
+            current[kept++] = runs[i];
+    }
+    return current;
 }
 
 double host_figure(const struct scan_results *scan, int end, enum link_metric metric)

@@ -20,13 +20,14 @@ struct scan_part {
     const char *failure; /* of the first link that gave a reason for a missing figure */
 };
 
-/* read.c. A scan that has no link yet is NULL, and a system's scan is its last. */
+/* read.c. A scan that has no link yet is NULL. */
 extern const struct record_type scan_types[];
 void complete_scan(struct results *results, struct run *run);
 void release_scan(void *part);
 const struct scan_results *scan_of_run(const struct run *run);
-const struct scan_results *scan_of_system(const struct results *results,
-                                          const struct system *system);
+
+/* The system's scans whose place no newer one takes, newest first, up to NULL. */
+const struct run *const *current_scans(struct results *results, const struct system *system);
 
 /* The median of the figures above zero that an end's links have, or NAN. */
 double host_figure(const struct scan_results *scan, int end, enum link_metric metric);

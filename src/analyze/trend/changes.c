@@ -226,7 +226,9 @@ struct course find_changes(struct arena *arena, const struct observation *observ
                                            : level_of(observations + first, end - first);
         course.is_worse = after - best > least;
         course.last_level = after;
-        best = !first || end - first >= LASTING ? fmin(best, after) : best;
+        /* One fast run at the start may be an odd launch, unless a drift sets out from it. */
+        if (end - first >= LASTING || (!first && (end > 1 || (count > 1 && fit[1].is_drift))))
+            best = fmin(best, after);
         struct change *last = &changes[course.count - (course.count > 0)];
         const bool is_small = first && fabs(after - before) <= least;
         /* Small steps one way are a drift that paused. */

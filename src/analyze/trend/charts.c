@@ -150,7 +150,8 @@ static bool is_plainly_a_history(const struct results *results, struct results *
     return days >= MIN_HISTORY;
 }
 
-struct results *add_history_charts(struct results *results, struct chart_list *list, FILE *page)
+struct results *add_history_charts(struct results *results, struct chart_list *list, FILE *top,
+                                   FILE *rest)
 {
     if (!list->wanted[CHART_HISTORY] || results->run_count < 2)
         return NULL;
@@ -159,9 +160,10 @@ struct results *add_history_charts(struct results *results, struct chart_list *l
         if (list->natural && !is_plainly_a_history(results, view, &view->systems[i]))
             continue;
         const struct trend trend = trend_of(view, &view->systems[i], DEFAULT_THRESHOLD);
-        if (page && trend.judged) {
-            fputs(list->count ? "" : "<h2>History</h2>\n", page);
-            write_trend(page, MARKUP_HTML, &trend, false);
+        if (top && trend.judged) {
+            write_trend_verdict(top, MARKUP_HTML, &trend);
+            fputs(list->count ? "" : "<h2>History</h2>\n", rest);
+            write_trend(rest, MARKUP_HTML, &trend, false);
         }
         if (trend.judged || !list->natural)
             add_history(results, &trend.history, list);

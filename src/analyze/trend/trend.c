@@ -4,15 +4,6 @@
 
 #include <math.h>
 
-/* The place of the newest run that holds that kind, or the count of runs. */
-static size_t newest_of(const struct history *history, const struct record_kind *kind)
-{
-    for (size_t place = history->run_count; place-- > 0;)
-        if (run_holds(history->runs[place], kind))
-            return place;
-    return history->run_count;
-}
-
 /* One run cannot be told from an odd launch, but it is worth a word. */
 static bool ends_in_doubt(const struct track *track)
 {
@@ -43,11 +34,15 @@ static bool has_stopped(const struct history *history, const struct track *track
 
 static void sort_track(struct trend *trend, const struct track *whole)
 {
+    const struct track *stopped = NULL;
     bool is_worse = false, in_doubt = false;
     for (const struct track *track = whole; track <= whole + whole->parts; track++) {
         is_worse = is_worse || track->course.is_worse;
         in_doubt = in_doubt || ends_in_doubt(track);
+        if (!stopped && track->count >= MIN_HISTORY && has_stopped(&trend->history, track))
+            stopped = track;
     }
+    trend->current += whole->count >= MIN_HISTORY && stopped != whole;
     trend->judged += whole->count >= MIN_HISTORY;
     if (whole->count < MIN_HISTORY)
         tally_add(&trend->too_short, whole->title);
@@ -55,10 +50,11 @@ static void sort_track(struct trend *trend, const struct track *whole)
         tally_add(&trend->worse, whole->title);
     else if (in_doubt)
         tally_add(&trend->doubtful, whole->title);
-    if (whole->count >= MIN_HISTORY && has_stopped(&trend->history, whole))
+    if (stopped)
         tally_add(&trend->stopped,
-                  text_of("%.120s, after %.10s", whole->title,
-                          trend->history.dates[whole->observations[whole->count - 1].run].text)
+                  text_of("%.120s%s%s, after %.10s", whole->title,
+                          stopped->sizes ? ", at sizes " : "", stopped->sizes ? stopped->sizes : "",
+                          trend->history.dates[stopped->observations[stopped->count - 1].run].text)
                       .text);
 }
 
@@ -73,28 +69,32 @@ static void note_zeros(struct trend *trend, const struct run *run)
     }
 }
 
-static void note_faults(struct trend *trend)
+/* A week's work may be split over launches. So a run counts as one of the newest until its work is
+ * done again, half a day or more later. */
+static bool is_among_newest(const struct history *history, size_t place)
 {
-    const struct history *history = &trend->history;
-    for (const struct record_kind *const *kind = history->view->kinds; *kind; kind++) {
-        const size_t place = newest_of(history, *kind);
-        if (place == history->run_count)
-            continue;
-        const struct run *run = history->runs[place];
-        const bool is_bare = !run->kind && !run->case_count;
-        if (run->unfinished && (!is_bare || place + 1 == history->run_count))
-            tally_add(&trend->faults,
-                      text_of("it did not finish (%s) in %s", run->unfinished, run->path).text);
-        struct results *alone = run_view(history->view, run);
+    for (size_t newer = place + 1; newer < history->run_count; newer++)
+        if (history->dates[newer].day >= history->dates[place].day + 0.5 &&
+            takes_place_of(history->view, history->runs[newer], history->runs[place]))
+            return false;
+    return true;
+}
+
+static void note_faults(struct trend *trend, const struct run *run)
+{
+    struct results *view = trend->history.view, *alone = run_view(view, run);
+    if (run->unfinished && !was_retried(view, run))
+        tally_add(&trend->faults,
+                  text_of("it did not finish (%s) in %s", run->unfinished, run->path).text);
+    for (const struct record_kind *const *kind = view->kinds; *kind; kind++) {
         struct comparison failures = {*kind, .other = alone->systems};
-        if ((*kind)->note_failures)
+        if ((*kind)->note_failures && run_holds(run, *kind))
             (*kind)->note_failures(alone, &failures);
         if (failures.failed)
             tally_add(&trend->faults, failures.failures.text);
-        view_close(alone, NULL);
-        if (!(*kind)->types)
-            note_zeros(trend, run);
     }
+    view_close(alone, NULL);
+    note_zeros(trend, run);
 }
 
 struct trend trend_of(struct results *view, const struct system *system, double threshold)
@@ -104,6 +104,8 @@ struct trend trend_of(struct results *view, const struct system *system, double 
     trend.event_count = list_events(history, &trend.events);
     for (size_t i = 0; i < history->track_count; i += 1 + history->tracks[i].parts)
         sort_track(&trend, &history->tracks[i]);
-    note_faults(&trend);
+    for (size_t place = 0; place < history->run_count; place++)
+        if (is_among_newest(history, place))
+            note_faults(&trend, history->runs[place]);
     return trend;
 }

@@ -11,6 +11,7 @@ struct trend {
     const struct event *events;
     size_t event_count;
     size_t judged;          /* those with enough runs */
+    size_t current;         /* those of them that are still measured */
     struct tally worse;     /* in the newest runs, than at their best */
     struct tally doubtful;  /* the newest run alone is slower than all before it */
     struct tally too_short; /* not judged */
@@ -26,11 +27,13 @@ static inline bool trend_fails(const struct trend *trend)
 }
 
 /* charts.c. Unless they were asked for by name, only a history of several days gets charts. If
- * there is a `page`, the trends go onto it in words. The charts last until the view that this
- * returns is closed. */
-struct results *add_history_charts(struct results *results, struct chart_list *list, FILE *page);
+ * there is a page, the verdicts go to its `top` and the changes to its `rest`. The charts last
+ * until the view that this returns is closed. */
+struct results *add_history_charts(struct results *results, struct chart_list *list, FILE *top,
+                                   FILE *rest);
 
 /* write.c */
+void write_trend_verdict(FILE *out, enum markup markup, const struct trend *trend);
 void write_trend(FILE *out, enum markup markup, const struct trend *trend, bool every_line);
 void write_trend_jsonl(FILE *out, const struct trend *trend);
 

@@ -84,7 +84,7 @@ static void write_events(FILE *out, enum markup markup, const struct trend *tren
     }
 }
 
-void write_trend(FILE *out, enum markup markup, const struct trend *trend, bool every_line)
+void write_trend_verdict(FILE *out, enum markup markup, const struct trend *trend)
 {
     const struct history *history = &trend->history;
     const size_t last = history->run_count - 1;
@@ -96,14 +96,22 @@ void write_trend(FILE *out, enum markup markup, const struct trend *trend, bool 
         answer = text_of("The newest run FAILED.");
     else if (!trend->judged)
         answer = text_of("That is too few to judge.");
+    else if (!trend->current)
+        answer = text_of("The newest runs are NOT JUDGED: they lack all %zu series of the others.",
+                         trend->judged);
     else
         answer = text_of(trend->event_count ? "None of %zu series is clearly worse now."
                                             : "None of %zu series has clearly changed.",
-                         trend->judged);
+                         trend->current);
     write_line(out, markup, LINE_TEXT, "%s: %zu%s run%s from %s to %s. %s", history->system->name,
                history->run_count, history->runs[last]->record.simulated ? " simulated" : "",
                plural(history->run_count), day_of(history, 0).text, day_of(history, last).text,
                answer.text);
+}
+
+void write_trend(FILE *out, enum markup markup, const struct trend *trend, bool every_line)
+{
+    write_trend_verdict(out, markup, trend);
     const struct {
         const char *heading;
         const struct tally *tally;
