@@ -190,7 +190,7 @@ Test(writers, csv_has_the_extras_under_their_names)
     print(FORMAT_CSV, false, &record, 1);
     for (size_t i = 0; i < LENGTH(fields); i++)
         cr_expect(field_reads(fields[i][0], fields[i][1]), "%s in\n%s", fields[i][0], text);
-    cr_expect(strstr(text, ",\"'=queue \"\"a\"\"=10 sent=400\"\n"), "%s", text);
+    cr_expect(strstr(text, ",\"'=queue \"\"a\"\"=10 sent=400\","), "%s", text);
 }
 
 static const struct case_record *read_back(struct results *results)
