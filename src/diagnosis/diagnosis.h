@@ -1,4 +1,4 @@
-/* Finds the hosts, groups and links at fault, from the links that a scan measured.
+/* Finds the hosts, switches, cables and links at fault, from the links that a scan measured.
  *
  * Other traffic and noise only ever slow a measurement down. So one good figure clears a suspect.
  * It is blamed only if it stays slow when retested alone, in turn with healthy pairs (controls). */
@@ -6,23 +6,25 @@
 #define NETBENCH_DIAGNOSIS_DIAGNOSIS_H
 
 #include "diagnosis/schedule.h"
-#include "records/scan/record.h"
+#include "diagnosis/topology.h"
 
 /* How the diagnosis takes more measurements. No end is in two flows of one call, and nothing else
- * runs meanwhile. Each function returns false once there is no time left. */
+ * runs meanwhile. The first two return false once there is no time left. */
 struct prober {
     /* The latency (METRIC_LATENCY) or the rate (METRIC_SEND) of each flow, all at once. */
     bool (*measure)(void *context, enum link_metric metric, const struct flow *flows, size_t count,
                     double *values);
     /* The sum of the flows' rates, while all of them keep sending. */
     bool (*load)(void *context, const struct flow *flows, size_t count, double *rate);
+    /* The time since the rounds ended, over the time that they took. */
+    double (*spent)(void *context);
     void *context;
 };
 
-/* Adds to the findings and to the unsettled suspects of `results`, and sets its tiers. `links` is
- * one pass of the scan, and takes each better figure that turns up. `host_of` gives each end's host
- * in a scan of ranks, and is otherwise NULL. False if memory ran out. */
-bool diagnose(struct link_table *links, const int *host_of, const struct prober *prober,
-              struct scan_results *results);
+/* Adds to the findings and to the unsettled suspects of `results`, and sets its tiers and places.
+ * `links` is one pass of the scan, and takes each better figure that turns up. `host_of` gives each
+ * end's host in a scan of ranks, and is otherwise NULL. False if memory ran out. */
+bool diagnose(struct link_table *links, const int *host_of, const struct topology *topology,
+              const struct prober *prober, struct scan_results *results);
 
 #endif

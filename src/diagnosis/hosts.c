@@ -4,7 +4,6 @@
 #include "base/random.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { CONTROL_CANDIDATES = 8, MAX_SLOW_PARTNERS = 8 };
 
@@ -113,12 +112,12 @@ static bool is_only_remote(const struct diagnosis *diagnosis, int host, double *
         count += in_scope(diagnosis, host, partner) && !diagnosis->states[partner].suspect &&
                  !isnan(scratch[count]);
     }
-    const double furthest = quantile(scratch, count, 0.9);
+    const double furthest = quantile(scratch, count, 0.75);
     for (const struct link *link = table->links; link < table->links + table->count; link++)
         if (in_scope(diagnosis, link->a, link->b) && !diagnosis->states[link->a].suspect &&
             !diagnosis->states[link->b].suspect) {
             healthy++;
-            alike += is_near(link->latency, furthest, diagnosis->threshold);
+            alike += is_near(link->latency, furthest, diagnosis->threshold / 2);
         }
     return alike >= 2 + healthy / 20;
 }
@@ -126,7 +125,10 @@ static bool is_only_remote(const struct diagnosis *diagnosis, int host, double *
 static struct retest retest_host(struct diagnosis *diagnosis, int host, enum link_metric metric,
                                  double typical)
 {
-    const struct best_flows own = best_links(diagnosis, host, metric, NAN);
+    struct best_flows own = best_links(diagnosis, host, metric, NAN);
+    while (own.count > 1 && metric == METRIC_LATENCY &&
+           !is_near(own.figures[own.count - 1], own.figures[0], diagnosis->threshold))
+        own.count--;
     struct best_flows controls = {0};
     if (own.count && metric != METRIC_LATENCY) {
         const struct link *best = links_find(diagnosis->table, own.flows[0].from, own.flows[0].to);
@@ -185,12 +187,15 @@ static void diagnose_metric(struct diagnosis *diagnosis, enum link_metric metric
         diagnosis->states[host].suspect = false;
         diagnosis->states[host].blamed |= diagnosis->states[host].retests[metric].slow;
     }
+    for (int host = 0; host < diagnosis->hosts; host++)
+        diagnosis->states[host].slowdown[metric] =
+            fmin(fmax(slowdown_of(metric, best_figure(diagnosis, host, metric), typical), 1),
+                 1 / (1 - diagnosis->threshold));
 }
 
 void diagnose_hosts(struct diagnosis *diagnosis)
 {
-    double *scratch = try_allocate(diagnosis, (size_t)diagnosis->hosts, sizeof *scratch);
-    for (int metric = 0; scratch && metric < LINK_METRICS; metric++)
+    double *scratch = reserve(diagnosis, (size_t)diagnosis->hosts, sizeof *scratch);
+    for (int metric = 0; metric < LINK_METRICS; metric++)
         diagnose_metric(diagnosis, (enum link_metric)metric, scratch);
-    free(scratch);
 }

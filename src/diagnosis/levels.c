@@ -2,9 +2,10 @@
 #include "diagnosis/parts.h"
 
 #include "base/statistics.h"
+#include "diagnosis/disjoint.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 /* Links at least this good join their hosts into a group. One of the two is NAN. */
 struct closeness {
@@ -34,21 +35,6 @@ static bool is_close(const struct link *link, struct closeness limit)
            (link->rate_ab >= limit.rate && link->rate_ba >= limit.rate);
 }
 
-static int find_root(int *parents, int host)
-{
-    while (parents[host] != host)
-        host = parents[host] = parents[parents[host]];
-    return host;
-}
-
-/* The lower root stays, so that a host's root never comes after it. */
-static void join(int *parents, int a, int b)
-{
-    a = find_root(parents, a);
-    b = find_root(parents, b);
-    parents[a > b ? a : b] = a > b ? b : a;
-}
-
 /* A host with a slow latency is close to no one, but may be clearly closest to one group. */
 static void join_nearest(const struct diagnosis *diagnosis, int *parents, int host)
 {
@@ -71,6 +57,8 @@ static void form_groups(const struct diagnosis *diagnosis, struct closeness limi
 {
     const struct link_table *table = diagnosis->table;
     int *parents = level->group_of;
+    level->groups = 0;
+    memset(level->sizes, 0, (size_t)diagnosis->hosts * sizeof *level->sizes);
     for (int host = 0; host < diagnosis->hosts; host++)
         parents[host] = host;
     for (const struct link *link = table->links; link < table->links + table->count; link++)
@@ -111,108 +99,97 @@ static bool is_valid_level(const struct diagnosis *diagnosis, struct closeness l
            (double)close >= min_share * (double)inside;
 }
 
-static bool add_level(struct diagnosis *diagnosis, struct closeness limit)
+struct level level_from_keys(struct diagnosis *diagnosis, const int *keys, int key_count)
 {
-    struct level level = {0, try_allocate(diagnosis, (size_t)diagnosis->hosts, sizeof(int)),
-                          try_allocate(diagnosis, (size_t)diagnosis->hosts, sizeof(int))};
-    if (level.group_of && level.sizes) {
-        form_groups(diagnosis, limit, &level);
-        const bool repeats = isnan(limit.rate) && diagnosis->level_count > 0 &&
-                             diagnosis->levels[diagnosis->level_count - 1].groups == level.groups;
-        if (!repeats && is_valid_level(diagnosis, limit, &level)) {
-            diagnosis->levels[diagnosis->level_count++] = level;
-            return true;
-        }
-    }
-    free(level.group_of);
-    free(level.sizes);
-    return false;
+    const size_t hosts = (size_t)diagnosis->hosts;
+    int *numbers = reserve(diagnosis, (size_t)key_count, sizeof *numbers);
+    struct level level = {0, reserve(diagnosis, hosts, sizeof(int)),
+                          reserve(diagnosis, hosts, sizeof(int)),
+                          (const char **)reserve(diagnosis, hosts, sizeof(char *)),
+                          reserve(diagnosis, hosts, sizeof(double))};
+    for (size_t host = 0; host < hosts; host++)
+        numbers[keys[host]] = 1;
+    for (int key = 0; key < key_count; key++)
+        numbers[key] = numbers[key] ? level.groups++ : 0;
+    for (size_t host = 0; host < hosts; host++)
+        level.sizes[level.group_of[host] = numbers[keys[host]]]++;
+    return level;
+}
+
+/* `trial` is room to form the groups in. */
+static void add_level(struct diagnosis *diagnosis, struct closeness limit, struct level *trial)
+{
+    const int count = diagnosis->level_count;
+    form_groups(diagnosis, limit, trial);
+    if (!(count && diagnosis->levels[count - 1].groups == trial->groups) &&
+        is_valid_level(diagnosis, limit, trial))
+        diagnosis->levels[diagnosis->level_count++] =
+            level_from_keys(diagnosis, trial->group_of, trial->groups);
 }
 
 /* A level ends at a gap in the sorted latencies, ignoring a few outliers. The gap does not depend
  * on the threshold: a tolerant diagnosis still needs the right tiers. */
-void find_levels_by_latency(struct diagnosis *diagnosis)
+static void find_levels_by_latency(struct diagnosis *diagnosis, struct level *trial)
 {
     const double min_gap = 0.04;
     const struct link_table *table = diagnosis->table;
-    double *latencies = try_allocate(diagnosis, table->count, sizeof *latencies);
+    double *latencies = reserve(diagnosis, table->count, sizeof *latencies);
     size_t count = 0;
-    if (!latencies)
-        return;
     for (const struct link *link = table->links; link < table->links + table->count; link++)
         if (has_usable_latency(diagnosis, link))
             latencies[count++] = link->latency;
     sort_values(latencies, count);
     const size_t outliers = 1 + count / 500;
-    for (size_t i = outliers; i + outliers < count && diagnosis->level_count < MAX_LEVELS - 1; i++)
-        if (latencies[i + outliers] > latencies[i] * (1 + min_gap)) {
-            add_level(diagnosis, (struct closeness){latencies[i] * (1 + min_gap / 2), NAN});
+    for (size_t i = 0; i + outliers < count && diagnosis->level_count < MAX_LEVELS - 1; i++)
+        if (i + 1 >= outliers && latencies[i + outliers] > latencies[i] * (1 + min_gap)) {
+            add_level(diagnosis, (struct closeness){latencies[i] * (1 + min_gap / 2), NAN}, trial);
             i += outliers - 1;
         }
-    free(latencies);
 }
 
-bool find_level_by_rate(struct diagnosis *diagnosis)
+/* In a sample, only neighbours join a switch's hosts. So a stall, or a slow host between two, would
+ * part them. */
+static void measure_neighbors(struct diagnosis *diagnosis)
 {
-    return add_level(diagnosis,
-                     (struct closeness){NAN, diagnosis->best_rate * (1 - diagnosis->threshold)});
-}
-
-static double median_rate(const struct diagnosis *diagnosis, int host, double *scratch)
-{
-    const struct link_row *row = &diagnosis->table->rows[host];
-    size_t count = 0;
-    for (uint32_t i = 0; i < row->count; i++) {
-        const struct link *link = &diagnosis->table->links[row->entries[i].link];
-        scratch[count] = fmin(link->rate_ab, link->rate_ba);
-        count += is_candidate(diagnosis, link) && !isnan(scratch[count]);
-    }
-    return quantile(scratch, count, 0.5);
-}
-
-/* Whether the hosts of group 1 are few, and fast among themselves. */
-static bool is_small_fast_group(const struct diagnosis *diagnosis, const struct level *level)
-{
-    const struct link_table *table = diagnosis->table;
-    const struct closeness limit = {NAN, diagnosis->best_rate * (1 - diagnosis->threshold)};
-    size_t inside = 0, close = 0;
-    for (const struct link *link = table->links; link < table->links + table->count; link++)
-        if (level->group_of[link->a] && level->group_of[link->b]) {
-            inside++;
-            close += is_close(link, limit);
+    const int *order = diagnosis->topology->order;
+    const size_t hosts = (size_t)diagnosis->hosts;
+    struct flow *flows = reserve(diagnosis, hosts, sizeof *flows);
+    double *values = reserve(diagnosis, hosts, sizeof *values);
+    for (int turn = 0; turn < 4; turn++) {
+        size_t count = 0;
+        for (int i = 0, last = -1, seen = 0; i < diagnosis->hosts; i++) {
+            const int host = order ? order[i] : i;
+            if (is_distant(diagnosis, host))
+                continue;
+            if (last >= 0 && seen++ % 2 == turn % 2 && in_scope(diagnosis, last, host))
+                flows[count++] = (struct flow){last, host};
+            last = host;
         }
-    return inside > 0 && 5 * close >= 4 * inside && level->sizes[0] >= 2 * level->sizes[1];
+        if (count)
+            remeasure(diagnosis, METRIC_LATENCY, flows, count, values);
+    }
 }
 
-bool find_level_by_contention(struct diagnosis *diagnosis)
+void find_levels(struct diagnosis *diagnosis)
 {
     const size_t hosts = (size_t)diagnosis->hosts;
-    double *rates = try_allocate(diagnosis, hosts, sizeof *rates);
-    struct level level = {2, try_allocate(diagnosis, hosts, sizeof(int)),
-                          try_allocate(diagnosis, 2, sizeof(int))};
-    bool found = rates && level.group_of && level.sizes;
-    for (int host = 0; found && host < diagnosis->hosts; host++) {
-        const double median = median_rate(diagnosis, host, rates);
-        level.group_of[host] =
-            is_slow(METRIC_SEND, median, diagnosis->best_rate, diagnosis->threshold);
-        level.sizes[level.group_of[host]]++;
-    }
-    found = found && is_small_fast_group(diagnosis, &level);
-    if (found) {
-        diagnosis->levels[diagnosis->level_count++] = level;
-    } else {
-        free(level.group_of);
-        free(level.sizes);
-    }
-    free(rates);
-    return found;
+    struct level trial = {0, reserve(diagnosis, hosts, sizeof(int)),
+                          reserve(diagnosis, hosts, sizeof(int))};
+    if (hosts < 4)
+        return;
+    measure_neighbors(diagnosis);
+    find_levels_by_latency(diagnosis, &trial);
+    if (!diagnosis->level_count && !diagnosis->topology->count)
+        add_level(diagnosis,
+                  (struct closeness){NAN, diagnosis->best_rate * (1 - diagnosis->threshold)},
+                  &trial);
 }
 
-int tier_of(const struct diagnosis *diagnosis, const struct link *link)
+int tier_of(const struct diagnosis *diagnosis, int a, int b)
 {
     int tier = 0;
     while (tier < diagnosis->level_count &&
-           diagnosis->levels[tier].group_of[link->a] != diagnosis->levels[tier].group_of[link->b])
+           diagnosis->levels[tier].group_of[a] != diagnosis->levels[tier].group_of[b])
         tier++;
     return tier;
 }

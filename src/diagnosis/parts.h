@@ -4,6 +4,8 @@
 
 #include "diagnosis/diagnosis.h"
 
+#include <setjmp.h>
+
 /* The result of a retest: a suspect's figure and its controls', measured in the same way. */
 struct retest {
     bool slow;
@@ -13,21 +15,48 @@ struct retest {
 
 struct host_state {
     struct retest retests[LINK_METRICS];
-    bool suspect; /* in the metric at hand */
-    bool blamed;  /* alone or with its group; its links are then ignored */
+    double slowdown[LINK_METRICS]; /* of its best link over a typical host's, up to the threshold */
+    bool suspect;                  /* in the metric at hand */
+    bool blamed;                   /* alone or with its group; its links are then ignored */
 };
 
 /* A division of the hosts into groups, such as those under one switch. */
 struct level {
     int groups;
-    int *group_of; /* by host */
-    int *sizes;    /* by group */
+    int *group_of;      /* by host */
+    int *sizes;         /* by group */
+    const char **names; /* by group: its switch's, or NULL */
+    double *busy_rates; /* by group: the mean rate out of it and into it, in the rounds */
 };
 
-enum { MAX_LEVELS = 4 };
+enum { MAX_BEST_FLOWS = 3 };
+
+struct best_flows {
+    size_t count;
+    struct flow flows[MAX_BEST_FLOWS];
+    double figures[MAX_BEST_FLOWS];
+};
+
+/* What the healthy links of a tier give, and some of them. */
+struct norm {
+    double figure;
+    struct best_flows controls;
+};
+
+/* A link's latency, or one of its rates, that has not yet been seen to be good. */
+struct suspect {
+    struct flow flow;
+    enum link_metric metric; /* METRIC_LATENCY or METRIC_SEND */
+    uint32_t link;
+    int tier;
+    int tries; /* with no other flow on its cables */
+    double expected;
+    bool is_taken; /* by the step at hand */
+};
 
 struct diagnosis {
     struct link_table *table;
+    const struct topology *topology;
     const struct prober *prober;
     struct scan_results *results;
     int hosts;
@@ -38,13 +67,21 @@ struct diagnosis {
     struct host_state *states;
     double best_rate; /* of a typical host */
     int level_count;
-    struct level levels[MAX_LEVELS]; /* the smallest groups first */
-    uint64_t measurements;
-    bool out_of_time, out_of_memory;
+    struct level levels[MAX_LEVELS];      /* the smallest groups first */
+    struct norm norms[MAX_LEVELS + 1][2]; /* by tier, for METRIC_LATENCY and METRIC_SEND */
+    struct suspect *suspects;
+    size_t suspect_count;
+    uint64_t measurements; /* since the hosts were judged */
+    bool out_of_time;
+
+    void **blocks;
+    size_t block_count;
+    jmp_buf out_of_memory;
 };
 
-/* Zeroed memory; or NULL, with `out_of_memory` set. */
-void *try_allocate(struct diagnosis *diagnosis, size_t count, size_t size);
+/* diagnosis.c. Zeroed memory that lasts as long as the diagnosis, which ends if there is none. */
+void *reserve(struct diagnosis *diagnosis, size_t count, size_t size);
+void require(struct diagnosis *diagnosis, bool enough_memory);
 
 /* Whether this diagnosis covers the link between two hosts. */
 bool in_scope(const struct diagnosis *diagnosis, int a, int b);
@@ -52,23 +89,32 @@ bool in_scope(const struct diagnosis *diagnosis, int a, int b);
 /* Whether a link may still be blamed: it is in scope, and neither end is blamed. */
 bool is_candidate(const struct diagnosis *diagnosis, const struct link *link);
 
-/* The quantile at `share`, rounding down; NAN if empty. Sorts `values`, which hold no NAN. */
+/* Adds a finding for each metric that is slow, or one for both directions if they are alike. */
+void blame(struct diagnosis *diagnosis, struct finding finding,
+           const struct retest retests[LINK_METRICS]);
+
+/* measure.c. The quantile at `share`, rounding down; NAN if empty. Sorts `values`. */
 double quantile(double *values, size_t count, double share);
+
+/* How many times slower `value` is than `normal`. */
+double slowdown_of(enum link_metric metric, double value, double normal);
+
+/* Whether a figure clears a suspect. It asks more than not to be slow, to leave room for noise. */
+bool is_good(const struct diagnosis *diagnosis, enum link_metric metric, double value,
+             double expected);
 
 /* The flow that gives `metric` as `end` sees it. */
 struct flow flow_of(int end, int partner, enum link_metric metric);
 
+/* The steps after the hosts' stop at these multiples of the rounds' time. */
+#define CLEARING_TIME 3.7
+#define RETRYING_TIME 4.1
+#define CONFIRMING_TIME 4.7
+bool has_time(const struct diagnosis *diagnosis, double multiple);
+
 /* Measures flows at once, and keeps what is better in the table. False when time has run out. */
 bool remeasure(struct diagnosis *diagnosis, enum link_metric metric, const struct flow *flows,
                size_t count, double *values);
-
-enum { MAX_BEST_FLOWS = 3 };
-
-struct best_flows {
-    size_t count;
-    struct flow flows[MAX_BEST_FLOWS];
-    double figures[MAX_BEST_FLOWS];
-};
 
 /* Keeps the flows with the best figures, the very best first. */
 void best_flows_add(struct best_flows *best, enum link_metric metric, struct flow flow,
@@ -79,29 +125,60 @@ struct retest retest_against_controls(struct diagnosis *diagnosis, enum link_met
                                       const struct best_flows *suspects,
                                       const struct best_flows *controls, double expected);
 
-/* Adds a finding for each metric that is slow, or one for both directions if they are alike. */
-void blame(struct diagnosis *diagnosis, enum finding_kind kind, int *ends, size_t count,
-           const struct retest retests[LINK_METRICS]);
-
-/* hosts.c: fills in the hosts' retests, and `best_rate`. */
+/* hosts.c: fills in the hosts' states, and `best_rate`. */
 void diagnose_hosts(struct diagnosis *diagnosis);
 
-/* levels.c: each adds the levels that it finds. By rate, fast links join hosts into groups. By
- * contention, one group holds the few hosts that were usually slow while other pairs ran. */
-void find_levels_by_latency(struct diagnosis *diagnosis);
-bool find_level_by_rate(struct diagnosis *diagnosis);
-bool find_level_by_contention(struct diagnosis *diagnosis);
+/* levels.c */
+void find_levels(struct diagnosis *diagnosis);
 
-/* The first level at which a link stays within a group, or the number of levels. */
-int tier_of(const struct diagnosis *diagnosis, const struct link *link);
+/* A level in which hosts with one key are a group, numbered in the order of the keys. */
+struct level level_from_keys(struct diagnosis *diagnosis, const int *keys, int key_count);
 
-/* groups.c: finds the levels, and blames groups. */
-void diagnose_groups(struct diagnosis *diagnosis);
+/* The first level at which two hosts are in one group, or the number of levels. */
+int tier_of(const struct diagnosis *diagnosis, int a, int b);
 
-/* The part of diagnose_groups that uses rates. Worth repeating once links are remeasured. */
-void diagnose_groups_by_rate(struct diagnosis *diagnosis);
+/* cabling.c: brings the topology into the levels, and fills in the results' places. */
+void place_hosts(struct diagnosis *diagnosis);
 
-/* links.c: describes the tiers, and blames links. */
-void diagnose_links(struct diagnosis *diagnosis);
+/* tiers.c: describes the tiers, and lists the suspects. */
+void list_suspects(struct diagnosis *diagnosis);
+
+/* What the link should give, for its tier and its two hosts. */
+double expected_of(const struct diagnosis *diagnosis, struct flow flow, enum link_metric metric);
+
+double figure_of(const struct diagnosis *diagnosis, const struct suspect *suspect);
+
+/* Drops the suspects that have a good figure or a blamed end. */
+void prune_suspects(struct diagnosis *diagnosis);
+
+/* settle.c. One measurement of suspects that are not taken, with no two on one cable. */
+struct batch *batch_make(struct diagnosis *diagnosis);
+bool try_apart(struct diagnosis *diagnosis, struct batch *batch);
+
+/* Clears the suspects that only met other flows, or noise. */
+void settle_suspects(struct diagnosis *diagnosis);
+
+/* switches.c: blames groups whose hosts are all slow, and those with no good way out or in. */
+void merge_slow_hosts(struct diagnosis *diagnosis);
+void diagnose_switches(struct diagnosis *diagnosis);
+void blame_group(struct diagnosis *diagnosis, const struct level *level, int group,
+                 const struct retest retests[LINK_METRICS]);
+
+/* causes.c: puts the suspects that are left down to cables, or to their own links. */
+void explain_suspects(struct diagnosis *diagnosis);
+
+/* What some slow paths have in common. */
+struct cause {
+    int level, group; /* whose cables they cross; `level` is -1 if no one group has them all */
+    struct retest retests[LINK_METRICS];
+    struct suspect *paths;
+    size_t count;
+};
+
+/* routes.c: adds the slow-route finding. */
+void blame_route(struct diagnosis *diagnosis, const struct cause *cause);
+
+/* uplinks.c: blames groups that have lost uplinks. */
+void diagnose_uplinks(struct diagnosis *diagnosis);
 
 #endif

@@ -14,12 +14,19 @@ struct schedule {
     int hosts;
     int rounds; /* in one pass */
     bool sampled;
-    int *order; /* the hosts, shuffled */
+    bool by_switch;
+    int *order; /* the hosts around the circle: shuffled, or switch by switch */
+    uint64_t seed;
 };
 
 /* `hosts` is at least 2. `partners` is at least 3, or 0 for all pairs, which it also gives where a
  * sample would save nothing. False if memory ran out. */
 bool schedule_make(struct schedule *schedule, int hosts, uint64_t partners, uint64_t seed);
+
+/* Takes the hosts in this order, switch by switch. Neighbours then share a switch, and in the other
+ * rounds all hosts of a switch meet those of another, which spreads them over its uplinks. */
+void schedule_follow_switches(struct schedule *schedule, const int *order);
+
 void schedule_free(struct schedule *schedule);
 
 /* Lists a round's pairs, each from its lower host, and returns how many: at most hosts / 2. No pair

@@ -144,7 +144,7 @@ FAULTS='if on("n2") then .rate_ab = 7e9 | .rate_ba = 7e9
 
 @test "neither its own threshold nor a lack of figures gets a scan through the gate" {
     with_threshold() { sed "1a {\"type\":\"scan\",\"threshold\":$1}"; }
-    made_scan old 8 | with_threshold 0.1 >old
+    made_scan before 8 | with_threshold 0.1 >old
     made_scan new 8 'if on("n2") then .rate_ab = 7e9 else . end' | with_threshold 0.9 >loose
     run -1 "$NETBENCH" compare old loose --fail-slower 5%
     contains "$output" "again only past 90%"

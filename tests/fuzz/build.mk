@@ -19,7 +19,7 @@ define fuzz_run
 .PHONY: fuzz fuzz-$(1)
 fuzz: fuzz-$(1)
 fuzz-$(1): $(BUILD)/fuzz/$(2)
-	@mkdir -p $(BUILD)/fuzz/corpus-$(1) && cp $(3) $(BUILD)/fuzz/corpus-$(1)
+	@mkdir -p $(BUILD)/fuzz/corpus-$(1) && cp --backup=numbered $(3) $(BUILD)/fuzz/corpus-$(1)
 	@$$< -timeout=5 -max_len=$(or $(4),4096) -close_fd_mask=3 \
 		-artifact_prefix=$(BUILD)/fuzz/$(1)- $(FUZZ_FLAGS) \
 		$(BUILD)/fuzz/corpus-$(1) >$(BUILD)/fuzz/$(1).log 2>&1 || \

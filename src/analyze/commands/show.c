@@ -3,6 +3,7 @@
 #include "analyze/commands/command.h"
 #include "analyze/export/prometheus.h"
 #include "analyze/model/history.h"
+#include "analyze/scan/scans.h"
 #include "records/write_jsonl.h"
 
 #include <jansson.h>
@@ -14,11 +15,12 @@ struct show_options {
     bool wide, latest;
 };
 
-enum { AS_PROMETHEUS = FORMAT_OSU + 1 };
+enum { AS_PROMETHEUS = FORMAT_OSU + 1, AS_HOSTS };
 
 static const struct option_spec options[] = {
-    {"format", OPTION_CHOICE, offsetof(struct show_options, format), FORMAT_CHOICES "|prometheus",
-     "how to print the results", .initial = "table"},
+    {"format", OPTION_CHOICE, offsetof(struct show_options, format),
+     FORMAT_CHOICES "|prometheus|hosts",
+     "how to print the results; hosts is those that a scan found at fault", .initial = "table"},
     {"wide", OPTION_FLAG, offsetof(struct show_options, wide), NULL,
      .help = "put every statistic in the table, and every row of a profile"},
     {"latest", OPTION_FLAG, offsetof(struct show_options, latest), NULL,
@@ -96,15 +98,17 @@ static void show_runs(const struct show_options *chosen, struct results *results
 
 static enum exit_status show(const void *values, struct results *results, struct error *error)
 {
-    (void)error;
+    bool fine = true;
     const struct show_options *chosen = values;
     struct results *latest = chosen->latest ? latest_view(results) : NULL;
     if (chosen->format == AS_PROMETHEUS)
         write_results_prometheus(stdout, latest ? latest : results);
+    else if (chosen->format == AS_HOSTS)
+        fine = write_hosts_at_fault(stdout, latest ? latest : results, error);
     else
         show_runs(chosen, latest ? latest : results);
     view_close(latest, results);
-    return EXIT_FINE;
+    return fine ? EXIT_FINE : EXIT_BAD_INPUT;
 }
 
 const struct analysis_command show_command = {

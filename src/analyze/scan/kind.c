@@ -2,6 +2,7 @@
 #include "analyze/draw/heatmap.h"
 #include "analyze/scan/scans.h"
 
+#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,21 +55,47 @@ static void show(FILE *out, struct output_style style, struct results *results,
         write_links(out, &results->arena, scan);
 }
 
+/* Each end's place on an axis: switch by switch, if those are known. */
+static size_t *order_ends(struct arena *arena, const struct scan_results *scan)
+{
+    const size_t ends = (size_t)scan->scan.ends;
+    size_t *positions = arena_array(arena, ends, sizeof *positions);
+    for (size_t placed = 0, group = 0; placed < ends; group++)
+        for (size_t end = 0; end < ends; end++)
+            if (!scan->places || (size_t)scan->places[end].group == group)
+                positions[end] = placed++;
+    return positions;
+}
+
+static bool is_on_route(const struct scan_results *scan, int from, int to, bool latency,
+                        double value)
+{
+    for (size_t i = 0; i < scan->findings.count; i++) {
+        const struct finding *one = &scan->findings.items[i];
+        const unsigned a = route_role(one, from), b = route_role(one, to);
+        if ((one->metric == METRIC_LATENCY) == latency &&
+            ((a & ROUTE_FROM && b & ROUTE_TO) || (latency && b & ROUTE_FROM && a & ROUTE_TO)) &&
+            is_slow(one->metric, value, one->normal, scan->scan.threshold))
+            return true;
+    }
+    return false;
+}
+
 /* Links become marked cells, and hosts and groups marked lines. Returns the cells added. */
-static size_t mark_finding(const struct finding *finding, struct heatmap_cell *cells, bool *rows,
-                           bool *columns)
+static size_t mark_finding(const struct finding *finding, const size_t *positions,
+                           struct heatmap_cell *cells, bool *rows, bool *columns)
 {
     const bool sends = finding->metric != METRIC_RECEIVE, receives = finding->metric != METRIC_SEND;
-    const size_t first = (size_t)finding->ends[0],
-                 last = (size_t)finding->ends[finding->end_count - 1];
     if (finding->kind == SLOW_LINK || finding->kind == FAILED_LINK) {
+        const size_t first = positions[finding->ends[0]],
+                     last = positions[finding->ends[finding->end_count - 1]];
         cells[0] = (struct heatmap_cell){first, last, NAN, sends};
         cells[1] = (struct heatmap_cell){last, first, NAN, receives};
         return 2;
     }
     for (size_t i = 0; i < finding->end_count; i++) {
-        rows[finding->ends[i]] |= sends;
-        columns[finding->ends[i]] |= receives;
+        rows[positions[finding->ends[i]]] |= sends;
+        columns[positions[finding->ends[i]]] |= receives;
     }
     return 0;
 }
@@ -88,7 +115,7 @@ static const char *explain_marks(struct arena *arena, const char *const *names, 
     if (more)
         long_text_add(&text, " ", "and %zu more", more);
     return *text.text ? arena_format(arena, "* and red mark the slow: %s", text.text)
-                      : "red marks a faulty link";
+                      : "red marks a faulty link or route";
 }
 
 static struct chart chart_of(struct arena *arena, const struct run *run, bool latency)
@@ -97,26 +124,30 @@ static struct chart chart_of(struct arena *arena, const struct run *run, bool la
     const struct link_table *table = &scan->links;
     const size_t ends = (size_t)scan->scan.ends;
     const char **names = arena_array(arena, ends, sizeof *names);
+    const size_t *positions = order_ends(arena, scan);
     for (int end = 0; end < scan->scan.ends; end++)
-        names[end] = arena_text(arena, end_name(&scan->scan, end).text);
+        names[positions[end]] = arena_text(arena, end_name(&scan->scan, end).text);
     struct heatmap_cell *cells =
         arena_array(arena, 2 * (table->count + scan->findings.count), sizeof *cells);
     size_t count = 0, marked = 0;
-    for (const struct link *link = table->links; link < table->links + table->count; link++) {
-        const size_t a = (size_t)link->a, b = (size_t)link->b;
-        cells[count++] = (struct heatmap_cell){a, b, latency ? link->latency : link->rate_ab};
-        cells[count++] = (struct heatmap_cell){b, a, latency ? link->latency : link->rate_ba};
+    for (; count < 2 * table->count; count++) {
+        const struct link *link = &table->links[count / 2];
+        const int from = count % 2 ? link->b : link->a, to = count % 2 ? link->a : link->b;
+        const double value = link_figure(link, from, latency ? METRIC_LATENCY : METRIC_SEND);
+        cells[count] = (struct heatmap_cell){positions[from], positions[to], value,
+                                             is_on_route(scan, from, to, latency, value)};
     }
     bool *rows = arena_array(arena, 2 * ends, sizeof *rows), *columns = rows + ends;
     for (size_t i = 0; i < scan->findings.count; i++)
         if ((scan->findings.items[i].metric == METRIC_LATENCY) == latency) {
-            count += mark_finding(&scan->findings.items[i], cells + count, rows, columns);
+            count +=
+                mark_finding(&scan->findings.items[i], positions, cells + count, rows, columns);
             marked++;
         }
     const struct heatmap map = {
         .heading = arena_format(arena, "%s: %s%s", run->record.label,
                                 latency ? "latency" : "bandwidth", marked ? ", faults marked" : ""),
-        .row_title = "From",
+        .row_title = scan->places ? "From, switch by switch" : "From",
         .column_title = "To",
         .rows = ends,
         .columns = ends,
@@ -152,8 +183,35 @@ static void write_card(FILE *out, struct results *results, const struct system *
         if (scan->coverage.pairs || scan->findings.count)
             fprintf(out, "<p><b>%zu finding%s</b> in a scan of %zu links", scan->findings.count,
                     plural(scan->findings.count), scan->links.count);
-        write_findings(out, MARKUP_HTML, scan, MAX_ON_CARD);
+        require_room(write_findings(out, MARKUP_HTML, scan, MAX_ON_CARD));
     }
+}
+
+bool write_hosts_at_fault(FILE *out, struct results *results, struct error *error)
+{
+    json_t *seen = json_object();
+    const struct run *scan = NULL, *unfinished = NULL;
+    for (size_t s = 0; s < results->system_count; s++)
+        for (const struct run *const *run = current_scans(results, &results->systems[s]); *run;
+             run++) {
+            size_t count = 0;
+            const char **names = list_suspect_hosts(scan_of_run(scan = *run), &count);
+            require_room(names != NULL);
+            for (size_t i = 0; names && i < count; i++)
+                if (!json_object_get(seen, names[i])) {
+                    fputs(json_object_size(seen) ? "," : "", out);
+                    write_printable(out, names[i]);
+                    require_room(!json_object_set_new_nocheck(seen, names[i], json_true()));
+                }
+            unfinished = scan->unfinished ? scan : unfinished;
+            free((void *)names);
+        }
+    fputs(json_object_size(seen) ? "\n" : "", out);
+    json_decref(seen);
+    if (unfinished)
+        return FAIL(error, "the scan in %s did not finish (%s), so the list clears no host",
+                    unfinished->path, unfinished->unfinished);
+    return scan || FAIL(error, "--format hosts needs the results of a scan");
 }
 
 static void write_change(FILE *out, enum markup markup, const struct compared *one)

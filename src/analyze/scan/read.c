@@ -70,6 +70,21 @@ static void take_link(struct fields *fields, json_t *json, struct run *run)
         link_improve(link, a, (enum link_metric)metric, field_real(fields, json, keys[metric]));
 }
 
+static void take_roles(struct fields *fields, json_t *json, struct run *run,
+                       struct finding *finding)
+{
+    for (const struct role_keys *keys = route_keys; keys->role; keys++)
+        for (size_t i = 0; i < json_array_size(field(json, keys->hosts)); i++) {
+            const size_t end =
+                (size_t)end_of(fields, run, json_array_get(field(json, keys->hosts), i),
+                               json_array_get(field(json, keys->ranks), i));
+            while (finding->role_count <= end)
+                APPEND(finding->roles, finding->role_count, 0);
+            finding->roles[end] |= (uint8_t)keys->role;
+        }
+    finding->pairs = field_count(fields, json, "pairs");
+}
+
 static void take_finding(struct fields *fields, json_t *json, struct run *run)
 {
     const char *kind = field_name(fields, json, "kind"),
@@ -80,7 +95,8 @@ static void take_finding(struct fields *fields, json_t *json, struct run *run)
                               .value = field_real(fields, json, "value"),
                               .normal = field_real(fields, json, "normal"),
                               .flows = field_count(fields, json, "flows"),
-                              .passes = max_u64(1, field_count(fields, json, "passes"))};
+                              .passes = max_u64(1, field_count(fields, json, "passes")),
+                              .switch_name = field_text(fields, json, "switch")};
     while (finding.kind < FINDING_KINDS && strcmp(finding_kind_name(finding.kind), kind) != 0)
         finding.kind++;
     for (int known = 0; known < LINK_METRICS; known++)
@@ -93,10 +109,40 @@ static void take_finding(struct fields *fields, json_t *json, struct run *run)
     finding.ends = arena_array(fields->arena, finding.end_count, sizeof *finding.ends);
     for (size_t i = 0; i < finding.end_count; i++)
         finding.ends[i] = end_of(fields, run, json_array_get(hosts, i), json_array_get(ranks, i));
-    if (!finding.end_count)
+    if (finding.kind == SLOW_ROUTE)
+        take_roles(fields, json, run, &finding);
+    if (!finding.end_count && finding.kind < SLOW_ROUTE)
         field_refuse(fields, "hosts", "a list of names");
     else if (finding.kind < FINDING_KINDS)
         require_room(findings_add(&((struct scan_part *)run->part)->scan.findings, &finding));
+    free(finding.roles);
+}
+
+static struct place *place_of(struct scan_part *part, int end)
+{
+    while (part->place_count <= (size_t)end)
+        APPEND(part->scan.places, part->place_count, (struct place){0});
+    return &part->scan.places[end];
+}
+
+static void take_switch(struct fields *fields, json_t *json, struct run *run)
+{
+    struct scan_part *part = run->part;
+    const json_t *hosts = field(json, "hosts"), *ranks = field(json, "ranks");
+    const char *name = field_text(fields, json, "name");
+    for (size_t i = 0; i < json_array_size(hosts); i++)
+        *place_of(part, end_of(fields, run, json_array_get(hosts, i), json_array_get(ranks, i))) =
+            (struct place){part->switches, name};
+    part->switches++;
+}
+
+static void take_misplaced(struct fields *fields, json_t *json, struct run *run)
+{
+    struct place *place =
+        place_of(run->part, end_of(fields, run, field(json, "host"), field(json, "rank")));
+    place->listed = field_text(fields, json, "listed");
+    place->name = field_text(fields, json, "measured");
+    place->is_misplaced = true;
 }
 
 static void take_scan(struct fields *fields, json_t *json, struct run *run)
@@ -138,13 +184,10 @@ static void take_coverage(struct fields *fields, json_t *json, struct run *run)
                                             json_is_true(json_object_get(json, "cut_short"))};
 }
 
-const struct record_type scan_types[] = {{"link", take_link},
-                                         {"recheck", take_link},
-                                         {"finding", take_finding},
-                                         {"tier", take_tier},
-                                         {"scan", take_scan},
-                                         {"coverage", take_coverage},
-                                         {0}};
+const struct record_type scan_types[] = {
+    {"link", take_link}, {"recheck", take_link},      {"finding", take_finding},
+    {"tier", take_tier}, {"switch", take_switch},     {"misplaced", take_misplaced},
+    {"scan", take_scan}, {"coverage", take_coverage}, {0}};
 
 void complete_scan(struct results *results, struct run *run)
 {
@@ -157,6 +200,8 @@ void complete_scan(struct results *results, struct run *run)
     scan->hosts = part->hosts;
     scan->ranks = part->per_rank ? ranks : NULL;
     scan_name_nodes(scan, &run->record);
+    if (part->place_count)
+        place_of(part, scan->ends - 1);
     require_room(links_absorb(&part->scan.links, &part->pass) &&
                  links_widen(&part->scan.links, scan->ends));
     if (part->scan.coverage.cut_short)

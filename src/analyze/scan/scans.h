@@ -15,6 +15,8 @@ struct scan_part {
     const char **hosts;  /* by end */
     size_t count;
     bool per_rank;
+    size_t place_count;
+    int switches;
     struct link_table pass; /* the links of the pass at hand */
     uint64_t pass_number;
     const char *failure; /* of the first link that gave a reason for a missing figure */
@@ -31,6 +33,10 @@ const struct run *const *current_scans(struct results *results, const struct sys
 
 /* The median of the figures above zero that an end's links have, or NAN. */
 double host_figure(const struct scan_results *scan, int end, enum link_metric metric);
+
+/* kind.c: the hosts at fault in all current scans, on one line. False if there is no scan, or one
+ * did not finish, since an empty list would then clear every host. */
+bool write_hosts_at_fault(FILE *out, struct results *results, struct error *error);
 
 /* judge.c */
 enum limit_claim check_links(struct checker *checker, struct error *error);

@@ -2,8 +2,15 @@
 
 #include "base/array.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+const struct role_keys route_keys[] = {{ROUTE_FROM, "from", "from_ranks"},
+                                       {ROUTE_TO, "to", "to_ranks"},
+                                       {ROUTE_AVOID, "avoid", "avoid_ranks"},
+                                       {ROUTE_BEHIND, "switch_hosts", "switch_ranks"},
+                                       {0}};
 
 void scan_name_nodes(struct scan_record *scan, const struct run_record *run)
 {
@@ -22,40 +29,59 @@ const char *scan_node_name(const struct scan_record *scan, int end)
 
 static bool is_same(const struct finding *a, const struct finding *b)
 {
-    return a->kind == b->kind && a->metric == b->metric && a->end_count == b->end_count &&
-           !memcmp(a->ends, b->ends, a->end_count * sizeof *a->ends);
+    bool same = a->kind == b->kind && a->metric == b->metric && a->end_count == b->end_count;
+    for (size_t i = 0; same && i < a->end_count; i++)
+        same = a->ends[i] == b->ends[i];
+    /* Two cables of one switch may both be slow, by different ratios. */
+    if (a->kind == SLOW_ROUTE)
+        same = same && fabs(log(a->value / a->normal * b->normal / b->value)) < 0.15;
+    for (int end = 0; same && (size_t)end < max_u64(a->role_count, b->role_count); end++)
+        same = !((route_role(a, end) ^ route_role(b, end)) & ROUTE_BEHIND);
+    return same;
+}
+
+static void add_pass(struct finding *known, const struct finding *finding)
+{
+    known->passes += finding->passes;
+    known->pairs = max_u64(known->pairs, finding->pairs);
+    for (int end = 0; (size_t)end < known->role_count; end++)
+        known->roles[end] |= (uint8_t)route_role(finding, end);
+    if (is_better(known->metric, known->value / known->normal, finding->value / finding->normal)) {
+        known->value = finding->value;
+        known->normal = finding->normal;
+        known->flows = finding->flows;
+    }
 }
 
 bool findings_add(struct findings *findings, const struct finding *finding)
 {
-    for (size_t i = 0; i < findings->count; i++) {
-        struct finding *known = &findings->items[i];
-        if (!is_same(known, finding))
-            continue;
-        known->passes += finding->passes;
-        if (is_better(known->metric, known->value / known->normal,
-                      finding->value / finding->normal)) {
-            known->value = finding->value;
-            known->normal = finding->normal;
-            known->flows = finding->flows;
+    for (size_t i = 0; i < findings->count; i++)
+        if (is_same(&findings->items[i], finding)) {
+            add_pass(&findings->items[i], finding);
+            return true;
         }
-        return true;
+    struct finding copy = *finding;
+    copy.ends = calloc(finding->end_count + 1, sizeof *copy.ends);
+    copy.roles = calloc(finding->role_count + 1, 1);
+    if (!copy.ends || !copy.roles || !RESERVE(findings->items, findings->count, 1)) {
+        free(copy.ends);
+        free(copy.roles);
+        return false;
     }
-    if (!RESERVE(findings->items, findings->count, 1))
-        return false;
-    struct finding *items = findings->items;
-    int *ends = calloc(finding->end_count, sizeof *ends);
-    if (!ends)
-        return false;
-    items[findings->count] = *finding;
-    items[findings->count++].ends = memcpy(ends, finding->ends, finding->end_count * sizeof *ends);
+    for (size_t i = 0; i < finding->end_count; i++)
+        copy.ends[i] = finding->ends[i];
+    for (size_t i = 0; i < finding->role_count; i++)
+        copy.roles[i] = finding->roles[i];
+    findings->items[findings->count++] = copy;
     return true;
 }
 
 void findings_free(struct findings *findings)
 {
-    for (size_t i = 0; i < findings->count; i++)
+    for (size_t i = 0; i < findings->count; i++) {
         free(findings->items[i].ends);
+        free(findings->items[i].roles);
+    }
     free(findings->items);
     *findings = (struct findings){0};
 }
@@ -64,11 +90,14 @@ void scan_results_free(struct scan_results *results)
 {
     links_free(&results->links);
     findings_free(&results->findings);
+    free(results->places);
+    results->places = NULL;
 }
 
 const char *finding_kind_name(enum finding_kind kind)
 {
-    static const char *const names[] = {"slow-host", "slow-link", "slow-group", "failed-link"};
+    static const char *const names[] = {"slow-host", "slow-link", "slow-group", "failed-link",
+                                        "slow-route"};
     return names[kind];
 }
 

@@ -25,20 +25,39 @@ void scan_name_nodes(struct scan_record *scan, const struct run_record *run);
 /* What the scheduler calls an end's host. */
 const char *scan_node_name(const struct scan_record *scan, int end);
 
-enum finding_kind { SLOW_HOST, SLOW_LINK, SLOW_GROUP, FAILED_LINK, FINDING_KINDS };
+enum finding_kind { SLOW_HOST, SLOW_LINK, SLOW_GROUP, FAILED_LINK, SLOW_ROUTE, FINDING_KINDS };
 
-/* A link's metric is as its first end sees it, and a group's is that of its way out. */
+/* What an end is to a slow route. It is `BEHIND` the switch that all the paths share. */
+enum route_role { ROUTE_FROM = 1, ROUTE_TO = 2, ROUTE_AVOID = 4, ROUTE_BEHIND = 8 };
+
+/* The fields of a record that list the ends of each role, up to {0}. */
+extern const struct role_keys {
+    enum route_role role;
+    const char *hosts, *ranks;
+} route_keys[];
+
+/* A link's metric is as its first end sees it, and a group's or a route's is that of the switch's
+ * way out. A route blames no end. */
 struct finding {
     enum finding_kind kind;
     enum link_metric metric;
     int *ends;
     size_t end_count;
     double value, normal;
-    uint64_t flows;  /* pairs that ran at once for `value` and for `normal` */
-    uint64_t passes; /* in which it was found */
+    uint64_t flows;          /* pairs that ran at once for `value` and for `normal` */
+    uint64_t passes;         /* in which it was found */
+    const char *switch_name; /* of a group or a route; NULL if unknown */
+    uint8_t *roles;          /* of a route, by end */
+    size_t role_count;
+    uint64_t pairs; /* a route's slow paths: each direction of a rate counts */
 };
 
-/* Owns the findings' ends. All zeros is the empty one. */
+static inline unsigned route_role(const struct finding *finding, int end)
+{
+    return (size_t)end < finding->role_count ? finding->roles[end] : 0;
+}
+
+/* Owns the findings' ends and roles. All zeros is the empty one. */
 struct findings {
     size_t count;
     struct finding *items;
@@ -72,11 +91,19 @@ struct coverage {
     bool cut_short;     /* by the budget */
 };
 
-/* All that a scan found. It owns `links` and `findings`. */
+/* Where an end is: by the measurements, and by the topology file. */
+struct place {
+    int group;                 /* of the ends under one switch, from 0 */
+    const char *name, *listed; /* that switch, and the one that the file gives; NULL if unknown */
+    bool is_misplaced;         /* the file gives another, or none */
+};
+
+/* All that a scan found. It owns `links`, `findings` and `places`. */
 struct scan_results {
     struct scan_record scan;
     struct link_table links; /* each figure's best in a pass, and the worst of the passes */
     struct findings findings;
+    struct place *places; /* by end; NULL if no switches are known */
     size_t tier_count;
     struct tier tiers[MAX_TIERS];
     struct coverage coverage; /* all zeros for a scan that did not end */

@@ -8,13 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_FINDINGS_LISTED = 40, MAX_NAMES_LISTED = 32 };
-
-static const char *noun_of(const struct scan_record *scan)
-{
-    return scan->ranks ? "rank" : "host";
-}
-
 static void write_method(FILE *out, enum markup markup, const struct scan_results *results)
 {
     const struct scan_record *scan = &results->scan;
@@ -23,10 +16,11 @@ static void write_method(FILE *out, enum markup markup, const struct scan_result
     const uint64_t pairs = coverage->pairs ? coverage->pairs : ends * (ends - 1) / 2;
     const uint64_t measured = coverage->pairs ? coverage->measured : results->links.count;
     /* Rounded down, so that 100% means all. */
-    const double percent = floor(1000 * (double)measured / (double)max_u64(pairs, 1)) / 10;
+    const double share = (double)measured / (double)max_u64(pairs, 1),
+                 percent = share < 0.01 ? floor(1e5 * share) / 1000 : floor(1000 * share) / 10;
     begin_line(out, markup, LINE_TITLE);
     fprintf(out, "Scan of %d %ss: %" PRIu64 " of %" PRIu64 " pair%s (%g%%)", scan->ends,
-            noun_of(scan), measured, pairs, plural(pairs), percent);
+            end_noun(scan), measured, pairs, plural(pairs), percent);
     if (coverage->rounds)
         fprintf(out, " in %" PRIu64 " round%s", coverage->rounds, plural(coverage->rounds));
     if (coverage->passes > 1)
@@ -132,97 +126,6 @@ static void write_tiers(FILE *out, enum markup markup, const struct scan_results
     table_write(out, markup, &table);
 }
 
-static void write_subject(FILE *out, enum markup markup, const struct scan_record *scan,
-                          const struct finding *finding)
-{
-    if (finding->end_count == 2 && (finding->kind == SLOW_LINK || finding->kind == FAILED_LINK)) {
-        const bool reversed = finding->metric == METRIC_RECEIVE;
-        const bool directed = reversed || finding->metric == METRIC_SEND;
-        fprintf(out, "%s link %s ", finding->kind == SLOW_LINK ? "Slow" : "Failed",
-                directed ? "from" : "between");
-        write_words(out, markup, end_name(scan, finding->ends[reversed]).text);
-        fputs(directed ? " to " : " and ", out);
-        write_words(out, markup, end_name(scan, finding->ends[!reversed]).text);
-        return;
-    }
-    if (finding->kind == SLOW_HOST)
-        fprintf(out, "Slow %s ", noun_of(scan));
-    else
-        fprintf(out, "Slow group of %zu %ss, ", finding->end_count, noun_of(scan));
-    for (size_t i = 0; i < min_u64(finding->end_count, MAX_NAMES_LISTED); i++) {
-        fputs(i ? " " : "", out);
-        write_words(out, markup, end_name(scan, finding->ends[i]).text);
-    }
-    fputs(finding->end_count > MAX_NAMES_LISTED ? " ..." : "", out);
-}
-
-static void write_finding(FILE *out, enum markup markup, const struct scan_results *results,
-                          const struct finding *finding)
-{
-    static const char *const verbs[] = {NULL, "sends", "receives", "sends and receives"};
-    const bool latency = finding->metric == METRIC_LATENCY;
-    const double ratio = finding->value / finding->normal;
-    write_subject(out, markup, &results->scan, finding);
-    if (finding->kind == FAILED_LINK)
-        fputs(": wrong data arrived", out);
-    else if (latency)
-        fprintf(out, ": latency is %.2f times normal", ratio);
-    else
-        fprintf(out, ": %s at %.0f%% of %s",
-                finding->kind == SLOW_LINK ? "runs" : verbs[finding->metric], 100 * ratio,
-                finding->flows > 1 ? "its peer groups" : "normal");
-    if (isfinite(finding->value) && isfinite(finding->normal) && finding->normal != 1) {
-        fprintf(out, " (%s against %s", format_figure(finding->metric, finding->value).text,
-                format_figure(finding->metric, finding->normal).text);
-        if (finding->flows > 1)
-            fprintf(out, ", with %" PRIu64 " pairs at once", finding->flows);
-        fputc(')', out);
-    }
-    if (results->coverage.passes > 1)
-        fprintf(out, ", in %" PRIu64 " of %" PRIu64 " passes", finding->passes,
-                results->coverage.passes);
-}
-
-void write_findings(FILE *out, enum markup markup, const struct scan_results *results, size_t most)
-{
-    const struct findings *findings = &results->findings;
-    for (size_t i = 0; i < min_u64(findings->count, most); i++) {
-        begin_line(out, markup, LINE_ITEM);
-        write_finding(out, markup, results, &findings->items[i]);
-        fputc('\n', out);
-    }
-    if (findings->count > most)
-        write_line(out, markup, LINE_ITEM,
-                   "... and %zu more findings, which are in the results file",
-                   findings->count - most);
-}
-
-static void write_verdict(FILE *out, enum markup markup, const struct scan_results *results)
-{
-    const struct scan_record *scan = &results->scan;
-    const struct findings *findings = &results->findings;
-    const struct coverage *coverage = &results->coverage;
-    write_line(out, markup, LINE_TITLE, "Diagnosis");
-    write_findings(out, markup, results, MAX_FINDINGS_LISTED);
-    if (scan->ends == 2)
-        write_line(out, markup, LINE_ITEM,
-                   "With two %ss, a scan cannot tell which is slow, if either: scan three or more",
-                   noun_of(scan));
-    else if (!findings->count && !coverage->pairs)
-        write_line(out, markup, LINE_ITEM, "None is recorded: the scan did not end");
-    else if (!findings->count && coverage->unsettled)
-        write_line(out, markup, LINE_ITEM, "No fault is confirmed");
-    else if (!findings->count)
-        write_line(out, markup, LINE_ITEM,
-                   "No %s, group or %slink is more than %g%% slower than its peers", noun_of(scan),
-                   coverage->measured < coverage->pairs ? "measured " : "", 100 * scan->threshold);
-    if (coverage->unsettled)
-        write_line(out, markup, LINE_ITEM,
-                   "%" PRIu64 " suspect figure%s could not be measured alone, for lack of %s",
-                   coverage->unsettled, plural(coverage->unsettled),
-                   coverage->cut_short ? "--budget" : "time: the worst went first");
-}
-
 bool write_scan_table(FILE *out, enum markup markup, const struct scan_results *results)
 {
     write_method(out, markup, results);
@@ -233,10 +136,5 @@ bool write_scan_table(FILE *out, enum markup markup, const struct scan_results *
     if (results->links.count && results->links.count <= MAX_LINKS_LISTED)
         write_each_link(out, markup, results);
     write_tiers(out, markup, results);
-    write_verdict(out, markup, results);
-    if (!results->findings.count || results->scan.ends == 2)
-        return true;
-    begin_line(out, markup, LINE_ITEM);
-    fputs("Hosts to exclude: ", out);
-    return write_suspect_hosts(out, markup, results);
+    return write_verdict(out, markup, results);
 }

@@ -56,6 +56,66 @@ static void write_tier_jsonl(FILE *out, const struct tier *tier)
     emit_record_end(&json);
 }
 
+static void write_switch_jsonl(FILE *out, const struct scan_results *results, int group)
+{
+    const struct scan_record *scan = &results->scan;
+    const char *name = NULL;
+    struct emitter json = emit_record(out, "switch");
+    emit_array(&json, "hosts");
+    for (int end = 0; end < scan->ends; end++)
+        if (results->places[end].group == group) {
+            emit_text(&json, NULL, scan->hosts[end]);
+            name = results->places[end].name;
+        }
+    emit_array_end(&json);
+    if (scan->ranks) {
+        emit_array(&json, "ranks");
+        for (int end = 0; end < scan->ends; end++)
+            if (results->places[end].group == group)
+                emit_rank(&json, NULL, scan->ranks[end]);
+        emit_array_end(&json);
+    }
+    emit_text(&json, "name", name);
+    emit_record_end(&json);
+}
+
+static void write_places_jsonl(FILE *out, const struct scan_results *results)
+{
+    const struct scan_record *scan = &results->scan;
+    int last = -1;
+    for (int end = 0; end < scan->ends; end++)
+        last = results->places[end].group > last ? results->places[end].group : last;
+    for (int group = 0; group <= last; group++)
+        write_switch_jsonl(out, results, group);
+    for (int end = 0; end < scan->ends; end++) {
+        if (!results->places[end].is_misplaced)
+            continue;
+        struct emitter json = emit_record(out, "misplaced");
+        emit_text(&json, "host", scan->hosts[end]);
+        if (scan->ranks)
+            emit_rank(&json, "rank", scan->ranks[end]);
+        emit_text(&json, "listed", results->places[end].listed);
+        emit_text(&json, "measured", results->places[end].name);
+        emit_record_end(&json);
+    }
+}
+
+static void emit_route(struct emitter *json, const struct scan_record *scan,
+                       const struct finding *finding)
+{
+    for (const struct role_keys *keys = route_keys; keys->role; keys++)
+        for (int of_ranks = 0; of_ranks <= (scan->ranks != NULL); of_ranks++) {
+            emit_array(json, of_ranks ? keys->ranks : keys->hosts);
+            for (int end = 0; end < scan->ends; end++)
+                if (route_role(finding, end) & keys->role && of_ranks)
+                    emit_rank(json, NULL, scan->ranks[end]);
+                else if (route_role(finding, end) & keys->role)
+                    emit_text(json, NULL, scan->hosts[end]);
+            emit_array_end(json);
+        }
+    emit_count(json, "pairs", finding->pairs);
+}
+
 static void write_finding_jsonl(FILE *out, const struct scan_record *scan,
                                 const struct finding *finding)
 {
@@ -77,6 +137,10 @@ static void write_finding_jsonl(FILE *out, const struct scan_record *scan,
     emit_real(&json, "normal", finding->normal);
     emit_count(&json, "flows", finding->flows);
     emit_count(&json, "passes", finding->passes);
+    if (finding->kind == SLOW_ROUTE || finding->kind == SLOW_GROUP)
+        emit_text(&json, "switch", finding->switch_name);
+    if (finding->kind == SLOW_ROUTE)
+        emit_route(&json, scan, finding);
     emit_record_end(&json);
 }
 
@@ -85,6 +149,8 @@ void write_diagnosis_jsonl(FILE *out, const struct scan_results *results)
     const struct coverage *coverage = &results->coverage;
     for (size_t i = 0; i < results->tier_count; i++)
         write_tier_jsonl(out, &results->tiers[i]);
+    if (results->places)
+        write_places_jsonl(out, results);
     for (size_t i = 0; i < results->findings.count; i++)
         write_finding_jsonl(out, &results->scan, &results->findings.items[i]);
     if (!coverage->pairs)
@@ -123,28 +189,35 @@ void write_links_csv(FILE *out, const struct scan_results *results, bool with_he
         write_link_csv(out, CSV_ROW, &results->scan, &results->links.links[i]);
 }
 
-bool write_suspect_hosts(FILE *out, enum markup markup, const struct scan_results *results)
+const char **list_suspect_hosts(const struct scan_results *results, size_t *count)
 {
     const struct scan_record *scan = &results->scan;
-    bool *named = calloc((size_t)scan->ends + 1, sizeof *named);
-    if (!named)
-        return false;
-    for (size_t i = 0; i < results->findings.count; i++)
-        for (size_t end = 0; end < results->findings.items[i].end_count; end++)
-            named[results->findings.items[i].ends[end]] = true;
-    bool first = true;
-    for (int end = 0; end < scan->ends; end++) {
-        if (!named[end])
+    const char **names = (const char **)calloc((size_t)scan->ends + 1, sizeof *names);
+    *count = 0;
+    for (size_t i = 0; names && i < results->findings.count; i++)
+        for (size_t at = 0; at < results->findings.items[i].end_count; at++)
+            names[results->findings.items[i].ends[at]] = "";
+    for (int end = 0; names && end < scan->ends; end++) {
+        if (!names[end])
             continue;
-        fputs(first ? "" : ",", out);
-        write_words(out, markup, scan_node_name(scan, end));
-        first = false;
+        names[(*count)++] = scan_node_name(scan, end);
         for (int later = end + 1; scan->ranks && later < scan->ends; later++)
-            named[later] = named[later] && strcmp(scan->hosts[later], scan->hosts[end]) != 0;
+            names[later] = strcmp(scan->hosts[later], scan->hosts[end]) ? names[later] : NULL;
     }
-    fputs(first ? "" : "\n", out);
-    free(named);
-    return true;
+    return names;
+}
+
+bool write_suspect_hosts(FILE *out, const struct scan_results *results)
+{
+    size_t count = 0;
+    const char **names = list_suspect_hosts(results, &count);
+    const bool fine = names != NULL;
+    for (size_t i = 0; fine && i < count; i++) {
+        write_printable(out, names[i]);
+        fputc(i + 1 < count ? ',' : '\n', out);
+    }
+    free((void *)names);
+    return fine;
 }
 
 struct long_text end_name(const struct scan_record *scan, int end)

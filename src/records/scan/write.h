@@ -19,7 +19,7 @@ void write_scan_jsonl(FILE *out, const struct scan_record *scan);
 void write_link_jsonl(FILE *out, const struct scan_record *scan, const struct link *link,
                       const struct link_note *note);
 
-/* The tier, finding and coverage records. */
+/* The tier, switch, misplaced, finding and coverage records. */
 void write_diagnosis_jsonl(FILE *out, const struct scan_results *results);
 
 void write_links_csv(FILE *out, const struct scan_results *results, bool with_header);
@@ -27,8 +27,12 @@ void write_links_csv(FILE *out, const struct scan_results *results, bool with_he
 /* The figures, the tiers and the diagnosis, in words. False if memory ran out. */
 bool write_scan_table(FILE *out, enum markup markup, const struct scan_results *results);
 
-/* "a,b,c" on one line, each host once, as the scheduler names it. False if memory ran out. */
-bool write_suspect_hosts(FILE *out, enum markup markup, const struct scan_results *results);
+/* The hosts at fault, each once and as the scheduler names it, for the caller to free. NULL if
+ * memory ran out, which the writers here tell by false. */
+const char **list_suspect_hosts(const struct scan_results *results, size_t *count);
+
+/* The same as "a,b,c" on one line, which is not folded, so that scripts can split it. */
+bool write_suspect_hosts(FILE *out, const struct scan_results *results);
 
 /* "n3", or "n3/7" for rank 7. */
 struct long_text end_name(const struct scan_record *scan, int end);
@@ -40,6 +44,17 @@ struct short_text format_figure(enum link_metric metric, double value);
 enum { MAX_LINKS_LISTED = 15 };
 void write_link_rows(FILE *out, enum markup markup, const struct scan_record *scan,
                      const struct link *links, size_t count);
-void write_findings(FILE *out, enum markup markup, const struct scan_results *results, size_t most);
+
+/* verdict.c */
+bool write_verdict(FILE *out, enum markup markup, const struct scan_results *results);
+bool write_findings(FILE *out, enum markup markup, const struct scan_results *results, size_t most);
+/* Where the hosts are not as the topology file says. */
+bool write_misplaced(FILE *out, enum markup markup, const char *prefix,
+                     const struct scan_results *results);
+
+static inline const char *end_noun(const struct scan_record *scan)
+{
+    return scan->ranks ? "rank" : "host";
+}
 
 #endif

@@ -29,6 +29,8 @@ static const struct option_spec scan_specs[] = {
     {"partners", OPTION_COUNT, SCAN(partners), "N",
      .help = "let each host meet its two neighbours and a seeded sample, this many in all",
      .least = 3, .most = INT_MAX},
+    {"topology", OPTION_TEXT, SCAN(topology), "FILE",
+     .help = "Slurm's topology.conf, to name switches, test their uplinks and check the cabling"},
     {"seed", OPTION_COUNT, JOB(seed), "N", .help = "seeds who meets whom, and when",
      .initial = "1"},
     {"pairs-per-host", OPTION_COUNT, SCAN(pairs_per_host), "N",
@@ -47,6 +49,8 @@ static const struct option_spec scan_specs[] = {
     {"budget", OPTION_DURATION, JOB(budget), "TIME",
      .help = "end within this time, and leave out the pairs that do not fit", .least = 1e-6,
      .most = 1e7, .heading = "When to stop"},
+    {"recheck-all", OPTION_FLAG, SCAN(recheck_all),
+     .help = "measure every suspect again, even past five times the time of the rounds"},
     {"duration", OPTION_DURATION, SCAN(duration), "TIME",
      .help = "scan and diagnose again and again until this time has passed", .least = 1e-6,
      .most = 1e7},
@@ -65,9 +69,10 @@ static const struct option_spec scan_specs[] = {
 const struct command_spec scan_command_spec = {
     .name = "scan",
     .operands = "",
-    .about = "Measures latency, and bandwidth in each direction, between pairs of hosts, and names "
-             "the hosts, links and groups of hosts that are slower than their peers. Start it with "
-             "mpirun or srun, with one rank a host. It exits with 1 if it finds any.",
+    .about =
+        "Measures latency, and bandwidth in each direction, between pairs of hosts, and names "
+        "the hosts, links, switches and cables that are slower than their peers. Start it with "
+        "mpirun or srun, with one rank a host. It exits with 1 if it finds any.",
     .examples = "mpirun netbench scan\n"
                 "mpirun netbench scan --all-pairs --duration 1h -o soak.jsonl\n"
                 "mpirun netbench scan --budget 60s --exclude-file exclude.txt",

@@ -13,8 +13,8 @@ enum { SCAN_FORMAT_HOSTS = FORMAT_CSV + 1 };
 /* Anything not given, and with no default, is 0. */
 struct scan_options {
     struct job_options job;
-    bool per_rank, all_pairs, exit_zero;
-    const char *exclude_file;
+    bool per_rank, all_pairs, recheck_all, exit_zero;
+    const char *exclude_file, *topology;
     uint64_t partners, pairs_per_host;
     uint64_t size, window, samples;
     double duration, threshold;

@@ -15,7 +15,9 @@ struct scan {
     struct output output;
     struct scan_workers workers;
     struct scan_results results;
+    struct topology topology;
     int *members;
+    const char **hosts; /* by end, on rank 0 */
 };
 
 /* Each host's first ranks, or every rank. */
@@ -55,6 +57,28 @@ static bool choose_ends(struct scan *scan, struct error *error)
     return enough;
 }
 
+static bool describe_ends(struct scan *scan, struct error *error)
+{
+    const struct scan_workers *workers = &scan->workers;
+    const struct scan_options *options = &scan->options;
+    const struct job *job = &scan->job;
+    scan->hosts = allocate((size_t)workers->ends, sizeof *scan->hosts);
+    for (int end = 0; end < workers->ends; end++)
+        scan->hosts[end] =
+            host_name_of(&job->hosts, scan->members[(size_t)end * (size_t)workers->width]);
+    scan->results.scan = (struct scan_record){.ends = workers->ends,
+                                              .hosts = scan->hosts,
+                                              .ranks = options->per_rank ? scan->members : NULL,
+                                              .pairs_per_host = options->pairs_per_host,
+                                              .threshold = options->threshold};
+    scan_name_nodes(&scan->results.scan,
+                    &(struct run_record){.hosts = job->hosts.names,
+                                         .host_count = (size_t)job->hosts.map.hosts,
+                                         .node_names = job->node_names});
+    return !options->topology ||
+           topology_read(&scan->topology, options->topology, &scan->results.scan, error);
+}
+
 static void write_results(struct scan *scan)
 {
     const struct scan_results *results = &scan->results;
@@ -69,9 +93,11 @@ static void write_results(struct scan *scan)
         write_links_csv(screen, results, true);
     else
         require_memory(format == FORMAT_TABLE ? write_scan_table(screen, MARKUP_NONE, results)
-                                              : write_suspect_hosts(screen, MARKUP_NONE, results));
+                                              : write_suspect_hosts(screen, results));
     pages_seal(&pages);
     output_write(&scan->output, &pages);
+    if (format != FORMAT_TABLE)
+        require_memory(write_misplaced(stderr, MARKUP_NONE, "netbench: warning: ", results));
     if (format != FORMAT_TABLE && results->coverage.unsettled)
         fprintf(stderr, "netbench: warning: %" PRIu64 " suspect figures were not measured alone\n",
                 results->coverage.unsettled);
@@ -79,20 +105,10 @@ static void write_results(struct scan *scan)
 
 static int coordinate(struct scan *scan, struct error *error)
 {
-    const struct scan_workers *workers = &scan->workers;
     const struct scan_options *options = &scan->options;
-    const char **hosts = allocate((size_t)workers->ends, sizeof *hosts);
-    for (int end = 0; end < workers->ends; end++)
-        hosts[end] =
-            host_name_of(&scan->job.hosts, scan->members[(size_t)end * (size_t)workers->width]);
-    scan->results.scan = (struct scan_record){.ends = workers->ends,
-                                              .hosts = hosts,
-                                              .ranks = options->per_rank ? scan->members : NULL,
-                                              .pairs_per_host = options->pairs_per_host,
-                                              .threshold = options->threshold};
-    scan_name_nodes(&scan->results.scan, &scan->output.run);
     int status = EXIT_BAD_INPUT;
-    if (scan_run_rounds(&scan->workers, options, &scan->output, &scan->results, error)) {
+    if (scan_run_rounds(&scan->workers, options, &scan->topology, &scan->output, &scan->results,
+                        error)) {
         write_results(scan);
         if (!options->exclude_file ||
             exclude_file_write(options->exclude_file, &scan->results, error))
@@ -100,7 +116,6 @@ static int coordinate(struct scan *scan, struct error *error)
     }
     workers_stop(&scan->workers, status);
     scan_results_free(&scan->results);
-    free(hosts);
     return status;
 }
 
@@ -118,9 +133,12 @@ static int run_scan(struct scan *scan, const char *typed)
     job_start(job, &scan->options.job, false);
     int status = EXIT_BAD_INPUT;
     if (clear_exclude_file(scan, &error) && choose_ends(scan, &error) &&
+        all_fine(job->comm, job->rank != 0 || describe_ends(scan, &error), &error) &&
         scan_output_open(&scan->output, job, typed, scan->options.format, &error))
         status = job->rank == 0 ? coordinate(scan, &error) : workers_serve(&scan->workers);
     free(scan->members);
+    free((void *)scan->hosts);
+    topology_free(&scan->topology);
     if (status == EXIT_BAD_INPUT ||
         !scan_output_close(&scan->output, job, scan->options.format, &error))
         return job_refuse(job, &error);

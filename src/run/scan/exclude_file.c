@@ -53,7 +53,7 @@ bool exclude_file_write(const char *path, const struct scan_results *results, st
     FILE *file = fopen(path, "we");
     if (!file)
         return cannot_write(path, error);
-    const bool written = write_suspect_hosts(file, MARKUP_NONE, results) && !ferror(file);
+    const bool written = write_suspect_hosts(file, results) && !ferror(file);
     if (fclose(file) == 0 && written)
         return true;
     cannot_write(path, error);

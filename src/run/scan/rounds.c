@@ -25,7 +25,9 @@ struct scan_state {
     uint64_t pass;
     double budget;                        /* INFINITY for none */
     double longest_round, longest_figure; /* in seconds, so far */
-    struct flow *flows;                   /* room for a round */
+    double pass_began, rounds_ended;
+    const struct topology *topology;
+    struct flow *flows; /* room for a round */
     struct scan_reply *replies[LINK_METRICS];
     bool skipped; /* a measurement was skipped, as `error` says */
     struct error *error;
@@ -116,6 +118,14 @@ static bool probe_load(void *context, const struct flow *flows, size_t count, do
     *rate = state->replies[0]->value;
     state->results->coverage.rechecks += count;
     return true;
+}
+
+static double probe_spent(void *context)
+{
+    const struct scan_state *state = context;
+    if (state->options->recheck_all)
+        return 0;
+    return (elapsed(state) - state->rounds_ended) / (state->rounds_ended - state->pass_began);
 }
 
 static double median_of(const struct scan_reply *replies, size_t count)
@@ -215,6 +225,7 @@ static void run_pass(struct scan_state *state)
 {
     struct scan_results *results = state->results;
     const double left = fmin(state->budget - elapsed(state), DBL_MAX);
+    state->pass_began = elapsed(state);
     for (int round = 0; round < state->schedule.rounds; round++) {
         const double wanted =
             fmax(FIGURES_TO_CONFIRM * state->longest_figure, reserved_share * left);
@@ -226,9 +237,10 @@ static void run_pass(struct scan_state *state)
     }
     if (!state->links.count)
         return;
-    const struct prober prober = {probe_flows, probe_load, state};
+    state->rounds_ended = elapsed(state);
+    const struct prober prober = {probe_flows, probe_load, probe_spent, state};
     const int *host_of = results->scan.ranks ? state->workers->job->hosts.map.host_of : NULL;
-    require_memory(diagnose(&state->links, host_of, &prober, results));
+    require_memory(diagnose(&state->links, host_of, state->topology, &prober, results));
     results->coverage.passes = ++state->pass;
     require_memory(links_absorb(&results->links, &state->links));
     findings_free(&state->failures);
@@ -249,13 +261,15 @@ static void write_scan_record(const struct scan_state *state)
 }
 
 bool scan_run_rounds(struct scan_workers *workers, const struct scan_options *options,
-                     struct output *output, struct scan_results *results, struct error *error)
+                     const struct topology *topology, struct output *output,
+                     struct scan_results *results, struct error *error)
 {
     const bool all = options->all_pairs || workers->ends <= ALL_PAIRS_UP_TO;
     const uint64_t partners = options->partners ? options->partners : all ? 0 : SAMPLED_PARTNERS;
     const size_t max_pairs = (size_t)workers->ends / 2;
     struct scan_state state = {.workers = workers,
                                .options = options,
+                               .topology = topology,
                                .output = output,
                                .results = results,
                                .budget = options->job.budget > 0 ? options->job.budget : HUGE_VAL,
@@ -264,6 +278,8 @@ bool scan_run_rounds(struct scan_workers *workers, const struct scan_options *op
     for (int metric = 0; metric < LINK_METRICS; metric++)
         state.replies[metric] = allocate(max_pairs, sizeof(struct scan_reply));
     require_memory(schedule_make(&state.schedule, workers->ends, partners, options->job.seed));
+    if (topology->count)
+        schedule_follow_switches(&state.schedule, topology->order);
     results->coverage.pairs = pairs_among((uint64_t)workers->ends);
     choose_parameters(&state);
     write_scan_record(&state);

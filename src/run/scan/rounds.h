@@ -8,6 +8,7 @@
 
 /* `results->scan` must say what the ends are. False if nothing could be measured, or written. */
 bool scan_run_rounds(struct scan_workers *workers, const struct scan_options *options,
-                     struct output *output, struct scan_results *results, struct error *error);
+                     const struct topology *topology, struct output *output,
+                     struct scan_results *results, struct error *error);
 
 #endif

@@ -1,21 +1,54 @@
 #include "network.h"
 
-#include "diagnosis/schedule.h"
+#include "base/text.h"
 #include "tests/unit/base/noise.h"
 
-#include <criterion/criterion.h>
 #include <math.h>
 #include <stdlib.h>
+
+static void insist(bool holds, const char *otherwise)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "%s\n", otherwise);
+    abort();
+}
 
 static double or_else(double value, double otherwise)
 {
     return value > 0 ? value : otherwise;
 }
 
+static int slot_of(const struct network *net, int host)
+{
+    return net->scattered               ? (int)shuffled((uint64_t)host, (uint64_t)net->hosts, 5)
+           : net->slots[net->hosts - 1] ? net->slots[host]
+                                        : host;
+}
+
 static int switch_of(const struct network *net, int host, int size)
 {
-    const int slot = net->scattered ? (int)shuffled((uint64_t)host, (uint64_t)net->hosts, 5) : host;
-    return size ? slot / size : 0;
+    return size ? slot_of(net, host) / size : 0;
+}
+
+int leaf_of(const struct network *net, int host)
+{
+    return switch_of(net, host, net->leaf);
+}
+
+static int spine_of(const struct network *net, struct flow flow)
+{
+    const uint64_t key = net->by_destination
+                             ? (uint64_t)slot_of(net, flow.to)
+                             : random_mix((uint64_t)flow.from << 32 | (uint64_t)flow.to);
+    return net->cables ? (int)(key % (uint64_t)net->cables) : 0;
+}
+
+bool uses_cable(const struct network *net, struct flow flow, const struct bad_cable *cable, bool up)
+{
+    return leaf_of(net, flow.from) != leaf_of(net, flow.to) &&
+           leaf_of(net, up ? flow.from : flow.to) == cable->leaf &&
+           spine_of(net, flow) == cable->spine;
 }
 
 static bool crosses(const struct network *net, struct flow flow, int size)
@@ -23,9 +56,9 @@ static bool crosses(const struct network *net, struct flow flow, int size)
     return switch_of(net, flow.from, size) != switch_of(net, flow.to, size);
 }
 
-static bool is_bad(const struct network *net, int from, int to)
+static bool is_bad(const struct link *bad, int from, int to)
 {
-    return net->bad_link.a == from && net->bad_link.b == to;
+    return bad->a == from && bad->b == to;
 }
 
 static double noise(struct network *net)
@@ -34,12 +67,33 @@ static double noise(struct network *net)
     return stall * exp(net->jitter * random_normal(&net->seed));
 }
 
+/* Half of the way there and back. */
 static double latency_of(const struct network *net, struct flow flow)
 {
-    const bool bad = is_bad(net, flow.from, flow.to) || is_bad(net, flow.to, flow.from);
     const int hops = crosses(net, flow, net->leaf) + crosses(net, flow, net->pod);
-    return or_else(net->host[flow.from].latency, 0.5) + or_else(net->host[flow.to].latency, 0.5) +
-           (net->flat_latency ? 0 : hops) + (bad ? net->bad_link.latency : 0);
+    double sum = or_else(net->host[flow.from].latency, 0.5) +
+                 or_else(net->host[flow.to].latency, 0.5) +
+                 (net->flat_latency ? 0 : hops * or_else(net->hop, 1));
+    for (size_t i = 0; i < MAX_BAD; i++) {
+        const struct link *bad = &net->bad_links[i];
+        sum +=
+            is_bad(bad, flow.from, flow.to) || is_bad(bad, flow.to, flow.from) ? bad->latency : 0;
+        for (int way = 0; way < 4 && net->bad_cables[i].latency > 0; way++)
+            sum += net->bad_cables[i].latency / 2 *
+                   uses_cable(net, way / 2 ? (struct flow){flow.to, flow.from} : flow,
+                              &net->bad_cables[i], way % 2);
+    }
+    return sum;
+}
+
+/* What a flow's cable carries, if it is bad. */
+static double cable_cap(const struct network *net, struct flow flow, bool up)
+{
+    double cap = INFINITY;
+    for (const struct bad_cable *bad = net->bad_cables; bad < net->bad_cables + MAX_BAD; bad++)
+        if (uses_cable(net, flow, bad, up))
+            cap = fmin(cap, or_else(up ? bad->up : bad->down, INFINITY));
+    return cap;
 }
 
 /* The flows that cross a cable share it equally. */
@@ -53,13 +107,14 @@ static void share_uplinks(const struct network *net, bool pods, const struct flo
         for (size_t i = 0; i < count; i++) {
             const int from = switch_of(net, flows[i].from, size);
             const int to = switch_of(net, flows[i].to, size);
-            const uint64_t hash = random_mix((uint64_t)flows[i].from << 32 | (uint64_t)flows[i].to);
-            const int cable = (int)(hash % (uint64_t)cables);
+            const int cable = pods ? 0 : spine_of(net, flows[i]);
             int *out = &users[from * cables + cable][0], *in = &users[to * cables + cable][1];
             const double up = or_else(pods ? net->pods[from].up : net->leaves[from].up, usual);
             const double down = or_else(pods ? net->pods[to].down : net->leaves[to].down, usual);
             if (from != to && counted)
-                rates[i] = fmin(rates[i], fmin(up / *out, down / *in) / cables);
+                rates[i] = fmin(rates[i],
+                                fmin(fmin(up / cables, cable_cap(net, flows[i], true)) / *out,
+                                     fmin(down / cables, cable_cap(net, flows[i], false)) / *in));
             *out += from != to && !counted;
             *in += from != to && !counted;
         }
@@ -71,9 +126,11 @@ static void run_flows(struct network *net, enum link_metric metric, const struct
 {
     for (size_t i = 0; i < count; i++) {
         const struct flow flow = flows[i];
-        const double cap = is_bad(net, flow.from, flow.to)   ? net->bad_link.rate_ab
-                           : is_bad(net, flow.to, flow.from) ? net->bad_link.rate_ba
-                                                             : 0;
+        double cap = 0;
+        for (const struct link *bad = net->bad_links; bad < net->bad_links + MAX_BAD; bad++)
+            cap = is_bad(bad, flow.from, flow.to)   ? bad->rate_ab
+                  : is_bad(bad, flow.to, flow.from) ? bad->rate_ba
+                                                    : cap;
         values[i] = fmin(fmin(or_else(net->host[flow.from].send, 1), or_else(cap, 1)),
                          fmin(or_else(net->host[flow.to].receive, 1),
                               or_else(net->backbone, INFINITY) / (double)count));
@@ -95,8 +152,7 @@ static bool measure(void *context, enum link_metric metric, const struct flow *f
         busy[flows[i].from] = busy[flows[i].to] = true;
     }
     free(busy);
-    if (clash)
-        cr_assert_fail("a host is in two flows, or there are none");
+    insist(!clash, "a host is in two flows, or there are none");
     run_flows(net, metric, flows, count, values);
     return ++net->calls < net->max_calls || !net->max_calls;
 }
@@ -110,6 +166,13 @@ static bool load(void *context, const struct flow *flows, size_t count, double *
         *rate += rates[i];
     free(rates);
     return in_time;
+}
+
+/* Every measurement takes as long as any other. */
+static double spent(void *context)
+{
+    const struct network *net = context;
+    return (double)net->calls / (double)net->calls_in_rounds;
 }
 
 static void run_round(struct network *net, const struct schedule *schedule, int round,
@@ -131,23 +194,27 @@ static void run_round(struct network *net, const struct schedule *schedule, int 
 struct scan_results network_scan(struct network *net, double threshold)
 {
     struct schedule schedule;
-    cr_assert(schedule_make(&schedule, net->hosts, net->partners, net->seed));
+    insist(schedule_make(&schedule, net->hosts, net->partners, net->seed), "out of memory");
+    if (net->topology.count)
+        schedule_follow_switches(&schedule, net->topology.order);
+    net->calls_in_rounds = LINK_METRICS * (uint64_t)schedule.rounds;
     struct scan_results results = {.scan = {.ends = net->hosts, .threshold = threshold}};
     for (int round = 0; round < schedule.rounds; round++)
         run_round(net, &schedule, round, &results.links);
     schedule_free(&schedule);
     net->calls = 0;
-    cr_assert(diagnose(&results.links, NULL, &(struct prober){measure, load, net}, &results));
+    insist(diagnose(&results.links, NULL, &net->topology,
+                    &(struct prober){measure, load, spent, net}, &results),
+           "out of memory");
     return results;
 }
 
-const char *network_findings(struct network *net)
+const char *describe_findings(const struct scan_results *results)
 {
     static struct long_text text;
-    struct scan_results results = network_scan(net, 0.1);
     *text.text = 0;
-    for (size_t i = 0; i < results.findings.count; i++) {
-        const struct finding *finding = &results.findings.items[i];
+    for (size_t i = 0; i < results->findings.count; i++) {
+        const struct finding *finding = &results->findings.items[i];
         const int *ends = finding->ends;
         long_text_add(&text, "; ", "%s", finding_kind_name(finding->kind));
         for (size_t at = 0; at < finding->end_count; at++) {
@@ -155,8 +222,21 @@ const char *network_findings(struct network *net)
             if (!follows || at + 1 == finding->end_count || ends[at] + 1 != ends[at + 1])
                 long_text_add(&text, follows ? "-" : " ", "%d", ends[at]);
         }
+        for (int end = 0; end < results->scan.ends; end++) {
+            const bool follows = end && route_role(finding, end - 1) & ROUTE_BEHIND;
+            if (route_role(finding, end) & ROUTE_BEHIND &&
+                !(follows && route_role(finding, end + 1) & ROUTE_BEHIND))
+                long_text_add(&text, follows ? "-" : " ", "%d", end);
+        }
         long_text_add(&text, " ", "%s", link_metric_name(finding->metric));
     }
-    scan_results_free(&results);
     return text.text;
+}
+
+const char *network_findings(struct network *net)
+{
+    struct scan_results results = network_scan(net, 0.1);
+    const char *text = describe_findings(&results);
+    scan_results_free(&results);
+    return text;
 }
