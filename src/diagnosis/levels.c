@@ -142,7 +142,9 @@ static void find_levels_by_latency(struct diagnosis *diagnosis, struct level *tr
     const size_t outliers = 1 + count / 500;
     for (size_t i = 0; i + outliers < count && diagnosis->level_count < MAX_LEVELS - 1; i++)
         if (i + 1 >= outliers && latencies[i + outliers] > latencies[i] * (1 + min_gap)) {
-            add_level(diagnosis, (struct closeness){latencies[i] * (1 + min_gap / 2), NAN}, trial);
+            if (!diagnosis->level_count || latencies[i + outliers] < MAX_LEVEL_STEP * latencies[i])
+                add_level(diagnosis, (struct closeness){latencies[i] * (1 + min_gap / 2), NAN},
+                          trial);
             i += outliers - 1;
         }
 }

@@ -128,7 +128,8 @@ struct retest retest_against_controls(struct diagnosis *diagnosis, enum link_met
 /* hosts.c: fills in the hosts' states, and `best_rate`. */
 void diagnose_hosts(struct diagnosis *diagnosis);
 
-/* levels.c */
+/* levels.c. One more level of switches multiplies a latency by less than this. */
+#define MAX_LEVEL_STEP 2
 void find_levels(struct diagnosis *diagnosis);
 
 /* A level in which hosts with one key are a group, numbered in the order of the keys. */

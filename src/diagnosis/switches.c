@@ -65,32 +65,36 @@ static bool is_closed(const struct side *side)
     return side->good < 3 && 8 * side->good < side->flows;
 }
 
-static struct side *side_of(group_sides *sides, const struct level *level, struct flow flow,
-                            enum link_metric metric, bool at_source)
+/* A group that is only somewhat further away than the others may
+ * just be one level of switches further. */
+static bool is_open(const struct diagnosis *diagnosis, struct flow flow, enum link_metric metric,
+                    double figure)
 {
-    return at_source ? &sides[level->group_of[flow.from]][metric]
-                     : &sides[level->group_of[flow.to]][mirrored(metric)];
+    return metric == METRIC_LATENCY
+               ? figure < MAX_LEVEL_STEP * expected_of(diagnosis, flow, metric)
+               : is_good(diagnosis, metric, figure, expected_of(diagnosis, flow, METRIC_SEND));
 }
 
-/* Only a topology file can say that a group should be no further away than the others. */
+static bool leaves_group(const struct diagnosis *diagnosis, const struct link *link, int level)
+{
+    return is_candidate(diagnosis, link) && tier_of(diagnosis, link->a, link->b) > level;
+}
+
 static void count_sides(const struct diagnosis *diagnosis, int number, group_sides *sides)
 {
     const struct link_table *table = diagnosis->table;
-    const struct level *level = &diagnosis->levels[number];
-    memset(sides, 0, (size_t)level->groups * sizeof *sides);
+    const int *group_of = diagnosis->levels[number].group_of;
+    memset(sides, 0, (size_t)diagnosis->levels[number].groups * sizeof *sides);
     for (const struct link *link = table->links; link < table->links + table->count; link++)
-        for (enum link_metric seen = diagnosis->topology->count ? METRIC_LATENCY : METRIC_SEND;
-             seen < METRIC_BANDWIDTH && is_candidate(diagnosis, link) &&
-             tier_of(diagnosis, link->a, link->b) > number;
-             seen++) {
-            const struct flow flow = flow_of(link->a, link->b, seen);
-            const enum link_metric metric = seen == METRIC_LATENCY ? seen : METRIC_SEND;
-            const double figure = link_figure(link, link->a, seen);
-            for (int at_source = 0; at_source < 2 && !isnan(figure); at_source++) {
-                struct side *side = side_of(sides, level, flow, metric, at_source);
-                side->flows++;
-                side->good +=
-                    is_good(diagnosis, metric, figure, expected_of(diagnosis, flow, metric));
+        for (enum link_metric metric = 0;
+             metric < METRIC_BANDWIDTH && leaves_group(diagnosis, link, number); metric++) {
+            const double figure = link_figure(link, link->a, metric);
+            const bool good = is_open(diagnosis, flow_of(link->a, link->b, metric), metric, figure);
+            struct side *const ends[] = {&sides[group_of[link->a]][metric],
+                                         &sides[group_of[link->b]][mirrored(metric)]};
+            for (size_t i = 0; i < LENGTH(ends); i++) {
+                ends[i]->flows += isnan(figure) ? 0 : 1;
+                ends[i]->good += good;
             }
         }
 }
@@ -105,8 +109,8 @@ static bool try_closed_sides(struct diagnosis *diagnosis, int number, group_side
         for (size_t i = 0; i < diagnosis->suspect_count; i++) {
             struct suspect *one = &diagnosis->suspects[i];
             one->is_taken = one->tries || one->tier <= number || one->metric == METRIC_LATENCY ||
-                            !(is_closed(side_of(sides, level, one->flow, METRIC_SEND, true)) ||
-                              is_closed(side_of(sides, level, one->flow, METRIC_SEND, false)));
+                            !(is_closed(&sides[level->group_of[one->flow.from]][METRIC_SEND]) ||
+                              is_closed(&sides[level->group_of[one->flow.to]][METRIC_RECEIVE]));
         }
         if (!try_apart(diagnosis, batch))
             break;
@@ -122,17 +126,13 @@ static void gather_evidence(struct diagnosis *diagnosis, int number, group_sides
     const struct level *level = &diagnosis->levels[number];
     const struct link_table *table = diagnosis->table;
     for (const struct link *link = table->links; link < table->links + table->count; link++)
-        for (int at = 0; at < 2 * LINK_METRICS && is_candidate(diagnosis, link) &&
-                         tier_of(diagnosis, link->a, link->b) > number;
-             at++) {
+        for (int at = 0; at < 2 * LINK_METRICS && leaves_group(diagnosis, link, number); at++) {
             const enum link_metric metric = (enum link_metric)(at / 2);
             const int host = at % 2 ? link->b : link->a, partner = at % 2 ? link->a : link->b,
                       own = level->group_of[host], other = level->group_of[partner];
             const struct flow flow = flow_of(host, partner, metric);
-            const enum link_metric kind = metric == METRIC_LATENCY ? metric : METRIC_SEND;
             const double figure = link_figure(link, host, metric);
-            if (is_closed(&sides[own][metric]) &&
-                !is_good(diagnosis, kind, figure, expected_of(diagnosis, flow, kind)) &&
+            if (is_closed(&sides[own][metric]) && !is_open(diagnosis, flow, metric, figure) &&
                 (!is_closed(&sides[other][mirrored(metric)]) ||
                  (level->groups == 2 && 2 * level->sizes[own] <= level->sizes[other])))
                 best_flows_add(&sides[own][metric].evidence, metric, flow, figure);

@@ -27,6 +27,7 @@ CLOSE = """[["ib", 1], ["roce", 1.04], ["tcp", 1.3]][] as [$name, $slow] | (1, 1
     | launch($name; suite(1e-6 * $slow * $noise; 1e10 / $noise; 4, 16))"""
 PAGES = {
     "close": CLOSE,
+    "few": '(1, 1.01) as $noise | (["ib", 1], ["tcp", 2]) as [$name, $slow] | launch($name; suite(1e-6 * $slow * $noise; 1e10; 4))',
     "many": 'range(20) as $n | launch("system-\\($n)"; suite(1e-6 * (1 + $n / 7); 1e10; 16))',
     "scan": 'launch("rack"; scan(40; [5, 6]))',
     "odd": f'launch({json.dumps(ODD)}; suite(1e-6; 1e10; 4)), launch("plain"; suite(2e-6; 5e9; 4))',
@@ -161,7 +162,9 @@ class ReportTest(unittest.TestCase):
             self.assertIn("size median range rate", text)
             # The last row of a table of tcp: its time, and in the last column its rate.
             self.assertRegex(text, r"4 MiB 422\.83 \S+ \S+ 9919\.5")
-            self.assertEqual(text.count("time ratio interval repeats verdict"), 2 * 15)
+            self.assertNotIn("time ratio interval", text)
+            self.open("few", scripts=scripts)
+            self.assertEqual(self.printed()[0].count("time ratio interval repeats verdict"), 9)
         self.open("scan")
         text, sheets = self.printed()
         self.assertLessEqual(sheets, 6)

@@ -87,6 +87,50 @@ XML
     scan 1 21 "leaf=4 uplink=2 uplink:1=0.5 rate:13=0.8 link:2:17=0.5" --format hosts
     found "slow-group n4 n5 n6 n7 bandwidth" "slow-host n13 bandwidth" "slow-link n2 n17 bandwidth"
     [ "${lines[0]}" = n2,n4,n5,n6,n7,n13,n17 ]
+    [ "$("$NETBENCH" show out.jsonl --format hosts)" = "${lines[0]}" ]
+    contains "$("$NETBENCH" show out.jsonl)" "Hosts to exclude: n[2,4-7,13,17]"
+    head -n -1 out.jsonl >killed.jsonl
+    run -2 "$NETBENCH" show killed.jsonl --format hosts
+    contains "$output" "clears no host"
+}
+
+# tree STATUS 'OPTION...' [ARGUMENT...]: a scan of four leaves of four hosts, with fixed routes.
+tree() {
+    local options
+    read -ra options <<<"$2"
+    rm -f out.jsonl
+    run "-$1" simulate --fat-tree 4,4,4 "${options[@]}" "${SLOWED[@]}" -- \
+        scan --size 32K --window 1 -o out.jsonl "${@:3}"
+}
+
+@test "flows that collide on fixed routes are no fault" {
+    tree 0 "--hosts 14"
+    holds out.jsonl '(records("link") | map(.rate_ab) | min < 0.7 * max) and records("coverage")[0].unsettled == 0'
+    tree 0 "--fault hashed=1"
+    tree 1 "--fault latency:13=4"
+    found "slow-host n13 latency"
+}
+
+@test "a bad cable is one finding with its switch's name, and costs no host" {
+    printf 'SwitchName=%s Nodes=%s\n' l0 'n[0-2,4]' l1 'n[3,5-7]' '<l2>' 'n[8-11]' l3 'n[12-15]' >topology.conf
+    tree 1 "--fault down:2:1=0.5" --topology topology.conf --exclude-file exclude
+    holds out.jsonl 'records("finding") | length == 1 and (.[0] | .kind == "slow-route" and .hosts == []
+        and .switch == "<l2>" and .to == ["n9"] and .avoid == ["n9"] and .pairs == 12
+        and (.from | length) == 12 and .metric == "receive" and (.ratio | near(0.52; 0.03)))'
+    [ -e exclude ] && [ ! -s exclude ]
+    contains "$output" "into switch <l2>: runs at 52%"
+    contains "$output" "from n[0-7,12-15] to n9"
+    contains "$output" "puts n3 under l1, but the latencies say l0"
+    local said=$output
+    run -0 "$NETBENCH" show out.jsonl
+    contains "$said" "$output"
+    run -0 "$NETBENCH" show out.jsonl --format hosts
+    [ -z "$output" ]
+    "$NETBENCH" report out.jsonl -o out.html
+    grep -q 'switch &#60;l2&#62;' out.html
+    tree 2 "" --topology absent.conf
+    contains "$output" "--topology absent.conf: No such file"
+    [ ! -e out.jsonl ]
 }
 
 @test "the writer's own host can be the culprit, and show repeats what the scan said" {

@@ -125,8 +125,8 @@ static void write_subject(struct verdict_writer *writer, const struct finding *f
 static void write_paths(struct verdict_writer *writer, const struct finding *finding)
 {
     FILE *out = writer->out;
-    begin_line(out, writer->markup, LINE_ITEM);
-    fprintf(out, "  It slows %" PRIu64 " measured paths", finding->pairs);
+    fprintf(out, "%sIt slows %" PRIu64 " measured paths",
+            writer->markup == MARKUP_NONE ? "\n    " : ". ", finding->pairs);
     if (finding->metric == METRIC_BANDWIDTH) {
         fputs(", in both directions", out);
     } else {
@@ -136,8 +136,8 @@ static void write_paths(struct verdict_writer *writer, const struct finding *fin
     }
     const struct coverage *coverage = &writer->results->coverage;
     write_role(writer, ". No host is at fault, but a job without ", finding, ROUTE_AVOID);
-    fputs(coverage->measured < coverage->pairs || coverage->unsettled ? " misses those paths\n"
-                                                                      : " misses it\n",
+    fputs(coverage->measured < coverage->pairs || coverage->unsettled ? " misses those paths"
+                                                                      : " misses it",
           out);
 }
 
@@ -167,9 +167,9 @@ static void write_finding(struct verdict_writer *writer, const struct finding *f
     }
     if (passes > 1)
         fprintf(out, ", in %" PRIu64 " of %" PRIu64 " passes", finding->passes, passes);
-    fputc('\n', out);
     if (finding->kind == SLOW_ROUTE)
         write_paths(writer, finding);
+    fputc('\n', out);
 }
 
 bool write_findings(FILE *out, enum markup markup, const struct scan_results *results, size_t most)

@@ -61,8 +61,9 @@ static int paths_over(const struct bad_cable *cable, bool up)
     return count;
 }
 
-/* Only a fault that measurements can tell from the others: a switch needs two healthy peers, a
- * cable must carry a few paths, and a sample seldom has the one bad link. */
+/* Only a fault that measurements can tell from the others: a switch needs two healthy peers, and
+ * a latency that no further level explains; a cable must carry a few paths; and a sample seldom has
+ * the one bad link. */
 static bool plant(struct fault *fault, size_t number, int leaves, const struct fault *first)
 {
     static const enum finding_kind kinds[] = {SLOW_HOST, SLOW_LINK, SLOW_GROUP, SLOW_ROUTE,
@@ -86,10 +87,11 @@ static bool plant(struct fault *fault, size_t number, int leaves, const struct f
         net.host[fault->host].latency = 0.5 + delay;
     } else if (fault->kind == SLOW_LINK && fault->host != fault->other && !net.partners) {
         net.bad_links[number] = (struct link){fault->host, fault->other, delay, out, in};
-    } else if (fault->kind == SLOW_GROUP && !is_latency &&
+    } else if (fault->kind == SLOW_GROUP && (!is_latency || fault->speed < 0.4) &&
                leaves >= 3 + (number && first->kind == SLOW_GROUP)) {
         net.leaves[fault->leaf].up = out * net.cables;
         net.leaves[fault->leaf].down = in * net.cables;
+        net.leaves[fault->leaf].latency = delay;
     } else if (fault->kind == SLOW_ROUTE &&
                paths_over(&cable, fault->metric != METRIC_RECEIVE) >= 3 &&
                paths_over(&cable, fault->metric != METRIC_RECEIVE) <

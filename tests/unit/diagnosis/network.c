@@ -74,6 +74,9 @@ static double latency_of(const struct network *net, struct flow flow)
     double sum = or_else(net->host[flow.from].latency, 0.5) +
                  or_else(net->host[flow.to].latency, 0.5) +
                  (net->flat_latency ? 0 : hops * or_else(net->hop, 1));
+    if (crosses(net, flow, net->leaf))
+        sum += net->leaves[leaf_of(net, flow.from)].latency +
+               net->leaves[leaf_of(net, flow.to)].latency;
     for (size_t i = 0; i < MAX_BAD; i++) {
         const struct link *bad = &net->bad_links[i];
         sum +=

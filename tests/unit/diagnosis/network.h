@@ -28,7 +28,7 @@ struct network {
         double send, receive, latency;
     } host[MAX_HOSTS];
     struct {
-        double up, down;
+        double up, down, latency; /* a leaf's latency is added */
     } leaves[MAX_HOSTS], pods[MAX_HOSTS];
     struct link bad_links[MAX_BAD]; /* their figures cap the rates and add to the latency */
     struct bad_cable bad_cables[MAX_BAD];
