@@ -158,7 +158,7 @@ static void try_next_cause(struct search *search)
     struct cause cause = {-1};
     const enum link_metric metric = choose_cause(search, &cause);
     const size_t count = remove_taken(diagnosis);
-    const struct suspect *paths = diagnosis->suspects + diagnosis->suspect_count;
+    struct suspect *paths = diagnosis->suspects + diagnosis->suspect_count;
     struct best_flows sample = {0};
     double expected = NAN;
     for (size_t i = 0; i < min_u64(count, MAX_BEST_FLOWS); i++) {
@@ -170,16 +170,20 @@ static void try_next_cause(struct search *search)
     *retest =
         retest_against_controls(diagnosis, metric, &sample,
                                 &diagnosis->norms[paths->tier][paths->metric].controls, expected);
-    retest->slow &= is_slow(metric, retest->value, expected, 0.9 * diagnosis->threshold);
+    const bool is_marginal = !is_slow(metric, retest->value, expected, 0.9 * diagnosis->threshold);
     bool cleared_one = false;
     for (size_t i = 0; i < sample.count; i++)
         cleared_one |=
             is_good(diagnosis, metric, figure_of(diagnosis, &paths[i]), paths[i].expected);
-    if (retest->slow) {
+    if (retest->slow && !is_marginal) {
         add_paths(diagnosis, &cause, paths, count);
         search->causes[search->count++] = cause;
     } else if (cleared_one || diagnosis->out_of_time) {
         diagnosis->suspect_count += count;
+    } else if (!is_marginal) {
+        /* The controls were slow too. That says nothing of the paths that were not tried. */
+        memmove(paths, paths + sample.count, (count - sample.count) * sizeof *paths);
+        diagnosis->suspect_count += count - sample.count;
     }
     prune_suspects(diagnosis);
 }

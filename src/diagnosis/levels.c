@@ -7,6 +7,8 @@
 #include <math.h>
 #include <string.h>
 
+static const double min_gap = 0.04; /* between the latencies of two tiers */
+
 /* Links at least this good join their hosts into a group. One of the two is NAN. */
 struct closeness {
     double latency, rate;
@@ -116,13 +118,27 @@ struct level level_from_keys(struct diagnosis *diagnosis, const int *keys, int k
     return level;
 }
 
+/* Whether the links between the groups are further than those that the level adds within them, and
+ * by no more than one level of switches explains. */
+static bool is_next_step(const struct diagnosis *diagnosis, const struct level *level)
+{
+    const struct link_table *table = diagnosis->table;
+    struct moments logs[2] = {{0}};
+    for (const struct link *link = table->links; link < table->links + table->count; link++)
+        if (has_usable_latency(diagnosis, link) &&
+            tier_of(diagnosis, link->a, link->b) == diagnosis->level_count)
+            moments_add(&logs[level->group_of[link->a] != level->group_of[link->b]],
+                        log(link->latency), 0);
+    const double step = exp(logs[1].mean - logs[0].mean);
+    return logs[0].count && step > 1 + min_gap && step <= MAX_LEVEL_STEP;
+}
+
 /* `trial` is room to form the groups in. */
 static void add_level(struct diagnosis *diagnosis, struct closeness limit, struct level *trial)
 {
-    const int count = diagnosis->level_count;
     form_groups(diagnosis, limit, trial);
-    if (!(count && diagnosis->levels[count - 1].groups == trial->groups) &&
-        is_valid_level(diagnosis, limit, trial))
+    if (is_valid_level(diagnosis, limit, trial) &&
+        (!diagnosis->level_count || is_next_step(diagnosis, trial)))
         diagnosis->levels[diagnosis->level_count++] =
             level_from_keys(diagnosis, trial->group_of, trial->groups);
 }
@@ -131,7 +147,6 @@ static void add_level(struct diagnosis *diagnosis, struct closeness limit, struc
  * on the threshold: a tolerant diagnosis still needs the right tiers. */
 static void find_levels_by_latency(struct diagnosis *diagnosis, struct level *trial)
 {
-    const double min_gap = 0.04;
     const struct link_table *table = diagnosis->table;
     double *latencies = reserve(diagnosis, table->count, sizeof *latencies);
     size_t count = 0;
@@ -142,9 +157,7 @@ static void find_levels_by_latency(struct diagnosis *diagnosis, struct level *tr
     const size_t outliers = 1 + count / 500;
     for (size_t i = 0; i + outliers < count && diagnosis->level_count < MAX_LEVELS - 1; i++)
         if (i + 1 >= outliers && latencies[i + outliers] > latencies[i] * (1 + min_gap)) {
-            if (!diagnosis->level_count || latencies[i + outliers] < MAX_LEVEL_STEP * latencies[i])
-                add_level(diagnosis, (struct closeness){latencies[i] * (1 + min_gap / 2), NAN},
-                          trial);
+            add_level(diagnosis, (struct closeness){latencies[i] * (1 + min_gap / 2), NAN}, trial);
             i += outliers - 1;
         }
 }

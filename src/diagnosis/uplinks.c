@@ -107,11 +107,13 @@ static void find_suspects(struct load_test *test)
     }
 }
 
+/* A much larger group is no peer, since it may have more uplinks by design. */
 static struct retest retest_group(struct load_test *test, int group, enum link_metric metric)
 {
     struct best_flows peers = {0};
     for (int peer = 0; peer < test->level->groups; peer++)
-        if (!test->states[peer].is_suspect && test->states[peer].is_loaded)
+        if (!test->states[peer].is_suspect && test->states[peer].is_loaded &&
+            2 * test->level->sizes[peer] <= 3 * test->level->sizes[group])
             best_flows_add(&peers, METRIC_SEND, (struct flow){peer, peer},
                            (double)min_u64(max_flows(test, peer), max_flows(test, group)));
     while (peers.count > 1 && peers.figures[peers.count - 1] < peers.figures[0])
