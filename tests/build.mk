@@ -5,7 +5,7 @@
 # A product's build.mk adds the sources that unit tests may call to UNIT_SUBJECTS, and the programs
 # that its launched tests need to TEST_PROGRAMS.
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*/*.c) $(UNIT_SUBJECTS) \
-	$(call sources,base cli plan records diagnosis system))
+	$(call sources,base cli plan records diagnosis system ports))
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/obj/unit/%.o)
 
 $(BUILD)/obj/unit/%.o: %.c $(FLAGS_FILE)

@@ -9,6 +9,7 @@
 #include "base/distribution.h"
 #include "base/statistics.h"
 #include "base/text.h"
+#include "records/ports.h"
 
 enum { RECORD_FORMAT = 1 };
 
@@ -44,6 +45,7 @@ struct run_record {
     size_t control_count;
     const char *const *warnings;
     size_t warning_count;
+    struct port_survey survey; /* known only at the run's end */
 };
 
 enum case_status { CASE_OK, CASE_SKIPPED, CASE_FAILED };

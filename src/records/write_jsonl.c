@@ -25,7 +25,7 @@ static void emit_text_if_any(struct emitter *json, const char *key, const char *
         emit_text(json, key, text);
 }
 
-static void emit_real_if_any(struct emitter *json, const char *key, double value)
+void emit_real_if_any(struct emitter *json, const char *key, double value)
 {
     if (isfinite(value))
         emit_real(json, key, value);

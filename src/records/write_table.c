@@ -2,6 +2,7 @@
 #include "records/writers.h"
 
 #include "base/units.h"
+#include "records/ports_text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -286,7 +287,18 @@ static void write_headline(FILE *out, const char *name, const struct headline *h
                 placement ? ", " : "", placement ? placement : "");
 }
 
-void write_table_foot(FILE *out, const struct summary *summary, double seconds, const char *path)
+/* Small messages say nothing of a port's rate. */
+static void write_transport(FILE *out, const struct port_survey *survey,
+                            const struct headline *peak)
+{
+    const bool counts = peak->placement == PLACEMENT_INTER_NODE && peak->bytes >= 64 * KIB;
+    const struct long_text text = describe_transport(survey, counts ? peak->value : (double)NAN);
+    if (*text.text)
+        write_line(out, MARKUP_NONE, LINE_ITEM, "%-16s%s", "transport", text.text);
+}
+
+void write_table_foot(FILE *out, const struct summary *summary, const struct port_survey *survey,
+                      double seconds, const char *path)
 {
     const double messages = summary->message_rate.value;
     const struct long_text message_rate = messages < 1e6
@@ -306,6 +318,7 @@ void write_table_foot(FILE *out, const struct summary *summary, double seconds, 
     write_headline(out, "peak bandwidth", &summary->peak_rate,
                    format_rate(summary->peak_rate.value).text);
     write_headline(out, "message rate", &summary->message_rate, message_rate.text);
+    write_transport(out, survey, &summary->peak_rate);
     write_line(out, MARKUP_NONE, LINE_ITEM, "%-16s%s", "cases", cases.text);
     if (path)
         write_line(out, MARKUP_NONE, LINE_ITEM, "%-16s%s", "results", path);

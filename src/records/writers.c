@@ -1,6 +1,7 @@
 #include "records/writers.h"
 
 #include "plan/kernel_facts.h"
+#include "records/ports_text.h"
 #include "records/write_jsonl.h"
 
 #include <math.h>
@@ -71,11 +72,13 @@ void summary_add(struct summary *summary, const struct case_record *cases, size_
     remarks_add(&summary->remarks, cases, count);
 }
 
-void write_foot(FILE *out, struct output_style style, const struct summary *summary, double seconds,
-                const char *path)
+void write_foot(FILE *out, struct output_style style, const struct summary *summary,
+                const struct port_survey *survey, double seconds, const char *path)
 {
+    if (style.format == FORMAT_TABLE && style.wide)
+        write_port_table(out, style.markup, survey);
     if (style.format == FORMAT_TABLE)
-        write_table_foot(out, summary, seconds, path);
+        write_table_foot(out, summary, survey, seconds, path);
     else if (style.format == FORMAT_JSONL && isfinite(seconds))
-        write_end_jsonl(out, seconds);
+        write_survey_jsonl(out, survey, seconds);
 }

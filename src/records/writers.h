@@ -44,8 +44,8 @@ void summary_add(struct summary *summary, const struct case_record *cases, size_
 
 /* What follows a run's cases. `seconds` is NAN for a run that did not end; `path`, where the
  * results were saved, may be NULL. */
-void write_foot(FILE *out, struct output_style style, const struct summary *summary, double seconds,
-                const char *path);
+void write_foot(FILE *out, struct output_style style, const struct summary *summary,
+                const struct port_survey *survey, double seconds, const char *path);
 
 /* The formats behind the above, each in a file of its own. */
 void write_table_head(FILE *out, const struct run_record *run, bool first);
@@ -55,7 +55,8 @@ void write_table_head(FILE *out, const struct run_record *run, bool first);
 void write_table_series(FILE *out, enum markup markup, const struct case_record *cases,
                         size_t count, bool wide, const char *band);
 
-void write_table_foot(FILE *out, const struct summary *summary, double seconds, const char *path);
+void write_table_foot(FILE *out, const struct summary *summary, const struct port_survey *survey,
+                      double seconds, const char *path);
 
 /* How the header begins, by which a reader knows the file. */
 #define CSV_SIGNATURE "kernel,bytes,ranks,placement,"

@@ -2,7 +2,7 @@
 
 RUN_SOURCES := $(wildcard bench/*.c) $(filter-out \
 	$(call sources,records/profile/jsonl records/profile/report system/energy), \
-	$(call sources,base cli plan records diagnosis system comm run))
+	$(call sources,base cli plan records diagnosis system ports comm run))
 RUN_OBJECTS := $(RUN_SOURCES:%.c=$(BUILD)/obj/run/%.o)
 UNIT_SUBJECTS += bench/patterns.c src/run/job/run_options.c src/run/job/scan_options.c
 

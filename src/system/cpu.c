@@ -69,6 +69,27 @@ bool cpu_binding(struct binding *binding, const char *root)
     return binding->core_count > 0;
 }
 
+uint64_t cpu_numa_nodes(const char *root)
+{
+    char list[4096];
+    bool allowed[MAX_CPUS] = {false}, online[MAX_CPUS] = {false};
+    uint64_t nodes = 0;
+    if (sysfile_field(list, sizeof list, "Cpus_allowed_list", "%s/proc/self/status", root))
+        mark_cpus(allowed, list);
+    if (sysfile_line(list, sizeof list, "%s/sys/devices/system/node/online", root))
+        mark_cpus(online, list);
+    for (unsigned node = 0; node < 64; node++) {
+        bool own[MAX_CPUS] = {false};
+        if (!online[node] || !sysfile_line(list, sizeof list,
+                                           "%s/sys/devices/system/node/node%u/cpulist", root, node))
+            continue;
+        mark_cpus(own, list);
+        for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
+            nodes |= (uint64_t)(own[cpu] && allowed[cpu]) << node;
+    }
+    return nodes;
+}
+
 void core_use_add(struct core_use *use, const struct binding *binding)
 {
     for (size_t core = 0; core < MAX_CPUS; core++) {

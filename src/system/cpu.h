@@ -16,6 +16,9 @@ struct binding {
 /* Where this process may run. */
 bool cpu_binding(struct binding *binding, const char *root);
 
+/* A bit for each of the first 64 NUMA nodes on which it may run; 0 if unknown. */
+uint64_t cpu_numa_nodes(const char *root);
+
 /* How many ranks of one host may use each core, and how many may use only that one. */
 struct core_use {
     int possible[MAX_CPUS], exclusive[MAX_CPUS];

@@ -3,13 +3,10 @@
 #include "base/random.h"
 #include "system/cpu.h"
 #include "system/launch.h"
+#include "system/ports.h"
 #include "system/sysfile.h"
 
-#include <ctype.h>
-#include <glob.h>
 #include <limits.h>
-#include <math.h>
-#include <net/if_arp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,67 +14,16 @@
 #include <sys/utsname.h>
 #include <time.h>
 
-static void add_port(struct host_facts *facts, const char *name, const char *kind,
-                     const char *state, double rate)
+static void add_port(void *context, const char *path, const struct port_facts *port)
 {
+    struct host_facts *facts = context;
+    (void)path;
     if (facts->port_count == MAX_PORTS)
         return;
-    const size_t i = facts->port_count++;
-    snprintf(facts->port_texts[i].name, sizeof facts->port_texts[i].name, "%.79s", name);
-    snprintf(facts->port_texts[i].kind, sizeof facts->port_texts[i].kind, "%.15s", kind);
-    snprintf(facts->port_texts[i].state, sizeof facts->port_texts[i].state, "%.15s", state);
-    for (char *c = facts->port_texts[i].state; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    facts->ports[i] =
-        (struct port_record){facts->port_texts[i].name, facts->port_texts[i].kind,
-                             facts->port_texts[i].state, rate > 0 ? rate : (double)NAN};
-}
-
-/* `path` is .../infiniband/DEVICE/ports/NUMBER, with files such as "4: ACTIVE" and "100 Gb/sec". */
-static void add_rdma_port(struct host_facts *facts, const char *path)
-{
-    char node[32] = "", layer[32] = "", state[32] = "", rate[64] = "", name[80];
-    sysfile_line(node, sizeof node, "%s/../../node_type", path);
-    sysfile_line(layer, sizeof layer, "%s/link_layer", path);
-    sysfile_line(state, sizeof state, "%s/state", path);
-    sysfile_line(rate, sizeof rate, "%s/rate", path);
-    const char *number = strrchr(path, '/') + 1, *device_end = number - strlen("/ports/");
-    const char *device = device_end;
-    while (device[-1] != '/')
-        device--;
-    snprintf(name, sizeof name, "%.*s:%s", (int)(device_end - device), device, number);
-    const char *kind = !strncmp(device, "hfi", 3)     ? "omni-path"
-                       : strstr(node, "RNIC")         ? "iwarp"
-                       : !strcmp(layer, "InfiniBand") ? "infiniband"
-                       : !strcmp(layer, "Ethernet")   ? "roce"
-                                                      : "rdma";
-    add_port(facts, name, kind, state + strspn(state, "0123456789: "),
-             strtod(rate, NULL) * 1e9 / 8);
-}
-
-static void add_interface(struct host_facts *facts, const char *path)
-{
-    uint64_t type = 0, megabits = 0;
-    char state[32] = "";
-    if (!sysfile_count(&type, "%s/type", path) ||
-        (type != ARPHRD_ETHER && type != ARPHRD_INFINIBAND))
-        return;
-    sysfile_line(state, sizeof state, "%s/operstate", path);
-    sysfile_count(&megabits, "%s/speed", path);
-    add_port(facts, strrchr(path, '/') + 1, type == ARPHRD_ETHER ? "ethernet" : "ipoib", state,
-             (double)megabits * 1e6 / 8);
-}
-
-static void add_ports(struct host_facts *facts, const char *root, const char *pattern,
-                      void (*add)(struct host_facts *, const char *))
-{
-    char full[PATH_MAX];
-    snprintf(full, sizeof full, "%s/sys/class/%s", root, pattern);
-    glob_t found = {0};
-    if (glob(full, 0, NULL, &found) == 0)
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            add(facts, found.gl_pathv[i]);
-    globfree(&found);
+    struct port_facts *kept = &facts->port_facts[facts->port_count];
+    *kept = *port;
+    facts->ports[facts->port_count++] =
+        (struct port_record){kept->name, kept->kind, kept->state, kept->rate};
 }
 
 static bool is_tuning_variable(const char *name)
@@ -137,8 +83,7 @@ void host_describe(struct run_record *run, struct host_facts *facts, const char 
     run->scheduler = scheduler ? scheduler->name : NULL;
     run->job_id = scheduler ? getenv(scheduler->job_variable) : NULL;
 
-    add_ports(facts, root, "infiniband/*/ports/*", add_rdma_port);
-    add_ports(facts, root, "net/*", add_interface);
+    ports_visit(root, add_port, facts);
     run->ports = facts->ports;
     run->port_count = facts->port_count;
 

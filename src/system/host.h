@@ -11,9 +11,7 @@ struct host_facts {
     char date[32], system[256], cpu[128];
     size_t port_count, variable_count;
     struct port_record ports[MAX_PORTS];
-    struct {
-        char name[80], kind[16], state[16];
-    } port_texts[MAX_PORTS];
+    struct port_facts port_facts[MAX_PORTS];
     struct named_text variables[MAX_TUNING_VARIABLES];
     char variable_names[MAX_TUNING_VARIABLES][LONGEST_VARIABLE_NAME];
 };

@@ -2,6 +2,7 @@
 #include "analyze/cases/headline.h"
 #include "analyze/cases/shape.h"
 #include "plan/kernel_facts.h"
+#include "records/ports_text.h"
 
 #include <math.h>
 #include <string.h>
@@ -391,6 +392,26 @@ static struct long_text describe_caveat(const struct headlines *headlines, struc
     }
 }
 
+/* A lone system's, or else the first that is not the leader's. */
+static void say_transport(struct speaker *speaker)
+{
+    const struct headlines *headlines = speaker->headlines;
+    struct long_text text = {""};
+    for (size_t known = 0; known < headlines->count && !*text.text; known++) {
+        const struct system *system = headlines->rows[known].system;
+        const struct port_survey *survey = &first_run_of(headlines->results, system)->record.survey;
+        if (headlines->count == 1 && survey->transport)
+            text = text_of("transport: %s", describe_transport(survey, NAN).text);
+        for (size_t i = 0; i < headlines->count && !*text.text; i++)
+            text = describe_unlike_transports(headlines->results, &cases_kind, system,
+                                              headlines->rows[i].system);
+        if (survey->transport)
+            break;
+    }
+    if (*text.text)
+        say(speaker, text_of("T%s", text.text + 1).text);
+}
+
 void write_answer(FILE *out, enum markup markup, const struct headlines *headlines)
 {
     struct speaker speaker = {out, markup, headlines};
@@ -400,6 +421,7 @@ void write_answer(FILE *out, enum markup markup, const struct headlines *headlin
         say_leads(&speaker, true);
         say_gaps(&speaker);
     }
+    say_transport(&speaker);
     if (caveat.row && (headlines->count > 1 || caveat.doubt > ONE_RUN))
         say(&speaker, describe_caveat(headlines, caveat).text);
     else if (speaker.last.count &&

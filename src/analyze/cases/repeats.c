@@ -28,6 +28,8 @@ static const char *setup_value(const struct run_record *run, const char *name)
     const char *value = value_named(run->environment, run->environment_count, name);
     if (!strcmp(name, "library"))
         return run->mpi_library;
+    if (!strcmp(name, "transport"))
+        return transport_name(run->survey.transport);
     return value ? value : value_named(run->controls, run->control_count, name);
 }
 
@@ -40,8 +42,9 @@ static void note_if_unlike(struct name_list *list, const struct run_record *a,
                            const struct run_record *b, const char *name)
 {
     const char *one = setup_value(a, name), *other = setup_value(b, name);
-    /* A library that is not named is unknown. A variable that is not named was unset. */
-    if (one && other ? !strcmp(one, other) : !strcmp(name, "library") || one == other)
+    /* A variable that is not named was unset. Anything else is then unknown. */
+    const bool is_variable = strcmp(name, "library") != 0 && strcmp(name, "transport") != 0;
+    if (one && other ? !strcmp(one, other) : !is_variable || one == other)
         return;
     for (size_t i = 0; i < list->count; i++)
         if (!strcmp(list->names[i], name))
@@ -55,6 +58,7 @@ static void note_unlike_setups(struct name_list *list, const struct run_record *
 {
     const struct run_record *const sides[] = {a, b};
     note_if_unlike(list, a, b, "library");
+    note_if_unlike(list, a, b, "transport");
     for (size_t side = 0; side < LENGTH(sides); side++) {
         for (size_t i = 0; i < sides[side]->environment_count; i++)
             note_if_unlike(list, a, b, sides[side]->environment[i].name);

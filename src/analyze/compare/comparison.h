@@ -68,4 +68,9 @@ size_t setup_of(struct results *results, const struct run_record *run,
                 const struct named_text **settings);
 void warn_of_setups(struct results *results, const struct comparison *comparison);
 
+/* "transport differs: ...", or "" unless both are known and do differ. */
+struct long_text describe_unlike_transports(const struct results *results,
+                                            const struct record_kind *kind, const struct system *a,
+                                            const struct system *b);
+
 #endif

@@ -1,6 +1,7 @@
 /* How systems were set up, and how two set-ups differ. */
 #include "analyze/compare/comparison.h"
 #include "base/units.h"
+#include "records/ports_text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -9,7 +10,10 @@ size_t setup_of(struct results *results, const struct run_record *run,
                 const struct named_text **settings)
 {
     struct arena *arena = &results->arena;
+    const struct long_text carriers = describe_carriers(&run->survey);
     const struct named_text plain[] = {
+        {"transport", transport_title(run->survey.transport)},
+        {"ports used", *carriers.text ? arena_text(arena, carriers.text) : NULL},
         {"tool", run->tool},
         {"version", run->version},
         {"simulated", run->simulated ? "yes" : NULL},
@@ -73,6 +77,9 @@ static bool is_worth_saying(const struct setup *sides, struct difference one)
         strcmp(one.name, "tool") != 0 && strcmp(one.name, "version") != 0 &&
         strcmp(one.name, "ranks") != 0)
         return false;
+    if (!strcmp(one.name, "transport") ||
+        (!strcmp(one.name, "ports used") && !(one.base && one.other)))
+        return false;
     if (is_dead_port(one.name, one.base) && is_dead_port(one.name, one.other))
         return false;
     /* What another tool's log leaves unsaid is unknown, not different. */
@@ -104,6 +111,37 @@ static void note_difference(struct results *results, const struct setup *sides,
         warn_of_variables(results, sides, variables);
 }
 
+/* Each that the system's runs of that kind are known to have used, as a bit and in words. */
+static unsigned transports_of(const struct results *results, const struct record_kind *kind,
+                              const struct system *system, struct long_text *words)
+{
+    unsigned seen = 0;
+    for (const struct run *run = NULL; (run = next_run(results, system, kind, run));) {
+        const struct port_survey *survey = &run->record.survey;
+        const struct long_text carriers = describe_carriers(survey);
+        if (!survey->transport || seen & 1U << survey->transport)
+            continue;
+        seen |= 1U << survey->transport;
+        long_text_add(words, " in some runs and ", "%s", transport_title(survey->transport));
+        if (*carriers.text && survey->transport != TRANSPORT_MIXED)
+            long_text_add(words, " ", "over %s", carriers.text);
+    }
+    return seen;
+}
+
+struct long_text describe_unlike_transports(const struct results *results,
+                                            const struct record_kind *kind, const struct system *a,
+                                            const struct system *b)
+{
+    struct long_text words[2] = {{""}, {""}};
+    const unsigned first = transports_of(results, kind, a, &words[0]);
+    const unsigned second = transports_of(results, kind, b, &words[1]);
+    if (!first || !second || first == second)
+        return (struct long_text){""};
+    return text_of("transport differs: %.70s used %.170s, but %.70s used %.170s", a->name,
+                   words[0].text, b->name, words[1].text);
+}
+
 void warn_of_setups(struct results *results, const struct comparison *comparison)
 {
     const struct system *systems[] = {comparison->base, comparison->other};
@@ -113,6 +151,10 @@ void warn_of_setups(struct results *results, const struct comparison *comparison
         sides[side].run = next_run(results, systems[side], comparison->kind, NULL);
         sides[side].count = setup_of(results, &sides[side].run->record, &sides[side].settings);
     }
+    const struct long_text transports =
+        describe_unlike_transports(results, comparison->kind, systems[0], systems[1]);
+    if (*transports.text)
+        results_add_warning(results, (struct warning){transports.text, "transport", .leads = true});
     const bool simulated = sides[1].run->record.simulated;
     if (sides[0].run->record.simulated != simulated)
         results_warn(results, "%s is simulated, and %s is not", sides[simulated].name,

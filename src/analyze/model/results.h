@@ -71,6 +71,7 @@ struct warning {
     bool is_note;     /* it does not change the answer */
     bool is_detail;   /* of a note that counts such lines, so that only --verbose prints it */
     size_t more;      /* after fold_warnings: others of its kind that it stands for */
+    bool leads;       /* it comes before all others, and before the notes */
 };
 
 /* Start from zeros, with the first group of fields as wanted. */
@@ -104,8 +105,8 @@ void results_warn(struct results *results, const char *format, ...) PRINTF_LIKE(
 void results_note(struct results *results, const char *format, ...) PRINTF_LIKE(2, 3);
 void results_add_warning(struct results *results, struct warning warning); /* copies the text */
 
-/* In the order for printing: notes first. Unless `verbose`, the first of a kind stands for the rest
- * where there are many. The list is in the arena. */
+/* In the order for printing: those that lead, notes, the rest. Unless `verbose`, the first of a
+ * kind stands for the rest where there are many. The list is in the arena. */
 size_t fold_warnings(struct results *results, bool verbose, const struct warning **list);
 
 void results_free(struct results *results);

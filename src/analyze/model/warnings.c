@@ -68,9 +68,9 @@ size_t fold_warnings(struct results *results, bool verbose, const struct warning
     for (size_t i = 0; verbose && i < results->warning_count; i++)
         if (results->warnings[i].is_detail)
             lines[count++] = results->warnings[i];
-    for (int notes = 1; notes >= 0; notes--)
+    for (int turn = 0; turn < 3; turn++)
         for (const struct warning *kind = kinds; kind < kinds + kind_count; kind++) {
-            if (kind->is_note != notes)
+            if ((kind->leads ? 0 : kind->is_note ? 1 : 2) != turn)
                 continue;
             const bool folds = !verbose && (kind->more >= FEW_OF_A_KIND || unfolded > FEW_LINES);
             for (size_t i = 0; !folds && i < results->warning_count; i++)

@@ -37,4 +37,8 @@ bool run_from_json(struct reader *reader, json_t *json, struct run_record *run,
 bool case_from_json(struct reader *reader, json_t *json, struct case_record *record,
                     struct error *error);
 
+/* ports.c: a port record, and what an end record says. Its warnings join the run's. */
+void port_from_json(struct arena *arena, json_t *json, struct port_survey *survey);
+void transport_from_json(struct arena *arena, json_t *json, struct run_record *run);
+
 #endif

@@ -128,6 +128,9 @@ static bool take_record(struct reader *reader, struct jsonl_state *state, json_t
         run->unfinished = NULL;
         run->ended = true;
         state->open_line = 0;
+        transport_from_json(arena, json, &run->record);
+    } else if (!strcmp(type, "port")) {
+        port_from_json(arena, json, &run->record.survey);
     } else {
         run->has_other_records = true;
         return give_to_its_kind(reader, run, type, json, error);

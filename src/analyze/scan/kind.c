@@ -1,6 +1,7 @@
 /* A scan as it is shown, drawn and compared. */
 #include "analyze/draw/heatmap.h"
 #include "analyze/scan/scans.h"
+#include "records/ports_text.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -51,6 +52,8 @@ static void show(FILE *out, struct output_style style, struct results *results,
         write_links_csv(out, scan, first);
     if (scan && style.format == FORMAT_TABLE)
         require_room(write_scan_table(out, style.markup, scan));
+    if (style.format == FORMAT_TABLE && style.wide)
+        write_port_table(out, style.markup, &run->record.survey);
     if (scan && style.markup == MARKUP_HTML)
         write_links(out, &results->arena, scan);
 }

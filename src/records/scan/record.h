@@ -17,6 +17,7 @@ struct scan_record {
     /* The job's hosts, and the scheduler's names for them; none without a scheduler. */
     const char *const *job_hosts, *const *node_names;
     size_t node_count;
+    struct port_survey survey; /* of its run */
 };
 
 /* Takes the scheduler's names from the scan's run. */

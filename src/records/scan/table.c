@@ -129,6 +129,7 @@ static void write_tiers(FILE *out, enum markup markup, const struct scan_results
 bool write_scan_table(FILE *out, enum markup markup, const struct scan_results *results)
 {
     write_method(out, markup, results);
+    write_scan_transport(out, markup, results);
     if (results->links.count)
         write_gap(out, markup);
     if (results->links.count > MAX_LINKS_LISTED && !write_ranges(out, markup, &results->links))

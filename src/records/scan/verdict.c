@@ -176,8 +176,11 @@ bool write_findings(FILE *out, enum markup markup, const struct scan_results *re
 {
     const struct findings *findings = &results->findings;
     struct verdict_writer writer = open_writer(out, markup, results);
-    for (size_t i = 0; i < min_u64(findings->count, most); i++)
-        write_finding(&writer, &findings->items[i]);
+    for (size_t i = 0; i < min_u64(findings->count, most); i++) {
+        const struct finding *finding = &findings->items[i];
+        write_finding(&writer, finding);
+        write_evidence(out, markup, &results->scan, finding->ends, finding->end_count);
+    }
     if (findings->count > most)
         write_line(out, markup, LINE_ITEM,
                    "... and %zu more findings, which are in the results file",

@@ -141,6 +141,7 @@ static void write_finding_jsonl(FILE *out, const struct scan_record *scan,
         emit_text(&json, "switch", finding->switch_name);
     if (finding->kind == SLOW_ROUTE)
         emit_route(&json, scan, finding);
+    emit_evidence(&json, scan, finding->ends, finding->end_count);
     emit_record_end(&json);
 }
 

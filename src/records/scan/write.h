@@ -3,6 +3,7 @@
 #ifndef NETBENCH_RECORDS_SCAN_WRITE_H
 #define NETBENCH_RECORDS_SCAN_WRITE_H
 
+#include "base/emit.h"
 #include "base/table.h"
 #include "base/units.h"
 #include "records/scan/record.h"
@@ -56,5 +57,13 @@ static inline const char *end_noun(const struct scan_record *scan)
 {
     return scan->ranks ? "rank" : "host";
 }
+
+/* ports.c: a line that names the transport; and what the ports of these ends' hosts showed, as a
+ * line for each host or as the member "evidence". None writes anything where nothing is known. */
+void write_scan_transport(FILE *out, enum markup markup, const struct scan_results *results);
+void write_evidence(FILE *out, enum markup markup, const struct scan_record *scan, const int *ends,
+                    size_t count);
+void emit_evidence(struct emitter *json, const struct scan_record *scan, const int *ends,
+                   size_t count);
 
 #endif

@@ -1,6 +1,7 @@
 #include "run/job/job.h"
 
 #include "run/job/launcher.h"
+#include "run/job/survey.h"
 #include "run/job/watchdog.h"
 #include "system/cpu.h"
 #include "system/host.h"
@@ -192,6 +193,7 @@ int job_finish(struct job *job, int status)
     watchdog_rest();
     hosts_free(&job->hosts);
     free(job->node_names);
+    survey_free(job);
     for (size_t i = 0; i < job->warning_count; i++)
         free(job->warnings[i]);
     return status;

@@ -27,6 +27,7 @@ struct job {
     uint64_t cache_bytes;                /* the largest of any rank */
     uint64_t memory_limit;               /* for all buffers on this rank's host */
     struct results_file *results;        /* on rank 0, while it is open; else NULL */
+    struct port_meter *meter;            /* from when the output is opened; may be NULL */
     size_t warning_count;
     char *warnings[MAX_WARNINGS];
 };

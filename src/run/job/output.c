@@ -4,6 +4,7 @@
 #include "records/write_jsonl.h"
 #include "run/job/placement.h"
 #include "run/job/progress.h"
+#include "run/job/survey.h"
 #include "system/host.h"
 
 #include <errno.h>
@@ -188,6 +189,7 @@ bool output_open(struct output *output, struct job *job, const char *command,
         progress_start();
     }
     bindings_free(&bindings);
+    survey_start(job);
     return output_is_fine(output, job, error);
 }
 
@@ -199,12 +201,15 @@ bool output_is_fine(struct output *output, const struct job *job, struct error *
 
 bool output_close(struct output *output, struct job *job, double seconds, struct error *error)
 {
+    const struct port_survey survey = output->run.survey = survey_stop(job);
     if (job->rank == 0) {
         struct pages pages;
         pages_open(&pages);
-        write_end_jsonl(pages.streams[TO_FILE], seconds);
+        write_survey_jsonl(pages.streams[TO_FILE], &survey, seconds);
         pages_seal(&pages);
         output_write(output, &pages);
+        for (size_t i = 0; i < survey.warning_count; i++)
+            fprintf(stderr, "netbench: warning: %s\n", survey.warnings[i]);
         job->results = NULL;
         if (output->csv && fclose(output->csv) != 0 && !output->broken)
             output->broken =

@@ -42,7 +42,8 @@ void output_write(struct output *output, struct pages *pages);
 /* Collective. False, with the error, once a write has failed. */
 bool output_is_fine(struct output *output, const struct job *job, struct error *error);
 
-/* Collective. Writes the end record and closes the files. */
+/* Collective. Writes the ports and the end record, and closes the files. `run` then has the
+ * survey. */
 bool output_close(struct output *output, struct job *job, double seconds, struct error *error);
 
 #endif

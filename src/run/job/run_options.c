@@ -22,6 +22,7 @@ static const struct option_spec options[] = {
     {"controls", OPTION_TEXT, AT(job.controls), "PATTERN",
      .help = "record the MPI_T control variables that match"},
     {"no-validate", OPTION_FLAG, AT(job.no_validate), .help = "do not check the data that arrives"},
+    {"no-ports", OPTION_FLAG, AT(job.no_ports), .help = "do not read the ports' counters"},
     {"try-defective", OPTION_FLAG, AT(try_defective),
      .help = "also run what this MPI library is known to get wrong"},
 

@@ -14,7 +14,7 @@ struct job_options {
     const char *label, *output, *controls;
     double budget, timeout;
     uint64_t memory, seed;
-    bool no_validate;
+    bool no_validate, no_ports;
 };
 
 struct run_options {

@@ -13,6 +13,7 @@
      .help = "end the job when a rank makes no progress for this long", .initial = "60s",          \
      .least = 0.1, .most = 1e7},                                                                   \
     {"no-validate", OPTION_FLAG, JOB(no_validate), .help = "do not check the data that arrives"},  \
+    {"no-ports", OPTION_FLAG, JOB(no_ports), .help = "do not read the ports' counters"},           \
     {"label", OPTION_TEXT, JOB(label), "NAME",                                                     \
      .help = "what plots and comparisons call this system (default: the first host's name)",       \
      .heading = "Output"},                                                                         \
@@ -102,7 +103,7 @@ const struct command_spec congestion_command_spec = {
     .operands = "",
     .about = "Says what a job feels on a busy network. Some hosts measure latency, bandwidth and a "
              "small allreduce: first in quiet, then while every rank of the other hosts sends "
-             "all-to-all traffic, then incast traffic. Start it with mpirun or srun, on 4 hosts or "
+             "all-to-all survey, then incast survey. Start it with mpirun or srun, on 4 hosts or "
              "more.",
     .examples = "mpirun netbench congestion\n"
                 "mpirun netbench congestion --hosts n1,n2,n33,n34 -o busy.jsonl",

@@ -122,6 +122,7 @@ void sample_case(struct series_state *state, struct case_state *current, size_t 
     if (kernel->close)
         kernel->close(&state->work);
     current->cold_offset = state->work.cold_offset;
+    count_payload(state, current, (kept ? current->lead_in : 1) + count * current->iterations);
 
     state->reduced[0] = MPI_Wtime() - state->job->started;
     MPI_Allreduce(MPI_IN_PLACE, state->reduced, (int)(1 + rows * count), MPI_DOUBLE, MPI_MAX,

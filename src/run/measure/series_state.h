@@ -116,6 +116,10 @@ void announce(struct series_state *state, const struct case_state *current);
 /* Not collective. Operations in one iteration of the case. */
 double operations_an_iteration(const struct series_state *state, const struct case_state *current);
 
+/* count_payload.c, not collective. Tells the job's meter of iterations that the case has run. */
+void count_payload(const struct series_state *state, const struct case_state *current,
+                   uint64_t iterations);
+
 /* calibrate.c: sets the case's window, iterations, lead-in and computation, and starts its
  * sampler. `expected` is the seconds that an operation may take, or NAN. */
 void calibrate(struct series_state *state, struct case_state *current, double expected);

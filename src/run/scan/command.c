@@ -109,6 +109,7 @@ static int coordinate(struct scan *scan, struct error *error)
     int status = EXIT_BAD_INPUT;
     if (scan_run_rounds(&scan->workers, options, &scan->topology, &scan->output, &scan->results,
                         error)) {
+        scan->results.scan.survey = workers_read_ports(&scan->workers);
         write_results(scan);
         if (!options->exclude_file ||
             exclude_file_write(options->exclude_file, &scan->results, error))

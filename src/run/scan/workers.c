@@ -2,6 +2,7 @@
 
 #include "bench/registry.h"
 #include "run/job/progress.h"
+#include "run/job/survey.h"
 #include "run/job/watchdog.h"
 #include "run/measure/driver.h"
 
@@ -9,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TAG_REQUEST = 16, TAG_MEMBERS, TAG_HEARTBEAT, TAG_STOP, TAG_FETCH, TAG_REPLY };
+enum { TAG_REQUEST = 16, TAG_MEMBERS, TAG_HEARTBEAT, TAG_STOP, TAG_FETCH, TAG_REPLY, TAG_PORTS };
 
 /* A rank that waits for a team allows this many timeouts. The team's own watchdogs should fire
  * first, and heartbeats come only between visits. */
@@ -152,6 +153,10 @@ int workers_serve(struct scan_workers *workers)
     struct scan_reply reply = {0};
     struct scan_request request = {0};
     for (int tag = 0; (tag = await_request(workers, &request)) != TAG_STOP;) {
+        if (tag == TAG_PORTS) {
+            survey_stop(workers->job);
+            continue;
+        }
         if (tag == TAG_FETCH) {
             const size_t length = offsetof(struct scan_reply, reason) + strlen(reply.reason) + 1;
             MPI_Send(&reply, (int)length, MPI_BYTE, 0, TAG_REPLY, comm);
@@ -227,6 +232,13 @@ void workers_measure(struct scan_workers *workers, enum task task, const struct 
     free(fetches);
     watchdog_watch(WAIT_FACTOR * job->options->timeout, EXIT_NO, "writing and judging the scan");
     free(members);
+}
+
+struct port_survey workers_read_ports(struct scan_workers *workers)
+{
+    for (int rank = 1; workers->job->meter && rank < workers->job->ranks; rank++)
+        MPI_Send(NULL, 0, MPI_BYTE, rank, TAG_PORTS, workers->job->comm);
+    return survey_stop(workers->job);
 }
 
 void workers_stop(struct scan_workers *workers, int status)

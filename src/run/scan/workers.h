@@ -41,6 +41,9 @@ int workers_serve(struct scan_workers *workers);
 void workers_measure(struct scan_workers *workers, enum task task, const struct flow *flows,
                      size_t count, struct scan_reply *replies);
 
+/* On rank 0, after the last measurement: every rank reads its counters. */
+struct port_survey workers_read_ports(struct scan_workers *workers);
+
 void workers_stop(struct scan_workers *workers, int status);
 
 #endif

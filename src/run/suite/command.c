@@ -224,7 +224,8 @@ static bool print_foot(struct suite *suite, struct error *error)
 {
     struct output *output = &suite->output;
     if (suite->job.rank == 0) {
-        write_foot(stdout, output->style, &suite->summary, suite->now, output->file.path);
+        write_foot(stdout, output->style, &suite->summary, &output->run.survey, suite->now,
+                   output->file.path);
         if (output->style.format != FORMAT_TABLE && !suite->options.job.output)
             fprintf(stderr, "netbench: results are in %s\n", output->file.path);
         if (suite->summary.failed)
