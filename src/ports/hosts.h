@@ -24,6 +24,7 @@ struct host_traffic {
     size_t port_count;
     struct rank_traffic ranks; /* together */
     enum transport transport;
+    bool fell_back; /* to TCP alone, in a job that also used RDMA */
 };
 
 void host_add_rank(struct host_traffic *host, const struct rank_traffic *rank);
@@ -44,7 +45,7 @@ bool compare_with_peers(struct host_traffic *hosts, size_t count);
 double notable_errors(const struct port_traffic *port);
 
 /* warnings.c: a line for each kind of trouble. Returns how many there are. */
-enum { MAX_PORT_WARNINGS = 5 };
+enum { MAX_PORT_WARNINGS = 6 };
 size_t list_port_warnings(const struct host_traffic *hosts, size_t count,
                           struct error warnings[MAX_PORT_WARNINGS]);
 

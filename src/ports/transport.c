@@ -150,7 +150,9 @@ enum transport find_transport(struct host_traffic *hosts, size_t count)
     for (enum transport one = TRANSPORT_RDMA; one < TRANSPORTS; one++)
         if (weights[one] > 0)
             found = found ? TRANSPORT_MIXED : one;
-    return found == TRANSPORT_MIXED || weights[TRANSPORT_UNKNOWN] <= little * total
-               ? found
-               : TRANSPORT_UNKNOWN;
+    if (found != TRANSPORT_MIXED)
+        return weights[TRANSPORT_UNKNOWN] <= little * total ? found : TRANSPORT_UNKNOWN;
+    for (size_t i = 0; i < count; i++)
+        hosts[i].fell_back = has_crossed && hosts[i].transport == TRANSPORT_TCP;
+    return has_crossed ? TRANSPORT_MIXED : TRANSPORT_UNKNOWN;
 }

@@ -7,6 +7,15 @@
 
 /* Each of these weighs one kind of trouble at a port. Above 0, it also puts it in words. */
 
+static double fell_back(const struct host_traffic *host, const struct port_traffic *port,
+                        struct long_text *words)
+{
+    if (!host->fell_back || port->use == USE_NONE)
+        return 0;
+    *words = describe_port_kind(&port->facts, 1);
+    return 1;
+}
+
 static double beside_tcp(const struct host_traffic *host, const struct port_traffic *port,
                          struct long_text *words)
 {
@@ -73,6 +82,8 @@ static const struct trouble {
                     struct long_text *words);
     const char *what, *advice;
 } troubles[MAX_PORT_WARNINGS] = {
+    {fell_back, "only TCP was used, in a job that also used RDMA,",
+     "check the adapter and its driver there"},
     {beside_tcp, "TCP carried messages beside a live RDMA port",
      "these are not the fabric's figures, so check UCX_TLS, FI_PROVIDER and the library's build"},
     {trained_low, "a port or its PCIe link trained lower than its peers'",

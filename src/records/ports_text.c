@@ -7,8 +7,7 @@
 
 const char *transport_title(enum transport transport)
 {
-    static const char *const titles[] = {NULL, "RDMA", "TCP", "a mix of transports",
-                                         "shared memory"};
+    static const char *const titles[] = {NULL, "RDMA", "TCP", "RDMA and TCP", "shared memory"};
     return titles[transport];
 }
 
@@ -125,7 +124,10 @@ struct long_text host_evidence(const struct port_survey *survey, const char *hos
         const struct port_traffic *port = &survey->ports[i];
         if (strcmp(port->host, host) != 0)
             continue;
-        const struct long_text faults = describe_faults(port, port->use != USE_NONE);
+        struct long_text faults = describe_faults(port, port->use != USE_NONE);
+        if (survey->transport == TRANSPORT_MIXED && port->use == USE_CARRIED &&
+            !port_is_rdma(&port->facts))
+            long_text_add(&faults, ", ", "carried TCP");
         if (*faults.text)
             long_text_add(&text, "; ", "%s: %s", port->facts.name, faults.text);
     }

@@ -140,3 +140,11 @@ on_two_cores() {
     holds out.jsonl '(cases[1].time.avg * 1e6 - $printed | fabs) < 0.006' \
         --argjson printed "$(awk '$1 == 1048576 { print $2 }' osu.txt)"
 }
+
+@test "the transport is shared memory on one host, and unknown where nothing explains it" {
+    on_hosts a,a pingpong --sizes 64K
+    on_hosts a,b pingpong --sizes 1M --samples 50
+    on_hosts a,a pingpong --no-ports
+    holds out.jsonl 'records("end") | map([.transport, .payload > 1e8])
+        == [["shared-memory", false], [null, true], [null, false]]'
+}

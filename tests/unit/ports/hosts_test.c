@@ -142,11 +142,13 @@ Test(hosts, one_host_that_falls_back_makes_the_run_mixed_and_is_named)
     make_cluster(100);
     use_tcp(41, 1);
     strcpy(ports[41][RAIL].facts.state, "down");
-    expect("a mix of transports", 1, "1 of 100 hosts (mlx5_0:1 on n41: down against 100 Gbit/s)");
+    expect("RDMA and TCP", 2, "on 1 of 100 hosts (eth0 on n41: Ethernet, 1 Gbit/s)");
+    cr_assert_str_eq(host_evidence(&survey, "n41").text,
+                     "mlx5_0:1: down against 100 Gbit/s; eth0: carried TCP");
     make_cluster(2);
     use_tcp(0, 0.4);
     use_tcp(1, 0.4);
-    expect("a mix of transports", 1, "TCP carried");
+    expect("RDMA and TCP", 1, "TCP carried");
 }
 
 static void make_rails(double first, double second)
