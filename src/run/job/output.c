@@ -118,6 +118,7 @@ static void write_run(struct output *output, struct job *job, const char *comman
     struct run_record run = output->run;
     struct host_facts *facts = allocate(1, sizeof *facts);
     host_describe(&run, facts, "", environ);
+    snprintf(output->date, sizeof output->date, "%s", run.date);
     if (SIMULATED) {
         run.port_count = 0;
         run.launcher = run.scheduler = run.job_id = NULL;
@@ -189,6 +190,9 @@ bool output_open(struct output *output, struct job *job, const char *command,
         progress_start();
     }
     bindings_free(&bindings);
+    /* Whichever rank leads a team writes its rows of the CSV. */
+    MPI_Bcast(output->date, sizeof output->date, MPI_CHAR, 0, job->comm);
+    run->date = output->date;
     survey_start(job);
     return output_is_fine(output, job, error);
 }

@@ -24,7 +24,8 @@ void pages_free(struct pages *pages);
 
 struct output {
     struct output_style style;
-    struct run_record run; /* after opening, only the label, ranks and hosts remain */
+    struct run_record run; /* after opening, only the label, date, ranks and hosts remain */
+    char date[32];
     struct results_file file;
     FILE *csv;
     bool broken; /* on rank 0: a write failed, as `error` says */
