@@ -226,13 +226,13 @@ Test(hosts, of_ten_thousand_the_typical_host_and_the_worst_outliers_are_kept)
     ports[7777][RAIL].pcie = (struct pcie_link){8, 4};
     port_add_error(&ports[9999][RAIL], "symbol_error", 5000, false);
     expect(healthy, 2, "on 2 of 10000 hosts (mlx5_0:1 on n0: 50 Gbit/s against 100 Gbit/s)");
-    cr_assert_eq(survey.port_count, 4 * 2);
+    cr_assert_eq(survey.port_count, 8, "two ports each of four hosts");
     for (size_t i = 1000; i < 3000; i++)
         port_add_error(&ports[i][RAIL], "symbol_error", 1, false);
     expect(healthy, 2, NULL);
     cr_assert(
         strstr(warnings[1].text, "2001 of 10000 hosts (mlx5_0:1 on n9999: symbol_error +5000"));
-    cr_assert_eq(survey.port_count, (1 + MAX_OUTLIERS) * 2);
+    cr_assert_eq(survey.port_count, 2 * (size_t)(1 + MAX_OUTLIERS));
     cr_assert_str_eq(host_evidence(&survey, "n7777").text,
                      "mlx5_0:1: PCIe 8 GT/s against 16, PCIe x4 against x16");
     cr_assert_str_eq(host_evidence(&survey, "n9999").text, "mlx5_0:1: symbol_error +5000");
