@@ -24,7 +24,8 @@ void pages_free(struct pages *pages);
 
 struct output {
     struct output_style style;
-    struct run_record run; /* after opening, only the label, ranks and hosts remain */
+    struct run_record run; /* after opening, only the label, date, ranks and hosts remain */
+    char date[32];
     struct results_file file;
     FILE *csv;
     bool broken; /* on rank 0: a write failed, as `error` says */
@@ -42,7 +43,8 @@ void output_write(struct output *output, struct pages *pages);
 /* Collective. False, with the error, once a write has failed. */
 bool output_is_fine(struct output *output, const struct job *job, struct error *error);
 
-/* Collective. Writes the end record and closes the files. */
+/* Collective. Writes the ports and the end record, and closes the files. `run` then has the
+ * survey. */
 bool output_close(struct output *output, struct job *job, double seconds, struct error *error);
 
 #endif
