@@ -5,12 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-void require(struct diagnosis *diagnosis, bool enough_memory)
-{
-    if (!enough_memory)
-        longjmp(diagnosis->out_of_memory, 1);
-}
-
 void *reserve(struct diagnosis *diagnosis, size_t count, size_t size)
 {
     require(diagnosis, RESERVE(diagnosis->blocks, diagnosis->block_count, 1));

@@ -81,7 +81,12 @@ struct diagnosis {
 
 /* diagnosis.c. Zeroed memory that lasts as long as the diagnosis, which ends if there is none. */
 void *reserve(struct diagnosis *diagnosis, size_t count, size_t size);
-void require(struct diagnosis *diagnosis, bool enough_memory);
+
+static inline void require(struct diagnosis *diagnosis, bool enough_memory)
+{
+    if (!enough_memory)
+        longjmp(diagnosis->out_of_memory, 1);
+}
 
 /* Whether this diagnosis covers the link between two hosts. */
 bool in_scope(const struct diagnosis *diagnosis, int a, int b);

@@ -62,6 +62,13 @@ static bool next_setting(char **line, struct named_text *setting)
     return true;
 }
 
+/* These do not say where a host is. */
+static bool is_ignored(const char *key)
+{
+    return !strcasecmp(key, "LinkSpeed") || !strcasecmp(key, "Level") ||
+           !strncasecmp(key, "Block", strlen("Block"));
+}
+
 static bool read_switch(char *line, struct switch_line *one, struct error *error)
 {
     for (struct named_text setting; *(line += strspn(line, spaces));) {
@@ -73,11 +80,12 @@ static bool read_switch(char *line, struct switch_line *one, struct error *error
             : !strcasecmp(setting.name, "Nodes")    ? &one->nodes
             : !strcasecmp(setting.name, "Switches") ? &one->switches
                                                     : NULL;
+        if (!field && !is_ignored(setting.name))
+            return FAIL(error, "'%.40s' is none of SwitchName, Nodes and Switches", setting.name);
         if (field && *field)
             return FAIL(error, "%s is given twice", setting.name);
-        if (field && !hostlist_is_valid(setting.value))
+        if (field && (!hostlist_is_valid(setting.value) || strchr(setting.value, '=')))
             return FAIL(error, "'%.60s' is not a list like n[0-7,12],m1", setting.value);
-        /* The others, such as LinkSpeed and BlockSizes, do not say where a host is. */
         if (field && *setting.value)
             *field = setting.value;
     }

@@ -118,7 +118,8 @@ static struct retest retest_group(struct load_test *test, int group, enum link_m
                            (double)min_u64(max_flows(test, peer), max_flows(test, group)));
     while (peers.count > 1 && peers.figures[peers.count - 1] < peers.figures[0])
         peers.count--;
-    struct retest retest = {peers.figures[0] > 1, 0, INFINITY, (uint64_t)peers.figures[0]};
+    struct retest retest = {peers.count && peers.figures[0] > 1, 0, INFINITY,
+                            (uint64_t)peers.figures[0]};
     double own[DRAWS], others[DRAWS];
     for (size_t draw = 0; retest.slow && draw < DRAWS; draw++) {
         own[draw] = load_group(test, group, metric, retest.flows, draw + 1);

@@ -101,6 +101,7 @@ tree() {
     rm -f out.jsonl
     run "-$1" simulate --fat-tree 4,4,4 "${options[@]}" "${SLOWED[@]}" -- \
         scan --size 32K --window 1 -o out.jsonl "${@:3}"
+    [ "$1" = 2 ] || holds out.jsonl 'records("coverage")[0] | .diagnosis_seconds / .round_seconds | 0 < . and . <= 5'
 }
 
 @test "flows that collide on fixed routes are no fault" {

@@ -90,6 +90,7 @@ struct coverage {
     uint64_t rechecks;
     uint64_t unsettled; /* suspects that there was no time to measure alone */
     bool cut_short;     /* by the budget */
+    double round_seconds, diagnosis_seconds;
 };
 
 /* Where an end is: by the measurements, and by the topology file. */

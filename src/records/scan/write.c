@@ -165,6 +165,8 @@ void write_diagnosis_jsonl(FILE *out, const struct scan_results *results)
     emit_count(&json, "rechecks", coverage->rechecks);
     emit_count(&json, "unsettled", coverage->unsettled);
     emit_bool(&json, "cut_short", coverage->cut_short);
+    emit_real(&json, "round_seconds", coverage->round_seconds);
+    emit_real(&json, "diagnosis_seconds", coverage->diagnosis_seconds);
     emit_record_end(&json);
 }
 

@@ -241,6 +241,8 @@ static void run_pass(struct scan_state *state)
     const struct prober prober = {probe_flows, probe_load, probe_spent, state};
     const int *host_of = results->scan.ranks ? state->workers->job->hosts.map.host_of : NULL;
     require_memory(diagnose(&state->links, host_of, state->topology, &prober, results));
+    results->coverage.round_seconds += state->rounds_ended - state->pass_began;
+    results->coverage.diagnosis_seconds += elapsed(state) - state->rounds_ended;
     results->coverage.passes = ++state->pass;
     require_memory(links_absorb(&results->links, &state->links));
     findings_free(&state->failures);

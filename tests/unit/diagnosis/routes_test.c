@@ -175,6 +175,7 @@ Test(topology, a_file_reads_as_people_write_it)
     const struct named_text bad[] = {{"#\nSwitchName=a Nodes=n[0-", "line 2: 'n[0-' is not a list"},
                                      {"- topology: tree", "line 1: '- topology: tree' is not like"},
                                      {"Nodes=n1", "line 1: it has no SwitchName"},
+                                     {"SwitchName=a Node=n1", "line 1: 'Node' is none of"},
                                      {"SwitchName=a Nodes=m1", "none of this job's hosts"},
                                      {"", "it has no line like"}};
     for (size_t i = 0; i < LENGTH(bad); i++)
