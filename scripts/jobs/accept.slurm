@@ -100,16 +100,16 @@ find_launcher() {
 scan() {
     heading "Scan of ${#hosts[@]} hosts, started with $launcher"
     measure 55 scan --recheck-all --exclude-file "$out/exclude.txt" --exit-zero
-    local status=$? slow routes host healthy=()
+    local status=$? slow others host healthy=()
     if [ $status != 0 ] || [ ! -e "$out/exclude.txt" ]; then
         stop "the scan did not end (status $status), so no host is cleared: $(cause)"
     fi
     slow=$(cat "$out/exclude.txt")
-    routes=$(grep -c '"kind":"slow-route"' "$results")
-    [ "$routes" = 0 ] || fail "the scan found a slow route between switches, for which no host is to blame: see above"
+    others=$(grep -c -e '"kind":"slow-route"' -e '"type":"faster"' "$results")
+    [ "$others" = 0 ] || fail "the scan found a slow route, or that most hosts are slower than the rest: see above"
     if ! grep -q '"unsettled":0,"cut_short":false' "$results"; then
         fail "the scan ran out of time, so it cleared no host and may blame noise: raise BUDGET from $BUDGET"
-    elif [ -z "$slow" ] && [ "$routes" = 0 ] && [ ${#hosts[@]} -gt 2 ]; then
+    elif [ -z "$slow" ] && [ "$others" = 0 ] && [ ${#hosts[@]} -gt 2 ]; then
         say ok "no host, link or group of the ${#hosts[@]} hosts is slower than its peers"
     fi
     if [ ${#hosts[@]} = 2 ]; then

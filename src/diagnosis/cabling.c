@@ -2,52 +2,77 @@
 #include "diagnosis/parts.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-/* For each owner, the value that most of its hosts have, or -1. Both may be -1 for a host. */
-static int *majorities(struct diagnosis *diagnosis, const int *owners, int owner_count,
-                       const int *values, int value_count)
+/* The leaf that has the most of a group's hosts, of those that are not `taken`; or -1. */
+static int likeliest_leaf(const struct diagnosis *diagnosis, const struct level *measured,
+                          int group, const bool *taken, int *votes)
 {
-    int *chosen = reserve(diagnosis, (size_t)owner_count, sizeof *chosen),
-        *votes = reserve(diagnosis, (size_t)value_count, sizeof *votes);
-    for (int owner = 0; owner < owner_count; owner++) {
-        int best = -1;
-        for (int host = 0; host < diagnosis->hosts; host++)
-            if (owners[host] == owner && values[host] >= 0 &&
-                ++votes[values[host]] > (best < 0 ? 0 : votes[best]))
-                best = values[host];
-        for (int host = 0; host < diagnosis->hosts; host++)
-            if (owners[host] == owner && values[host] >= 0)
-                votes[values[host]] = 0;
-        chosen[owner] = best;
-    }
-    return chosen;
+    const int *listed = diagnosis->topology->leaf_of;
+    int best = -1;
+    memset(votes, 0, diagnosis->topology->count * sizeof *votes);
+    for (int host = 0; host < diagnosis->hosts; host++)
+        if (measured->group_of[host] == group && listed[host] >= 0 &&
+            ++votes[listed[host]] > (best < 0 ? 0 : votes[best]) && !(taken && taken[listed[host]]))
+            best = listed[host];
+    return best;
 }
 
-/* The leaf that each host is really under, or -1. A host is miscabled if it is far from most of its
- * leaf's hosts, and either among another leaf's or near no one. */
+/* Gives each leaf to one group at most: first to the one with over half of its hosts, if there is
+ * one. Returns each group's leaf, or -1. A group may also be the `home` of other leaves. */
+static int *match_leaves(struct diagnosis *diagnosis, const struct level *measured, int *homes)
+{
+    const size_t count = diagnosis->topology->count;
+    int *matches = reserve(diagnosis, (size_t)measured->groups, sizeof *matches),
+        *votes = reserve(diagnosis, count, sizeof *votes),
+        *sizes = reserve(diagnosis, count, sizeof *sizes);
+    bool *taken = reserve(diagnosis, count, sizeof *taken);
+    for (int host = 0; host < diagnosis->hosts; host++)
+        if (diagnosis->topology->leaf_of[host] >= 0 && !diagnosis->states[host].blamed)
+            sizes[diagnosis->topology->leaf_of[host]]++;
+    for (size_t leaf = 0; leaf < count; leaf++)
+        homes[leaf] = -1;
+    for (int group = 0; group < measured->groups; group++) {
+        likeliest_leaf(diagnosis, measured, group, NULL, votes);
+        matches[group] = -1;
+        for (int leaf = 0; leaf < (int)count; leaf++)
+            if (2 * votes[leaf] > sizes[leaf] && !taken[leaf]) {
+                homes[leaf] = group;
+                taken[leaf] = true;
+                if (matches[group] < 0 || votes[leaf] > votes[matches[group]])
+                    matches[group] = leaf;
+            }
+    }
+    for (int group = 0; group < measured->groups; group++)
+        if (matches[group] < 0 && measured->sizes[group] > 1 &&
+            (matches[group] = likeliest_leaf(diagnosis, measured, group, taken, votes)) >= 0)
+            taken[matches[group]] = true;
+    return matches;
+}
+
+/* The leaf that each host is really under, or -1. A sample can part a leaf's hosts by chance, so
+ * there only a host that is among another leaf's, or near no one, is misplaced. */
 static int *find_leaves(struct diagnosis *diagnosis, const struct level *measured,
                         struct place *places)
 {
     const struct topology *topology = diagnosis->topology;
-    const int count = (int)topology->count, *listed = topology->leaf_of;
-    const int *homes = majorities(diagnosis, listed, count, measured->group_of, measured->groups),
-              *owners = majorities(diagnosis, measured->group_of, measured->groups, listed, count);
-    int *leaves = reserve(diagnosis, (size_t)diagnosis->hosts, sizeof *leaves);
+    int *homes = reserve(diagnosis, topology->count, sizeof *homes),
+        *leaves = reserve(diagnosis, (size_t)diagnosis->hosts, sizeof *leaves);
+    const int *matches = match_leaves(diagnosis, measured, homes);
     for (int host = 0; host < diagnosis->hosts; host++) {
-        const int group = measured->group_of[host], own = listed[host], owner = owners[group];
-        const bool is_away = own >= 0 && homes[own] != group && !diagnosis->states[host].blamed,
-                   is_alone = measured->sizes[group] == 1;
-        leaves[host] = own < 0 && measured->groups > 1 ? owner
-                       : !is_away                      ? own
-                       : is_alone                      ? -1
-                                                       : owner;
+        const int group = measured->group_of[host], own = topology->leaf_of[host];
+        const bool stays = own < 0 ? measured->groups == 1
+                                   : homes[own] == group || diagnosis->states[host].blamed ||
+                                         (matches[group] < 0 && measured->sizes[group] > 1 &&
+                                          is_sample(diagnosis));
+        leaves[host] = stays ? own : matches[group];
         places[host].listed = own < 0 ? NULL : topology->switches[own].name;
         places[host].is_misplaced = own < 0 || leaves[host] != own;
     }
     return leaves;
 }
 
-/* Hosts of one leaf that were measured apart stay apart, as on a switch of several chips. */
+/* Hosts that were measured apart stay apart. */
 static int *leaf_keys(struct diagnosis *diagnosis, const struct level *measured, const int *leaves)
 {
     const int hosts = diagnosis->hosts, count = (int)diagnosis->topology->count;

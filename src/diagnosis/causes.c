@@ -26,21 +26,14 @@ static double slowdown(const struct diagnosis *diagnosis, const struct suspect *
     return slowdown_of(path->metric, figure_of(diagnosis, path), path->expected);
 }
 
-/* A long delay also lowers a rate, and a low rate adds to a latency. The larger is the fault. */
-static void drop_side_effects(struct diagnosis *diagnosis)
+static void drop_untried(struct diagnosis *diagnosis)
 {
-    double(*worst)[2] = reserve(diagnosis, diagnosis->table->count, sizeof *worst);
-    const struct suspect *const end = diagnosis->suspects + diagnosis->suspect_count;
-    for (const struct suspect *one = diagnosis->suspects; one < end; one++)
-        if (one->tries)
-            worst[one->link][one->metric] =
-                fmax(worst[one->link][one->metric], slowdown(diagnosis, one));
+    const size_t count = diagnosis->suspect_count;
     diagnosis->suspect_count = 0;
-    for (const struct suspect *one = diagnosis->suspects; one < end; one++)
-        if (!one->tries)
-            diagnosis->results->coverage.unsettled++;
-        else if (slowdown(diagnosis, one) >= worst[one->link][one->metric == METRIC_LATENCY])
-            diagnosis->suspects[diagnosis->suspect_count++] = *one;
+    for (size_t i = 0; i < count; i++)
+        if (diagnosis->suspects[i].tries)
+            diagnosis->suspects[diagnosis->suspect_count++] = diagnosis->suspects[i];
+    diagnosis->results->coverage.unsettled += count - diagnosis->suspect_count;
 }
 
 /* Takes the suspects of the band that has the most. Delays add up, so they are all one band. */
@@ -104,8 +97,33 @@ static size_t find_side(struct search *search, struct cause *cause, enum link_me
     return most;
 }
 
-/* Leaves taken only the suspects of the likeliest cause: a side, or else all of a large band, or
- * else its worst path. Returns that cause's metric, as its group or its first host sees it. */
+/* Whether every group has about as many of them as the one that find_side chose. */
+static bool is_everywhere(const struct search *search, int level, size_t most)
+{
+    const int groups = search->diagnosis->levels[level].groups;
+    int alike = 0;
+    for (int group = 0; group < groups; group++)
+        alike +=
+            5 * max_u64(search->crossing[group][level][0], search->crossing[group][level][1]) >=
+            4 * most;
+    return groups > 2 && alike == groups;
+}
+
+/* How many of the taken suspects begin at this one's source, or end at its destination. */
+static size_t count_fan(const struct diagnosis *diagnosis, const struct suspect *path)
+{
+    size_t from = 0, to = 0;
+    for (size_t i = 0; i < diagnosis->suspect_count; i++) {
+        const struct suspect *one = &diagnosis->suspects[i];
+        from += one->is_taken && one->flow.from == path->flow.from;
+        to += one->is_taken && one->flow.to == path->flow.to;
+    }
+    return max_u64(from, to);
+}
+
+/* Leaves taken only the suspects of the likeliest cause: a side, or else all of a band that is
+ * large or fans out, or else its worst path. Returns that cause's metric, as its group or its first
+ * host sees it. */
 static enum link_metric choose_cause(struct search *search, struct cause *cause)
 {
     struct diagnosis *diagnosis = search->diagnosis;
@@ -115,10 +133,12 @@ static enum link_metric choose_cause(struct search *search, struct cause *cause)
         worst = slowdown(diagnosis, one) > slowdown(diagnosis, worst) ? one : worst;
     enum link_metric metric = worst->metric;
     const size_t count = take_band(search, metric);
-    const bool has_side = find_side(search, cause, &metric) >= MIN_ROUTE;
+    const size_t most = find_side(search, cause, &metric);
+    const bool has_side = most >= MIN_ROUTE && !is_everywhere(search, cause->level, most);
     if (!has_side)
         *cause = (struct cause){-1};
-    if (!has_side && count >= MIN_UNPLACED_ROUTE * (size_t)(metric == METRIC_LATENCY ? 1 : 2))
+    if (!has_side && (most >= MIN_ROUTE || count_fan(diagnosis, worst) >= MIN_ROUTE ||
+                      count >= MIN_UNPLACED_ROUTE * (size_t)(metric == METRIC_LATENCY ? 1 : 2)))
         return worst->metric;
     for (struct suspect *one = all; one < end; one++)
         one->is_taken =
@@ -263,6 +283,49 @@ static void merge_widespread(struct search *search, struct cause *cause)
     cause->level = -1;
 }
 
+static size_t count_shared(const struct cause *cause, const struct cause *other, bool *is_in)
+{
+    size_t shared = 0;
+    for (size_t i = 0; i < cause->count; i++)
+        is_in[cause->paths[i].link] = true;
+    for (size_t i = 0; i < other->count; i++)
+        shared += is_in[other->paths[i].link];
+    for (size_t i = 0; i < cause->count; i++)
+        is_in[cause->paths[i].link] = false;
+    return shared;
+}
+
+/* A long delay also lowers a rate, a low rate adds to a latency, and one cable may have both. Of
+ * two causes on the same links, the larger slowdown stays. */
+static void drop_side_effects(struct search *search)
+{
+    struct cause *const end = search->causes + search->count;
+    bool *is_in = reserve(search->diagnosis, search->diagnosis->table->count, sizeof *is_in);
+    for (struct cause *cause = search->causes; cause < end; cause++)
+        for (struct cause *other = search->causes; other < end; other++) {
+            if (cause->count < 2 || !other->count || cause->paths->metric == other->paths->metric ||
+                5 * count_shared(cause, other, is_in) < 4 * other->count)
+                continue;
+            const bool swaps = other->count > 1 && slowdown_by(other) > slowdown_by(cause) &&
+                               5 * count_shared(other, cause, is_in) >= 4 * cause->count;
+            (swaps ? cause : other)->count = 0;
+        }
+}
+
+/* In a sample, one slow path between switches is far more likely a cable's than its own. */
+static void widen_to_route(struct search *search, struct cause *cause)
+{
+    struct cause *const end = search->causes + search->count;
+    if (cause->count != 1 || !cause->paths->tier || !is_sample(search->diagnosis))
+        return;
+    for (struct cause *other = search->causes; other < end; other++)
+        if (other != cause && other->level < 0 && other->count && other->paths->tier &&
+            are_alike(cause, other))
+            merge(search->diagnosis, cause, other);
+    blame_route(search->diagnosis, cause);
+    cause->count = 0;
+}
+
 /* The other direction's finding, if there is one, is taken along. */
 static void blame_link(struct search *search, struct cause *cause)
 {
@@ -282,7 +345,7 @@ static void blame_link(struct search *search, struct cause *cause)
 
 void explain_suspects(struct diagnosis *diagnosis)
 {
-    drop_side_effects(diagnosis);
+    drop_untried(diagnosis);
     struct search search = {diagnosis, reserve(diagnosis, MAX_CAUSES, sizeof *search.causes), 0,
                             reserve(diagnosis, (size_t)diagnosis->hosts, sizeof *search.crossing),
                             reserve(diagnosis, diagnosis->suspect_count, sizeof *search.scratch)};
@@ -293,6 +356,9 @@ void explain_suspects(struct diagnosis *diagnosis)
     merge_by_group(&search);
     for (struct cause *cause = search.causes; cause < search.causes + search.count; cause++)
         merge_widespread(&search, cause);
+    drop_side_effects(&search);
+    for (struct cause *cause = search.causes; cause < search.causes + search.count; cause++)
+        widen_to_route(&search, cause);
     for (struct cause *cause = search.causes; cause < search.causes + search.count; cause++)
         if (cause->count > 1)
             blame_route(diagnosis, cause);

@@ -41,6 +41,7 @@ void blame(struct diagnosis *diagnosis, struct finding finding,
         finding.normal = own->normal;
         finding.flows = own->flows;
         finding.passes = 1;
+        finding.last_pass = diagnosis->results->coverage.passes;
         require(diagnosis, findings_add(&diagnosis->results->findings, &finding));
     }
 }
@@ -108,8 +109,9 @@ static bool has_memory_for(struct diagnosis *diagnosis)
 bool diagnose(struct link_table *links, const int *host_of, const struct topology *topology,
               const struct prober *prober, struct scan_results *results)
 {
-    struct diagnosis diagnosis = {
-        links, topology, prober, results, results->scan.ends, results->scan.threshold, host_of};
+    struct diagnosis diagnosis = {links,   topology,           prober,
+                                  results, results->scan.ends, results->scan.threshold,
+                                  host_of, links->count};
     results->tier_count = 0;
     const bool fine = has_memory_for(&diagnosis);
     for (size_t i = 0; i < diagnosis.block_count; i++)

@@ -2,10 +2,11 @@
 #include "diagnosis/parts.h"
 
 #include "base/random.h"
+#include "base/statistics.h"
 
 #include <math.h>
 
-enum { CONTROL_CANDIDATES = 8, MAX_SLOW_PARTNERS = 8 };
+enum { CONTROL_CANDIDATES = 8, MAX_SLOW_PARTNERS = 8, MAX_SEARCHES = 100 };
 
 static bool is_near(double value, double other, double threshold)
 {
@@ -99,27 +100,71 @@ static void check_contention(struct diagnosis *diagnosis, enum link_metric metri
             remeasure_host(diagnosis, host, metric, expected);
 }
 
-/* A host that has a switch to itself has no near partner, but is no further from anyone than
- * healthy hosts are from each other. */
-static bool is_only_remote(const struct diagnosis *diagnosis, int host, double *scratch)
+/* Of the host's links, or of all between healthy hosts if `host` is -1. */
+static size_t list_latencies(const struct diagnosis *diagnosis, int host, double *values)
 {
     const struct link_table *table = diagnosis->table;
-    const struct link_row *row = &table->rows[host];
-    size_t count = 0, healthy = 0, alike = 0;
-    for (uint32_t i = 0; i < row->count; i++) {
-        const int partner = row->entries[i].partner;
-        scratch[count] = table->links[row->entries[i].link].latency;
-        count += in_scope(diagnosis, host, partner) && !diagnosis->states[partner].suspect &&
-                 !isnan(scratch[count]);
-    }
-    const double furthest = quantile(scratch, count, 0.75);
+    size_t count = 0;
     for (const struct link *link = table->links; link < table->links + table->count; link++)
-        if (in_scope(diagnosis, link->a, link->b) && !diagnosis->states[link->a].suspect &&
-            !diagnosis->states[link->b].suspect) {
-            healthy++;
-            alike += is_near(link->latency, furthest, diagnosis->threshold / 2);
+        if (in_scope(diagnosis, link->a, link->b) && !isnan(link->latency) &&
+            (host < 0 || link->a == host || link->b == host) &&
+            (link->a == host || !diagnosis->states[link->a].suspect) &&
+            (link->b == host || !diagnosis->states[link->b].suspect))
+            values[count++] = link->latency;
+    sort_values(values, count);
+    return count;
+}
+
+/* A host that has a switch to itself has no near partner. But it is no further from anyone than
+ * healthy hosts are from each other; or it is equally far from all, by one more level. */
+static bool is_only_remote(const struct diagnosis *diagnosis, int host, const double *healthy,
+                           size_t healthy_count, double *own)
+{
+    const size_t count = list_latencies(diagnosis, host, own);
+    if (!count || !healthy_count)
+        return false;
+    const double threshold = diagnosis->threshold, furthest = own[3 * (count - 1) / 4],
+                 usual = healthy[healthy_count / 2];
+    const size_t alike = count_below(healthy, healthy_count, furthest * (1 + threshold / 2)) -
+                         count_below(healthy, healthy_count, furthest * (1 - threshold / 2));
+    return alike >= 2 + healthy_count / 20 ||
+           (is_slow(METRIC_LATENCY, usual, healthy[healthy_count / 20], 2 * threshold) &&
+            is_near(*own, furthest, threshold) && furthest < MAX_LEVEL_STEP * usual);
+}
+
+static double lowest_latency(const struct diagnosis *diagnosis, int host)
+{
+    const struct link_row *row = &diagnosis->table->rows[host];
+    double lowest = INFINITY;
+    for (uint32_t i = 0; i < row->count; i++)
+        if (in_scope(diagnosis, host, row->entries[i].partner))
+            lowest = fmin(lowest, diagnosis->table->links[row->entries[i].link].latency);
+    return lowest;
+}
+
+/* A sample may not have paired a host with any other of its switch, and one cable can carry all
+ * that it gets from further away. So this looks for such a partner, and measures it. */
+static void meet_a_neighbor(struct diagnosis *diagnosis, int host, enum link_metric metric,
+                            double near)
+{
+    const uint64_t hosts = (uint64_t)diagnosis->hosts;
+    if (!is_sample(diagnosis) ||
+        !is_slow(METRIC_LATENCY, lowest_latency(diagnosis, host), near, 2 * diagnosis->threshold))
+        return;
+    for (uint64_t i = 0; i < hosts && diagnosis->searches < MAX_SEARCHES; i++) {
+        const int partner = (int)shuffled(i, hosts, (uint64_t)host);
+        const struct flow flow = flow_of(host, partner, metric);
+        double value = NAN;
+        if (partner == host || !in_scope(diagnosis, host, partner) ||
+            links_find(diagnosis->table, host, partner))
+            continue;
+        diagnosis->searches++;
+        if (remeasure(diagnosis, METRIC_LATENCY, &flow, 1, &value) &&
+            is_near(value, near, 2 * diagnosis->threshold)) {
+            remeasure(diagnosis, metric, &flow, 1, &value);
+            return;
         }
-    return alike >= 2 + healthy / 20;
+    }
 }
 
 static struct retest retest_host(struct diagnosis *diagnosis, int host, enum link_metric metric,
@@ -130,10 +175,8 @@ static struct retest retest_host(struct diagnosis *diagnosis, int host, enum lin
            !is_near(own.figures[own.count - 1], own.figures[0], diagnosis->threshold))
         own.count--;
     struct best_flows controls = {0};
-    if (own.count && metric != METRIC_LATENCY) {
-        const struct link *best = links_find(diagnosis->table, own.flows[0].from, own.flows[0].to);
-        controls = choose_controls(diagnosis, metric, typical, best->latency);
-    }
+    if (own.count && metric != METRIC_LATENCY)
+        controls = choose_controls(diagnosis, metric, typical, lowest_latency(diagnosis, host));
     if (controls.count < 2)
         controls = choose_controls(diagnosis, metric, typical, NAN);
     return retest_against_controls(diagnosis, metric, &own, &controls, typical);
@@ -178,10 +221,16 @@ static void diagnose_metric(struct diagnosis *diagnosis, enum link_metric metric
     for (int host = 0; host < diagnosis->hosts; host++)
         diagnosis->states[host].suspect =
             is_slow(metric, scratch[host], typical, diagnosis->threshold);
-    for (int host = 0; host < diagnosis->hosts; host++)
-        if (diagnosis->states[host].suspect &&
-            !(metric == METRIC_LATENCY && is_only_remote(diagnosis, host, scratch)))
-            diagnosis->states[host].retests[metric] = retest_host(diagnosis, host, metric, typical);
+    double *healthy = reserve(diagnosis, diagnosis->table->count, sizeof *healthy);
+    const size_t count = list_latencies(diagnosis, -1, healthy);
+    for (int host = 0; host < diagnosis->hosts; host++) {
+        if (!diagnosis->states[host].suspect ||
+            (metric == METRIC_LATENCY && is_only_remote(diagnosis, host, healthy, count, scratch)))
+            continue;
+        if (metric != METRIC_LATENCY && !diagnosis->states[host].blamed)
+            meet_a_neighbor(diagnosis, host, metric, healthy[count / 200]);
+        diagnosis->states[host].retests[metric] = retest_host(diagnosis, host, metric, typical);
+    }
     clear_fast_hosts(diagnosis, metric);
     for (int host = 0; host < diagnosis->hosts; host++) {
         diagnosis->states[host].suspect = false;

@@ -14,6 +14,19 @@ double quantile(double *values, size_t count, double share)
     return count ? values[(size_t)(share * (double)(count - 1))] : (double)NAN;
 }
 
+size_t count_below(const double *sorted, size_t count, double limit)
+{
+    size_t low = 0;
+    while (low < count) {
+        const size_t middle = low + (count - low) / 2;
+        if (sorted[middle] < limit)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
 double slowdown_of(enum link_metric metric, double value, double normal)
 {
     return metric == METRIC_LATENCY ? value / normal : normal / value;

@@ -62,6 +62,7 @@ struct diagnosis {
     int hosts;
     double threshold;
     const int *host_of;
+    size_t links_in_rounds;
     bool intra_node; /* in a scan of ranks: judge links within hosts, or those between them */
 
     struct host_state *states;
@@ -72,6 +73,7 @@ struct diagnosis {
     struct suspect *suspects;
     size_t suspect_count;
     uint64_t measurements; /* since the hosts were judged */
+    uint64_t searches;     /* those in search of hosts' neighbours */
     bool out_of_time;
 
     void **blocks;
@@ -94,12 +96,20 @@ bool in_scope(const struct diagnosis *diagnosis, int a, int b);
 /* Whether a link may still be blamed: it is in scope, and neither end is blamed. */
 bool is_candidate(const struct diagnosis *diagnosis, const struct link *link);
 
+/* Whether the rounds left some pairs out. */
+static inline bool is_sample(const struct diagnosis *diagnosis)
+{
+    return diagnosis->links_in_rounds < pairs_among((uint64_t)diagnosis->hosts);
+}
+
 /* Adds a finding for each metric that is slow, or one for both directions if they are alike. */
 void blame(struct diagnosis *diagnosis, struct finding finding,
            const struct retest retests[LINK_METRICS]);
 
 /* measure.c. The quantile at `share`, rounding down; NAN if empty. Sorts `values`. */
 double quantile(double *values, size_t count, double share);
+
+size_t count_below(const double *sorted, size_t count, double limit);
 
 /* How many times slower `value` is than `normal`. */
 double slowdown_of(enum link_metric metric, double value, double normal);

@@ -49,8 +49,7 @@ static void choose_avoided(struct diagnosis *diagnosis, const struct cause *caus
     bool is_inside = true;
     for (int host = 0; host < diagnosis->hosts; host++)
         is_inside &= !(roles[host] & ROUTE_AVOID) || level->group_of[host] == cause->group;
-    const bool saw_all = diagnosis->table->count == pairs_among((uint64_t)diagnosis->hosts) &&
-                         !diagnosis->results->coverage.unsettled;
+    const bool saw_all = !is_sample(diagnosis) && !diagnosis->results->coverage.unsettled;
     if (count < (size_t)level->sizes[cause->group] &&
         (saw_all || (is_inside && 8 * count <= cause->count)))
         return;

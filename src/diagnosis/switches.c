@@ -1,6 +1,8 @@
 /* A whole switch is at fault if every way out of it, or into it, is slow alone. */
 #include "diagnosis/parts.h"
 
+#include "base/random.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -139,6 +141,30 @@ static void gather_evidence(struct diagnosis *diagnosis, int number, group_sides
         }
 }
 
+/* A sample may have so few of a side's paths that all use one cable. This tries others. */
+static bool has_other_way(struct diagnosis *diagnosis, const struct level *level, int group,
+                          enum link_metric metric, size_t known)
+{
+    const uint64_t hosts = (uint64_t)diagnosis->hosts;
+    int host = -1;
+    for (uint64_t i = 0; i < hosts && known < TRIES && is_sample(diagnosis); i++) {
+        const int partner = (int)shuffled(i, hosts, 0);
+        do
+            host = (host + 1) % diagnosis->hosts;
+        while (level->group_of[host] != group);
+        const struct flow flow = flow_of(host, partner, metric);
+        double value = NAN;
+        if (level->group_of[partner] == group ||
+            !is_candidate(diagnosis, &(struct link){host, partner}))
+            continue;
+        known++;
+        if (!remeasure(diagnosis, metric, &flow, 1, &value) ||
+            is_open(diagnosis, flow, metric, value))
+            return true;
+    }
+    return false;
+}
+
 static void diagnose_level(struct diagnosis *diagnosis, int number)
 {
     const struct level *level = &diagnosis->levels[number];
@@ -153,7 +179,9 @@ static void diagnose_level(struct diagnosis *diagnosis, int number)
             const struct best_flows *evidence = &sides[group][metric].evidence;
             const struct flow flow = evidence->flows[0];
             const enum link_metric kind = metric == METRIC_LATENCY ? metric : METRIC_SEND;
-            if (evidence->count && has_time(diagnosis, CONFIRMING_TIME))
+            if (evidence->count && has_time(diagnosis, CONFIRMING_TIME) &&
+                !has_other_way(diagnosis, level, group, metric,
+                               sides[group][metric].flows / (size_t)level->sizes[group]))
                 retests[metric] = retest_against_controls(
                     diagnosis, metric, evidence,
                     &diagnosis->norms[tier_of(diagnosis, flow.from, flow.to)][kind].controls,

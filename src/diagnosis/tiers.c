@@ -23,19 +23,6 @@ static size_t figures_in(const struct diagnosis *diagnosis, int tier, enum link_
     return count;
 }
 
-static size_t count_below(const double *sorted, size_t count, double limit)
-{
-    size_t low = 0;
-    while (low < count) {
-        const size_t middle = low + (count - low) / 2;
-        if (sorted[middle] < limit)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
 /* A bad cable may slow most links between two switches, so those are judged by their best. */
 static struct norm latency_norm(const struct diagnosis *diagnosis, int tier, const double *sorted,
                                 size_t count)
@@ -148,8 +135,21 @@ static uint64_t group_pair(const struct diagnosis *diagnosis, const struct link 
     return min_u64(a, b) << 32 | max_u64(a, b);
 }
 
-/* A latency that many links share is a distance, as on a torus or a dragonfly. It is no distance if
- * another link between the same two groups is good. */
+/* A latency that many links share is a distance, as on a torus or a dragonfly. In a tier of many
+ * distances, so is one that only a few have, unless it is far beyond the rest. */
+static bool may_be_a_distance(const struct diagnosis *diagnosis, const double *sorted, size_t count,
+                              double latency)
+{
+    const double reach = latency * diagnosis->threshold / 2, far = sorted[count - 1 - count / 5];
+    return count_below(sorted, count, latency + reach) -
+                   count_below(sorted, count, latency - reach) >=
+               3 + (size_t)diagnosis->hosts / 4 ||
+           (count >= 10 &&
+            is_slow(METRIC_LATENCY, far, sorted[count / 10], 2 * diagnosis->threshold) &&
+            latency <= MAX_LEVEL_STEP * far);
+}
+
+/* It is no distance if another link between the same two groups is good. */
 static void list_latencies(struct diagnosis *diagnosis, int tier, const double *sorted,
                            size_t count)
 {
@@ -165,13 +165,10 @@ static void list_latencies(struct diagnosis *diagnosis, int tier, const double *
     for (uint32_t i = 0; i < table->count; i++) {
         const struct link *link = &table->links[i];
         const struct flow flow = {link->a, link->b};
-        const double reach = link->latency * diagnosis->threshold / 2;
         if (!is_in_tier(diagnosis, link, tier) || isnan(link->latency))
             continue;
-        const size_t alike = count_below(sorted, count, link->latency + reach) -
-                             count_below(sorted, count, link->latency - reach);
         const uint64_t groups = tier ? group_pair(diagnosis, link) : 0;
-        if (alike < 3 + (size_t)diagnosis->hosts / 4 ||
+        if (!may_be_a_distance(diagnosis, sorted, count, link->latency) ||
             bsearch(&groups, near, near_count, sizeof *near, by_value))
             diagnosis->suspects[diagnosis->suspect_count++] =
                 (struct suspect){flow, METRIC_LATENCY, i, tier,

@@ -71,6 +71,7 @@ static bool is_ignored(const char *key)
 
 static bool read_switch(char *line, struct switch_line *one, struct error *error)
 {
+    bool is_higher = false;
     for (struct named_text setting; *(line += strspn(line, spaces));) {
         if (!next_setting(&line, &setting))
             return FAIL(error, "'%.40s' is not like SwitchName=s1 Nodes=n[0-7]", line);
@@ -86,9 +87,13 @@ static bool read_switch(char *line, struct switch_line *one, struct error *error
             return FAIL(error, "%s is given twice", setting.name);
         if (field && (!hostlist_is_valid(setting.value) || strchr(setting.value, '=')))
             return FAIL(error, "'%.60s' is not a list like n[0-7,12],m1", setting.value);
+        /* In the output of scontrol, a higher switch lists all the hosts below it. */
+        if (!strcasecmp(setting.name, "Level") && strcmp(setting.value, "0") != 0)
+            is_higher = true;
         if (field && *setting.value)
             *field = setting.value;
     }
+    one->nodes = is_higher ? NULL : one->nodes;
     return one->name || !(one->nodes || one->switches) || FAIL(error, "it has no SwitchName");
 }
 

@@ -51,6 +51,27 @@ XML
     holds out.jsonl 'records("coverage")[0].unsettled == 0'
 }
 
+@test "the furthest pairs of a torus with drained hosts are no fault" {
+    cat >torus.xml <<'XML'
+<?xml version="1.0"?>
+<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1">
+  <cluster id="torus" prefix="n" suffix="" radical="0-15" speed="1Gf" bw="12.5GBps" lat="0.5us"
+           sharing_policy="SPLITDUPLEX" topology="TORUS" topo_parameters="4,4"/>
+</platform>
+XML
+    run -0 simulate --hosts 13 --platform torus.xml --cfg=network/bandwidth-factor:0.01 -- \
+        scan --size 32K --window 1 -o out.jsonl
+    holds out.jsonl 'records("link") | map(.latency) | max > 3.5 * min'
+}
+
+@test "a slow majority is no all-clear" {
+    scan 0 5 "rate:0=0.5 rate:1=0.5 rate:2=0.5"
+    contains "$output" "Warning: n[3-4] reach"
+    lacks "$output" "No host"
+    holds out.jsonl 'records("faster") | map(.hosts) == [["n3", "n4"]]'
+}
+
 @test "one host of 64 at 80% is named" {
     scan 1 64 rate:41=0.8 --partners 6
     found "slow-host n41 bandwidth"
@@ -127,6 +148,9 @@ tree() {
     contains "$said" "$output"
     run -0 "$NETBENCH" show out.jsonl --format hosts
     [ -z "$output" ]
+    run -1 "$NETBENCH" check out.jsonl --expect 'link > 8MB/s'
+    contains "$output" "the scan found a slow route"
+    lacks "$output" "hosts that miss it"
     "$NETBENCH" report out.jsonl -o out.html
     grep -q 'switch &#60;l2&#62;' out.html
     tree 2 "" --topology absent.conf

@@ -44,9 +44,10 @@ static int worst_first(const void *left, const void *right)
                                       : (int)a->metric - (int)b->metric;
 }
 
-/* Lists an end's links that fall short, among the `*known` that its partners do not explain. */
+/* Lists an end's links that fall short, among the `*known` that its partners do not explain. A
+ * slow route is no fault of a host's. */
 static size_t short_links(const struct shortfall_search *search, int end, enum link_metric metric,
-                          struct shortfall *found, size_t *known)
+                          bool with_routes, struct shortfall *found, size_t *known)
 {
     const struct link_table *table = &search->scan->links;
     size_t count = 0;
@@ -60,6 +61,11 @@ static size_t short_links(const struct shortfall_search *search, int end, enum l
             search->named[entry.partner][mirrored(metric)])
             continue;
         ++*known;
+        if (!with_routes &&
+            is_on_route(search->scan, metric == METRIC_RECEIVE ? entry.partner : end,
+                        metric == METRIC_RECEIVE ? end : entry.partner, metric == METRIC_LATENCY,
+                        found[count].value))
+            continue;
         count += is_slow(metric, found[count].value, found[count].wanted, search->threshold);
     }
     return count;
@@ -72,7 +78,7 @@ static void name_hosts(struct shortfall_search *search, bool all_links, struct s
     for (int end = 0; end < search->scan->scan.ends; end++)
         for (enum link_metric metric = 0; metric < METRIC_BANDWIDTH; metric++) {
             size_t known = 0;
-            const size_t count = short_links(search, end, metric, scratch, &known);
+            const size_t count = short_links(search, end, metric, false, scratch, &known);
             if (search->named[end][metric] || count < 2 ||
                 (all_links ? count < known : 2 * count <= known))
                 continue;
@@ -98,7 +104,7 @@ static size_t find_shortfalls(struct arena *arena, const struct scan_results *sc
     for (int end = 0; end < scan->scan.ends; end++)
         for (enum link_metric metric = METRIC_LATENCY; metric <= METRIC_SEND; metric++) {
             size_t known = 0;
-            const size_t count = short_links(&search, end, metric, scratch, &known);
+            const size_t count = short_links(&search, end, metric, true, scratch, &known);
             for (size_t i = 0; !search.named[end][metric] && i < count; i++)
                 if (metric == METRIC_SEND || end < scratch[i].partner)
                     APPEND(search.list, search.count, scratch[i]);
@@ -110,11 +116,11 @@ static size_t find_shortfalls(struct arena *arena, const struct scan_results *sc
     return search.count;
 }
 
-static size_t failed_links(const struct scan_results *scan)
+static size_t count_findings(const struct scan_results *scan, enum finding_kind kind)
 {
     size_t count = 0;
     for (size_t i = 0; i < scan->findings.count; i++)
-        count += scan->findings.items[i].kind == FAILED_LINK;
+        count += scan->findings.items[i].kind == kind;
     return count;
 }
 
@@ -182,7 +188,7 @@ static bool judge_links(struct checker *checker, const struct run *run, bool is_
     struct link *wanted = arena_array(arena, table->count, sizeof *wanted);
     const double latency = timed ? bound : (double)NAN, rate = timed ? (double)NAN : bound;
     struct limit_outcome outcome = {"link", "2 ranks", timed ? 8 : scan->scan.bytes,
-                                    2,      NAN,       .failed = failed_links(scan)};
+                                    2,      NAN,       .failed = count_findings(scan, FAILED_LINK)};
     if (is_one_of_several)
         outcome.detail = arena_format(arena, "2 ranks, the scan of %s and others",
                                       end_name(&scan->scan, 0).text);
@@ -206,6 +212,8 @@ static bool judge_links(struct checker *checker, const struct run *run, bool is_
     if (is_one_of_several)
         fprintf(out, " in the scan of %s and others", end_name(&scan->scan, 0).text);
     describe_misses(arena, &scan->scan, misses, count, out, &outcome);
+    if (count && count_findings(scan, SLOW_ROUTE))
+        fputs("; the scan found a slow route, which 'netbench show' describes", out);
     const struct tally gaps = find_gaps(scan, timed, !timed);
     if (gaps.count && !outcome.failed)
         fprintf(out, "; zero or not measured: %s", gaps.names.text);
@@ -328,7 +336,8 @@ void note_failed_links(struct results *results, struct comparison *comparison)
         if (!scan || !counts)
             continue;
         const char *failure = ((const struct scan_part *)run->part)->failure;
-        for (size_t i = max_u64(failed_links(scan), failure != NULL); i > 0; i--, failure = NULL)
+        for (size_t i = max_u64(count_findings(scan, FAILED_LINK), failure != NULL); i > 0;
+             i--, failure = NULL)
             note_failure(comparison, "a link", failure ? failure : "wrong data arrived");
     }
 }
@@ -382,6 +391,9 @@ static void compare_scan(struct results *results, struct comparison *comparison,
         note_lost_figure(comparison, &scan->scan, &scan->links.links[i], &wanted[i]);
     const struct shortfall *worse = NULL;
     const size_t count = find_shortfalls(arena, scan, wanted, comparison->threshold, &worse);
+    if (count && count_findings(scan, SLOW_ROUTE))
+        results_warn(results, "the scan of %s found a slow route, which 'netbench show' describes",
+                     comparison->other->name);
     struct compared *rows = arena_array(arena, comparison->count + count, sizeof *rows);
     for (size_t i = 0; i < comparison->count + count; i++)
         rows[i] = i < comparison->count ? comparison->rows[i]

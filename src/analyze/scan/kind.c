@@ -70,20 +70,6 @@ static size_t *order_ends(struct arena *arena, const struct scan_results *scan)
     return positions;
 }
 
-static bool is_on_route(const struct scan_results *scan, int from, int to, bool latency,
-                        double value)
-{
-    for (size_t i = 0; i < scan->findings.count; i++) {
-        const struct finding *one = &scan->findings.items[i];
-        const unsigned a = route_role(one, from), b = route_role(one, to);
-        if ((one->metric == METRIC_LATENCY) == latency &&
-            ((a & ROUTE_FROM && b & ROUTE_TO) || (latency && b & ROUTE_FROM && a & ROUTE_TO)) &&
-            is_slow(one->metric, value, one->normal, scan->scan.threshold))
-            return true;
-    }
-    return false;
-}
-
 /* Links become marked cells, and hosts and groups marked lines. Returns the cells added. */
 static size_t mark_finding(const struct finding *finding, const size_t *positions,
                            struct heatmap_cell *cells, bool *rows, bool *columns)

@@ -243,6 +243,19 @@ const struct run *const *current_scans(struct results *results, const struct sys
     return current;
 }
 
+bool is_on_route(const struct scan_results *scan, int from, int to, bool latency, double value)
+{
+    for (size_t i = 0; i < scan->findings.count; i++) {
+        const struct finding *one = &scan->findings.items[i];
+        const unsigned a = route_role(one, from), b = route_role(one, to);
+        if ((one->metric == METRIC_LATENCY) == latency &&
+            ((a & ROUTE_FROM && b & ROUTE_TO) || (latency && b & ROUTE_FROM && a & ROUTE_TO)) &&
+            is_slow(one->metric, value, one->normal, scan->scan.threshold))
+            return true;
+    }
+    return false;
+}
+
 double host_figure(const struct scan_results *scan, int end, enum link_metric metric)
 {
     const struct link_row *row = &scan->links.rows[end];

@@ -31,6 +31,9 @@ const struct scan_results *scan_of_run(const struct run *run);
 /* The system's scans whose place no newer one takes, newest first, up to NULL. */
 const struct run *const *current_scans(struct results *results, const struct system *system);
 
+/* Whether that figure of a path is one that a slow route explains. */
+bool is_on_route(const struct scan_results *scan, int from, int to, bool latency, double value);
+
 /* The median of the figures above zero that an end's links have, or NAN. */
 double host_figure(const struct scan_results *scan, int end, enum link_metric metric);
 

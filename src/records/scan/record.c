@@ -27,23 +27,45 @@ const char *scan_node_name(const struct scan_record *scan, int end)
     return scan->hosts[end];
 }
 
+bool route_has_switch(const struct finding *finding)
+{
+    unsigned roles = 0;
+    for (size_t end = 0; end < finding->role_count; end++)
+        roles |= finding->roles[end];
+    return roles & ROUTE_BEHIND;
+}
+
+/* Each pass of a sample sees other paths of a cable, maybe too few to place it, or in one direction
+ * only. But two cables of one switch may both be slow, by different ratios. */
+static bool is_same_route(const struct finding *a, const struct finding *b)
+{
+    if (a->last_pass == b->last_pass ||
+        (a->metric == METRIC_LATENCY) != (b->metric == METRIC_LATENCY) ||
+        !(fabs(log(a->value / a->normal * b->normal / b->value)) < 0.15))
+        return false;
+    bool same = true;
+    for (int end = 0; same && (size_t)end < a->role_count; end++)
+        same = !((route_role(a, end) ^ route_role(b, end)) & ROUTE_BEHIND);
+    return same || !route_has_switch(a) || !route_has_switch(b);
+}
+
 static bool is_same(const struct finding *a, const struct finding *b)
 {
+    if (a->kind == SLOW_ROUTE && b->kind == SLOW_ROUTE)
+        return is_same_route(a, b);
     bool same = a->kind == b->kind && a->metric == b->metric && a->end_count == b->end_count;
     for (size_t i = 0; same && i < a->end_count; i++)
         same = a->ends[i] == b->ends[i];
-    /* Two cables of one switch may both be slow, by different ratios. */
-    if (a->kind == SLOW_ROUTE)
-        same = same && fabs(log(a->value / a->normal * b->normal / b->value)) < 0.15;
-    for (int end = 0; same && (size_t)end < max_u64(a->role_count, b->role_count); end++)
-        same = !((route_role(a, end) ^ route_role(b, end)) & ROUTE_BEHIND);
     return same;
 }
 
 static void add_pass(struct finding *known, const struct finding *finding)
 {
     known->passes += finding->passes;
+    known->last_pass = finding->last_pass;
     known->pairs = max_u64(known->pairs, finding->pairs);
+    known->metric = known->metric == finding->metric ? known->metric : METRIC_BANDWIDTH;
+    known->switch_name = known->switch_name ? known->switch_name : finding->switch_name;
     for (int end = 0; (size_t)end < known->role_count; end++)
         known->roles[end] |= (uint8_t)route_role(finding, end);
     if (is_better(known->metric, known->value / known->normal, finding->value / finding->normal)) {

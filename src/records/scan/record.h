@@ -45,8 +45,9 @@ struct finding {
     int *ends;
     size_t end_count;
     double value, normal;
-    uint64_t flows;          /* pairs that ran at once for `value` and for `normal` */
-    uint64_t passes;         /* in which it was found */
+    uint64_t flows;  /* pairs that ran at once for `value` and for `normal` */
+    uint64_t passes; /* in which it was found */
+    uint64_t last_pass;
     const char *switch_name; /* of a group or a route; NULL if unknown */
     uint8_t *roles;          /* of a route, by end */
     size_t role_count;
@@ -57,6 +58,9 @@ static inline unsigned route_role(const struct finding *finding, int end)
 {
     return (size_t)end < finding->role_count ? finding->roles[end] : 0;
 }
+
+/* Whether a route has a switch that all its paths share. */
+bool route_has_switch(const struct finding *finding);
 
 /* Owns the findings' ends and roles. All zeros is the empty one. */
 struct findings {
@@ -112,5 +116,17 @@ struct scan_results {
 };
 
 void scan_results_free(struct scan_results *results);
+
+/* Some ends, under half, whose best links are far better than the typical end's. Hosts are judged
+ * against that one, so a slow majority has no findings. */
+struct faster_ends {
+    int *ends; /* for the caller to free */
+    size_t count;
+    double value, normal; /* their worst, and the typical end's */
+};
+
+/* faster.c. For METRIC_LATENCY or METRIC_SEND. False if memory ran out. */
+bool find_faster(const struct scan_results *results, enum link_metric metric,
+                 struct faster_ends *faster);
 
 #endif

@@ -79,20 +79,12 @@ static void write_name(const struct verdict_writer *writer, const char *before, 
     write_words(writer->out, writer->markup, name);
 }
 
-static bool has_switch(const struct finding *finding)
-{
-    unsigned roles = 0;
-    for (size_t end = 0; end < finding->role_count; end++)
-        roles |= finding->roles[end];
-    return roles & ROUTE_BEHIND;
-}
-
 static void write_subject(struct verdict_writer *writer, const struct finding *finding)
 {
     static const char *const ways[] = {"at", "out of", "into", "at"};
     const struct scan_record *scan = &writer->results->scan;
     FILE *out = writer->out;
-    if (finding->kind == SLOW_ROUTE && !has_switch(finding)) {
+    if (finding->kind == SLOW_ROUTE && !route_has_switch(finding)) {
         fputs("Slow route, at no one switch", out);
     } else if (finding->kind == SLOW_ROUTE) {
         fprintf(out, "Slow route, on a cable %s ", ways[finding->metric]);
@@ -125,8 +117,9 @@ static void write_subject(struct verdict_writer *writer, const struct finding *f
 static void write_paths(struct verdict_writer *writer, const struct finding *finding)
 {
     FILE *out = writer->out;
-    fprintf(out, "%sIt slows %" PRIu64 " measured paths",
-            writer->markup == MARKUP_NONE ? "\n    " : ". ", finding->pairs);
+    fprintf(out, "%sIt slows %" PRIu64 " measured path%s",
+            writer->markup == MARKUP_NONE ? "\n    " : ". ", finding->pairs,
+            plural(finding->pairs));
     if (finding->metric == METRIC_BANDWIDTH) {
         fputs(", in both directions", out);
     } else {
@@ -157,7 +150,8 @@ static void write_finding(struct verdict_writer *writer, const struct finding *f
         fprintf(out, ": %s at %.*f%% of %s",
                 finding->kind == SLOW_LINK || finding->kind == SLOW_ROUTE ? "runs"
                                                                           : verbs[finding->metric],
-                ratio<0.01, 100 * ratio, finding->flows> 1 ? "its peer groups" : "normal");
+                ratio < 0.01 ? 1 : 0, 100 * ratio,
+                (finding->flows > 1) ? "its peer groups" : "normal");
     if (isfinite(finding->value) && isfinite(finding->normal) && finding->normal != 1) {
         fprintf(out, " (%s against %s", format_figure(finding->metric, finding->value).text,
                 format_figure(finding->metric, finding->normal).text);
@@ -229,6 +223,29 @@ bool write_misplaced(FILE *out, enum markup markup, const char *prefix,
     return close_writer(&writer);
 }
 
+/* Returns whether there are any. */
+static bool write_faster(struct verdict_writer *writer)
+{
+    bool any = false;
+    for (enum link_metric metric = METRIC_LATENCY; metric <= METRIC_SEND; metric++) {
+        struct faster_ends faster;
+        writer->lacks_memory |= !find_faster(writer->results, metric, &faster);
+        for (size_t i = 0; i < faster.count; i++)
+            add_end(writer, faster.ends[i]);
+        free(faster.ends);
+        if (!faster.count)
+            continue;
+        any = true;
+        begin_line(writer->out, writer->markup, LINE_ITEM);
+        write_list(writer, "Warning: ");
+        fprintf(writer->out,
+                " reach %s, and the other %ss only %s: those are slow, or of another kind\n",
+                format_figure(metric, faster.value).text, end_noun(&writer->results->scan),
+                format_figure(metric, faster.normal).text);
+    }
+    return any;
+}
+
 static bool write_exclusions(FILE *out, enum markup markup, const struct scan_results *results)
 {
     size_t count = 0;
@@ -254,6 +271,10 @@ bool write_verdict(FILE *out, enum markup markup, const struct scan_results *res
     write_line(out, markup, LINE_TITLE, "Diagnosis");
     if (!write_findings(out, markup, results, MAX_FINDINGS_LISTED))
         return false;
+    struct verdict_writer writer = open_writer(out, markup, results);
+    const bool has_faster = write_faster(&writer);
+    if (!close_writer(&writer))
+        return false;
     if (scan->ends == 2)
         write_line(out, markup, LINE_ITEM,
                    "With two %ss, a scan cannot tell which is slow, if either: scan three or more",
@@ -262,7 +283,7 @@ bool write_verdict(FILE *out, enum markup markup, const struct scan_results *res
         write_line(out, markup, LINE_ITEM, "None is recorded: the scan did not end");
     else if (!findings->count && coverage->unsettled)
         write_line(out, markup, LINE_ITEM, "No fault is confirmed");
-    else if (!findings->count)
+    else if (!findings->count && !has_faster)
         write_line(out, markup, LINE_ITEM,
                    "No %s, group or %slink is more than %g%% slower than its peers", end_noun(scan),
                    coverage->measured < coverage->pairs ? "measured " : "", 100 * scan->threshold);

@@ -145,6 +145,24 @@ static void write_finding_jsonl(FILE *out, const struct scan_record *scan,
     emit_record_end(&json);
 }
 
+static void write_faster_jsonl(FILE *out, const struct scan_results *results,
+                               enum link_metric metric)
+{
+    struct faster_ends faster;
+    if (find_faster(results, metric, &faster) && faster.count) {
+        struct emitter json = emit_record(out, "faster");
+        emit_array(&json, "hosts");
+        for (size_t i = 0; i < faster.count; i++)
+            emit_text(&json, NULL, results->scan.hosts[faster.ends[i]]);
+        emit_array_end(&json);
+        emit_text(&json, "metric", link_metric_name(metric));
+        emit_real(&json, "value", faster.value);
+        emit_real(&json, "normal", faster.normal);
+        emit_record_end(&json);
+    }
+    free(faster.ends);
+}
+
 void write_diagnosis_jsonl(FILE *out, const struct scan_results *results)
 {
     const struct coverage *coverage = &results->coverage;
@@ -154,6 +172,8 @@ void write_diagnosis_jsonl(FILE *out, const struct scan_results *results)
         write_places_jsonl(out, results);
     for (size_t i = 0; i < results->findings.count; i++)
         write_finding_jsonl(out, &results->scan, &results->findings.items[i]);
+    write_faster_jsonl(out, results, METRIC_LATENCY);
+    write_faster_jsonl(out, results, METRIC_SEND);
     if (!coverage->pairs)
         return;
     struct emitter json = emit_record(out, "coverage");

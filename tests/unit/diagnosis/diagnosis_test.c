@@ -78,6 +78,8 @@ Test(diagnosis, names_a_slow_host_that_has_a_switch_to_itself)
     expect("slow-host 16 send", 3);
     net.host[16].send = 0;
     net.host[16].latency = 1.5;
+    expect("", 3);
+    net.host[16].latency = 3;
     expect("slow-host 16 latency", 3);
 }
 

@@ -100,6 +100,53 @@ Test(routes, between_two_switches_a_cable_has_no_place)
     expect_findings("slow-route bandwidth");
 }
 
+Test(routes, a_cable_that_is_slow_in_rate_and_latency_is_one_finding)
+{
+    build(24, 8, 8);
+    net.bad_cables[0] = (struct bad_cable){1, 1, 0.5, 0.5, 1.85};
+    expect_findings("slow-route 8-15 bandwidth");
+}
+
+Test(routes, what_a_spine_would_explain_as_well_has_no_switch)
+{
+    build(12, 4, 4);
+    net.bad_cables[0] = (struct bad_cable){1, 1, 0.5, 0.5};
+    net.bad_cables[1] = (struct bad_cable){2, 1, 0.5, 0.5};
+    expect_findings("slow-route send");
+}
+
+Test(routes, the_few_paths_that_small_samples_see_cost_no_host)
+{
+    for (uint64_t seed = 1; seed <= 30; seed++) {
+        build(16, 4, 4);
+        net.seed = seed;
+        net.partners = 3 + seed % 3;
+        net.bad_cables[0] = (struct bad_cable){1, 1, 0.5, 0.5};
+        const char *found = network_findings(&net);
+        cr_expect(!strstr(found, "link") && !strstr(found, "host") && !strstr(found, "group"),
+                  "seed %d: %s", (int)seed, found);
+    }
+}
+
+Test(routes, passes_that_see_parts_of_one_cable_are_one_finding)
+{
+    struct findings all = {0};
+    struct finding one = {SLOW_ROUTE,     METRIC_SEND, .value = 1,
+                          .normal = 2,    .passes = 1, .roles = (uint8_t[]){ROUTE_FROM, ROUTE_TO},
+                          .role_count = 2};
+    cr_assert(findings_add(&all, &one));
+    one.metric = METRIC_RECEIVE;
+    one.last_pass = 1;
+    one.roles[0] |= ROUTE_BEHIND;
+    cr_assert(findings_add(&all, &one));
+    cr_assert(all.count == 1 && all.items->passes == 2 && all.items->metric == METRIC_BANDWIDTH &&
+              route_has_switch(all.items));
+    one.last_pass = 2;
+    one.value = 0.5;
+    cr_assert(findings_add(&all, &one) && all.count == 2);
+    findings_free(&all);
+}
+
 Test(routes, a_host_just_within_the_threshold_is_not_blamed_on_others)
 {
     build(32, 8, 8);
@@ -196,6 +243,20 @@ Test(topology, it_names_the_switch_and_the_miscabled_hosts)
     for (int host = 0; host < net.hosts; host++) {
         cr_expect_eq(results.places[host].is_misplaced, host == 7 || host == 8 || host == 31);
         cr_expect_eq(*results.places[host].name, "abcd"[host / 8]);
+    }
+    scan_results_free(&results);
+    topology_free(&net.topology);
+}
+
+Test(topology, a_switch_names_one_group_at_most)
+{
+    build(12, 4, 4);
+    cr_assert(read_topology("SwitchName=all Level=1 Nodes=n[0-11]\nSwitchName=a Nodes=n[0-1,4-5]\n"
+                            "SwitchName=b Nodes=n[2-3,6-7]\nSwitchName=c Nodes=n[8-11]"));
+    struct scan_results results = network_scan(&net, 0.1);
+    for (int host = 0; host < net.hosts; host++) {
+        cr_expect_eq(results.places[host].is_misplaced, host >= 2 && host <= 5);
+        cr_expect_eq(*results.places[host].name, "abc"[host / 4]);
     }
     scan_results_free(&results);
     topology_free(&net.topology);
