@@ -10,7 +10,7 @@
 
 #include <math.h>
 
-enum { DRAWS = 4, MAX_LOADED = 16 };
+enum { DRAWS = 6, MAX_LOADED = 16 };
 
 struct group_state {
     size_t usable; /* hosts that are not blamed */

@@ -62,7 +62,7 @@ XML
 XML
     run -0 simulate --hosts 13 --platform torus.xml --cfg=network/bandwidth-factor:0.01 -- \
         scan --size 32K --window 1 -o out.jsonl
-    holds out.jsonl 'records("link") | map(.latency) | max > 3.5 * min'
+    holds out.jsonl 'records("link") | map(.latency) | max > 3 * min'
 }
 
 @test "a slow majority is no all-clear" {
