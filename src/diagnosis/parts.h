@@ -180,9 +180,6 @@ void diagnose_switches(struct diagnosis *diagnosis);
 void blame_group(struct diagnosis *diagnosis, const struct level *level, int group,
                  const struct retest retests[LINK_METRICS]);
 
-/* causes.c: puts the suspects that are left down to cables, or to their own links. */
-void explain_suspects(struct diagnosis *diagnosis);
-
 /* What some slow paths have in common. */
 struct cause {
     int level, group; /* whose cables they cross; `level` is -1 if no one group has them all */
@@ -190,6 +187,21 @@ struct cause {
     struct suspect *paths;
     size_t count;
 };
+
+/* Rates that differ by no more than this may have one cause. */
+#define ALIKE_RATES 1.25
+
+/* causes.c: puts the suspects that are left down to cables, or to their own links. */
+void explain_suspects(struct diagnosis *diagnosis);
+
+/* Whether the path leaves that group (METRIC_SEND), enters it, or is a latency that does either. */
+bool crosses(const struct diagnosis *diagnosis, const struct suspect *path, int level, int group,
+             enum link_metric metric);
+
+/* merge.c */
+void add_paths(struct diagnosis *diagnosis, struct cause *cause, const struct suspect *paths,
+               size_t count);
+void blame_causes(struct diagnosis *diagnosis, struct cause *causes, size_t count);
 
 /* routes.c: adds the slow-route finding. */
 void blame_route(struct diagnosis *diagnosis, const struct cause *cause);
