@@ -134,8 +134,9 @@ static enum link_metric choose_cause(struct search *search, struct cause *cause)
     const bool has_side = most >= MIN_ROUTE && !is_everywhere(search, cause->level, most);
     if (!has_side)
         *cause = (struct cause){-1};
-    if (!has_side && (most >= MIN_ROUTE || count_fan(diagnosis, worst) >= MIN_ROUTE ||
-                      count >= MIN_UNPLACED_ROUTE * (size_t)(metric == METRIC_LATENCY ? 1 : 2)))
+    if (!has_side &&
+        (most >= MIN_ROUTE || count_fan(diagnosis, worst) >= (worst->tier ? 2 : MIN_ROUTE) ||
+         count >= MIN_UNPLACED_ROUTE * (size_t)(metric == METRIC_LATENCY ? 1 : 2)))
         return worst->metric;
     for (struct suspect *one = all; one < end; one++)
         one->is_taken =

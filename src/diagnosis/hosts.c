@@ -115,6 +115,24 @@ static size_t list_latencies(const struct diagnosis *diagnosis, int host, double
     return count;
 }
 
+/* Whether the file or the latencies say that no healthy host shares its switch. A slow host is
+ * still nearest to those that do. */
+static bool is_known_to_be_alone(const struct diagnosis *diagnosis, int host)
+{
+    const int *leaf_of = diagnosis->topology->leaf_of;
+    bool is_alone = leaf_of && leaf_of[host] >= 0, is_nearest = false;
+    for (int other = 0; other < diagnosis->hosts; other++) {
+        const bool is_suspect = diagnosis->states[other].suspect;
+        const struct link *link = is_suspect ? links_find(diagnosis->table, host, other) : NULL;
+        is_alone = is_alone && (is_suspect || leaf_of[other] != leaf_of[host]);
+        is_nearest =
+            is_nearest || (link && in_scope(diagnosis, host, other) &&
+                           is_slow(METRIC_LATENCY, best_figure(diagnosis, other, METRIC_LATENCY),
+                                   link->latency, diagnosis->threshold));
+    }
+    return is_alone || is_nearest;
+}
+
 /* A host that has a switch to itself has no near partner. But it is no further from anyone than
  * healthy hosts are from each other; or it is equally far from all, by one more level. */
 static bool is_only_remote(const struct diagnosis *diagnosis, int host, const double *healthy,
@@ -128,7 +146,8 @@ static bool is_only_remote(const struct diagnosis *diagnosis, int host, const do
     const size_t alike = count_below(healthy, healthy_count, furthest * (1 + threshold / 2)) -
                          count_below(healthy, healthy_count, furthest * (1 - threshold / 2));
     return alike >= 2 + healthy_count / 20 ||
-           (is_slow(METRIC_LATENCY, usual, healthy[healthy_count / 20], 2 * threshold) &&
+           ((is_slow(METRIC_LATENCY, usual, healthy[healthy_count / 20], 2 * threshold) ||
+             is_known_to_be_alone(diagnosis, host)) &&
             is_near(*own, furthest, threshold) && furthest < MAX_LEVEL_STEP * usual);
 }
 

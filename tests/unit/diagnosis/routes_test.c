@@ -147,6 +147,24 @@ Test(routes, passes_that_see_parts_of_one_cable_are_one_finding)
     findings_free(&all);
 }
 
+Test(routes, two_slow_paths_to_one_host_of_another_switch_are_a_route)
+{
+    build(5, 3, 3);
+    net.bad_cables[0] = (struct bad_cable){1, 1, 0.1, 0};
+    expect_findings("slow-route send");
+}
+
+Test(routes, the_last_healthy_host_of_a_switch_is_only_remote)
+{
+    build(8, 6, 3);
+    net.host[6].latency = 1;
+    expect_findings("slow-host 6 latency");
+    build(7, 6, 3);
+    cr_assert(read_topology("SwitchName=a Nodes=n[0-5]\nSwitchName=b Nodes=n[6-11]"));
+    expect_findings("");
+    topology_free(&net.topology);
+}
+
 Test(routes, a_host_just_within_the_threshold_is_not_blamed_on_others)
 {
     build(32, 8, 8);
