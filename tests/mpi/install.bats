@@ -71,7 +71,7 @@ completes() {
     completes "--threshold" compare --thr
     completes "fence" put --rma-sync fe
     completes "csv" show --format = c
-    completes "table jsonl csv osu" show --format =
+    completes "table jsonl csv osu prometheus hosts" show --format =
     completes "" --output ping
 }
 
