@@ -69,7 +69,7 @@ $(FLAGS_FILE): FORCE
 FORCE:
 
 # Each product, and the tests, have their rules beside their sources.
-include $(wildcard src/*/build.mk) tests/build.mk tests/fuzz/build.mk scripts/package.mk
+include $(wildcard src/*/build.mk) tests/gpu/build.mk tests/build.mk tests/fuzz/build.mk scripts/package.mk
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
 
 clean:

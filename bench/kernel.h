@@ -4,7 +4,7 @@
 #define NETBENCH_BENCH_KERNEL_H
 
 #include "comm/library.h"
-#include "plan/plan.h"
+#include "plan/payload.h"
 #include "plan/settings.h"
 #include "records/record.h"
 
@@ -27,6 +27,7 @@ struct work {
 
     char *arena; /* holds both buffers; a kernel's `begin` may put window memory in its place */
     size_t arena_bytes;
+    enum memory_kind memory; /* of the arena, which a kernel may touch only through its runtime */
     char *send, *receive;
     size_t block_extent; /* from one block to the next */
     size_t lane_extent;  /* from one message of a window to the next: 0 if they share a buffer */
@@ -42,9 +43,9 @@ struct work {
     MPI_Request *requests; /* two for each message of each thread's window, or one for each peer */
 
     uint64_t compute_units; /* between starting a nonblocking collective and waiting for it */
-    const char *wrong;      /* set by a kernel that checks its own result and finds it wrong */
-    double init_seconds;    /* what MPI_Init took */
-    const char *program;    /* this executable, for kernels that spawn */
+    const char *wrong;   /* set by a kernel that finds its result wrong, or meets a GPU's error */
+    double init_seconds; /* what MPI_Init took */
+    const char *program; /* this executable, for kernels that spawn */
 
     /* What a kernel's `begin` makes, the driver must know of. A family keeps the rest of its state
      * in its own file: a rank runs one series at a time. */
@@ -66,7 +67,8 @@ enum trait {
     NO_PAYLOAD = 1 << 7,  /* has no size */
     SELF_CHECKS = 1 << 8, /* has no payload, but sets `wrong` */
     HAPPENS_ONCE = 1 << 9,
-    SHOWS_GRID = 1 << 10
+    SHOWS_GRID = 1 << 10,
+    QUEUES = 1 << 11 /* its iterations are queued on a GPU, and awaited once */
 };
 
 /* Settings that many kernels share. */

@@ -217,6 +217,24 @@ const struct pattern scan_pattern = {
 const struct pattern exscan_pattern = {
     {ONE_BLOCK}, {ONE_BLOCK}, exclusive_prefix, .preload = all_in_place, .is_copied_twice = true};
 
+/* NCCL's broadcast reaches the root too, and its share of a reduction in place stays where it was.
+ */
+
+static struct origin copy_of_root(const struct shape *shape, uint64_t block)
+{
+    return copy_of(shape->root, block);
+}
+
+static struct origin share_where_it_was(const struct shape *shape, uint64_t block)
+{
+    return reduced_share(shape, shape->in_place ? (int)block != shape->rank : block);
+}
+
+const struct pattern nccl_bcast_pattern = {
+    {ONE_BLOCK, AT_ROOT}, {ONE_BLOCK}, copy_of_root, .bus = BUS_WHOLE};
+const struct pattern nccl_reduce_scatter_pattern = {
+    {PER_RANK}, {ALL_IF_IN_PLACE}, share_where_it_was, all_in_place, .bus = BUS_BLOCKS};
+
 /* One-sided. The leader is the origin. Both ranks lay out their buffers alike, so an offset in one
  * is the offset in the other. An update lands on the target's receive block 0, which starts as that
  * rank's own data, and the value it replaces comes back in the origin's block 1. */

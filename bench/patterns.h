@@ -13,6 +13,7 @@ extern const struct pattern bcast_pattern, gather_pattern, scatter_pattern;
 extern const struct pattern allgather_pattern, alltoall_pattern;
 extern const struct pattern reduce_pattern, allreduce_pattern, reduce_scatter_pattern;
 extern const struct pattern scan_pattern, exscan_pattern;
+extern const struct pattern nccl_bcast_pattern, nccl_reduce_scatter_pattern;
 extern const struct pattern neighbor_allgather_pattern, neighbor_alltoall_pattern;
 
 extern const struct pattern put_pattern, get_pattern, accumulate_pattern;

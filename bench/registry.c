@@ -22,3 +22,11 @@ const struct kernel *kernel_named(const char *name)
         i++;
     return kernel;
 }
+
+const struct kernel *nccl_twin(const struct kernel *kernel)
+{
+    for (const struct kernel *twin = nccl_kernels; twin->name; twin++)
+        if (!strcmp(twin->name, kernel->name))
+            return twin;
+    return NULL;
+}

@@ -2,9 +2,9 @@
 #include "bench/patterns.h"
 #include "bench/registry.h"
 #include "bench/window.h"
+#include "device/runtime.h"
 
 #include <math.h>
-#include <string.h>
 
 enum access { PUT, GET, ACCUMULATE, GET_ACCUMULATE, FETCH_AND_OP, COMPARE_AND_SWAP };
 
@@ -65,7 +65,7 @@ static void close_epoch(struct work *w)
 /* So that the first swap finds the value that it compares with. */
 static void open_swaps(struct work *w)
 {
-    memcpy(&rma.compare, w->receive, sizeof rma.compare);
+    runtime_for(w->memory)->copy(&rma.compare, w->receive, sizeof rma.compare);
     MPI_Bcast(&rma.compare, 1, MPI_LONG_LONG, 1, w->comm);
     open_epoch(w);
 }

@@ -4,6 +4,7 @@
 #include "bench/p2p.h"
 #include "bench/patterns.h"
 #include "bench/registry.h"
+#include "device/runtime.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -23,6 +24,7 @@ struct strand {
 static void *run_strand(void *argument)
 {
     struct strand *strand = argument;
+    gpu_enter_thread();
     strand->time(&strand->work, 1);
     pthread_barrier_wait(strand->gate);
     strand->time(&strand->work, 1);

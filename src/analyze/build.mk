@@ -1,6 +1,6 @@
 # netbench-analyze. It needs no MPI, and where there is none it is netbench as well.
 
-ANALYZE_SOURCES := $(filter-out $(call sources,base/distribution base/fold base/random plan/pairing \
+ANALYZE_SOURCES := $(filter-out $(call sources,base/distribution base/random plan/pairing \
 		plan/sampler records/profile/jsonl records/profile/settings), \
 	$(call sources,base cli plan records system/output_guard analyze))
 ANALYZE_OBJECTS := $(ANALYZE_SOURCES:%.c=$(BUILD)/obj/analyze/%.o)

@@ -9,4 +9,6 @@
 /* `numbers` ascend. */
 void write_folded(FILE *out, const int *numbers, size_t count);
 
+bool folded_has(const char *text, int number);
+
 #endif

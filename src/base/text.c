@@ -83,3 +83,14 @@ const char *value_named(const struct named_text *texts, size_t count, const char
             return texts[i].value;
     return NULL;
 }
+
+bool list_has(const char *list, const char *item)
+{
+    const size_t length = strlen(item);
+    for (const char *next = list; next; next = next ? next + strlen(", ") : NULL) {
+        if (!strncmp(next, item, length) && (!next[length] || next[length] == ','))
+            return true;
+        next = strstr(next, ", ");
+    }
+    return false;
+}

@@ -22,6 +22,9 @@ void long_text_add(struct long_text *text, const char *separator, const char *fo
 /* As sprintf. It may stand in an argument: text_of("%d", 3).text. */
 struct long_text text_of(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Whether `item` is among those of a list like "4 ranks, inter-node". */
+bool list_has(const char *list, const char *item);
+
 bool has_ending(const char *path, const char *ending); /* like ".svg", in either case */
 
 static inline const char *plural(uint64_t count)

@@ -8,26 +8,27 @@ static const char own_mpirun[] = "Use the mpirun of the library that netbench wa
 
 /* clang-format off */
 const struct launcher launchers[] = {
-    {"open-mpi", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "Open MPI*", "mpirun",
+    {"open-mpi", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK",
+     "Open MPI*", "mpirun",
      {"-np #", "--host @", "--map-by ppr:#:node", "--bind-to core", "--map-by slot:PE=#", "-x $"},
      own_mpirun},
-    {"intel-mpi", "I_MPI_HYDRA_UUID", "PMI_SIZE", "Intel(R) MPI*", "mpirun",
+    {"intel-mpi", "I_MPI_HYDRA_UUID", "PMI_SIZE", "MPI_LOCALRANKID", "Intel(R) MPI*", "mpirun",
      {"-np #", "-hosts @", "-ppn #", "-genv I_MPI_PIN_DOMAIN core", "-genv I_MPI_PIN_DOMAIN #",
       "-genv $ VALUE"},
      own_mpirun},
-    {"pals", "PALS_RANKID", "PMI_SIZE", NULL, "mpiexec",
+    {"pals", "PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_RANKID", NULL, "mpiexec",
      {"-n #", "--hosts @", "--ppn #", "--cpu-bind core", "--depth # --cpu-bind depth",
       "--env $=VALUE"},
      "Build netbench with the system's own compiler wrapper: make MPICC=cc"},
-    {"flux", "FLUX_TASK_RANK", "FLUX_JOB_SIZE", NULL, "flux run",
+    {"flux", "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID", NULL, "flux run",
      {"-n #", "-N #", NULL, "-o cpu-affinity=per-task",
       "--cores-per-task=# -o cpu-affinity=per-task", "--env=$"},
      "Start it with flux run -o pmi=simple for MPICH and its kin, or -o pmi=pmix for Open MPI 5"},
-    {"hydra", "MPI_LOCALRANKID", "PMI_SIZE", "*", "mpirun",
+    {"hydra", "MPI_LOCALRANKID", "PMI_SIZE", "MPI_LOCALRANKID", "*", "mpirun",
      {"-np #", "-hosts @", "-ppn #", "-bind-to core", "-bind-to core:#", "-genv $ VALUE"},
      own_mpirun},
     /* SLURM_NTASKS and SLURM_PROCID are set for a batch script too, and prove nothing. */
-    {"srun", "SLURM_STEP_NUM_TASKS", "SLURM_STEP_NUM_TASKS", NULL, "srun",
+    {"srun", "SLURM_STEP_NUM_TASKS", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", NULL, "srun",
      {"-n #", "-N #", "--ntasks-per-node=#", "--cpu-bind=cores",
       "--cpus-per-task=# --cpu-bind=cores", "--export=ALL,$"},
      "Start it with srun --mpi=pmi2 for MPICH, Intel MPI and MVAPICH, or srun --mpi=pmix for "

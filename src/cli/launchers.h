@@ -16,10 +16,11 @@ enum launcher_option {
 };
 
 struct launcher {
-    const char *name;          /* as a run records it */
-    const char *sign;          /* a variable that it sets for each rank */
-    const char *size_variable; /* the one that counts the ranks that it started */
-    const char *library;       /* a shell pattern for the MPI library that brings it, or NULL */
+    const char *name;           /* as a run records it */
+    const char *sign;           /* a variable that it sets for each rank */
+    const char *size_variable;  /* the one that counts the ranks that it started */
+    const char *local_variable; /* the one that numbers the ranks of a host */
+    const char *library;        /* a shell pattern for the MPI library that brings it, or NULL */
     const char *command;
     /* In these, # stands for a number, @ for that many hosts' names, and $ for a variable. Flux
      * refuses ranks a host beside a count of ranks, and spreads them anyway, so it has NULL. */

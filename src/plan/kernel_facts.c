@@ -145,11 +145,25 @@ uint64_t kernel_messages(const char *kernel, uint64_t ranks)
     return counts[facts_of(kernel)->messages];
 }
 
+const char *kernel_for_nccl_test(const char *program)
+{
+    static const char *const names[][2] = {
+        {"all_reduce_perf", "allreduce"}, {"all_gather_perf", "allgather"},
+        {"broadcast_perf", "bcast"},      {"reduce_scatter_perf", "reduce-scatter"},
+        {"reduce_perf", "reduce"},        {"alltoall_perf", "alltoall"},
+        {"sendrecv_perf", "sendrecv"},    {"gather_perf", "gather"},
+        {"scatter_perf", "scatter"}};
+    for (size_t i = 0; i < LENGTH(names); i++)
+        if (!strcasecmp(names[i][0], program))
+            return names[i][1];
+    return NULL;
+}
+
 const char *kernel_for_alias(const char *name)
 {
     for (const struct kernel_facts *row = kernel_table; row->name; row++)
         for (size_t i = 0; i < MAX_ALIASES && row->aliases[i]; i++)
             if (!strcasecmp(row->aliases[i], name))
                 return row->name;
-    return NULL;
+    return kernel_for_nccl_test(name);
 }

@@ -47,7 +47,8 @@ bool kernel_has(const char *kernel, unsigned facts);
 
 uint64_t kernel_messages(const char *kernel, uint64_t ranks);
 
-/* Ignores case. NULL if there is no such name. */
+/* These ignore case, and give NULL if there is no such name. The second knows the first's too. */
+const char *kernel_for_nccl_test(const char *program);
 const char *kernel_for_alias(const char *name);
 
 #endif

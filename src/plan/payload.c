@@ -12,13 +12,14 @@ enum {
 
 uint64_t datatype_bytes(enum datatype type)
 {
-    static const uint64_t bytes[] = {1, 1, sizeof(int), sizeof(long long), 4, 8};
+    static const uint64_t bytes[] = {1, 1, sizeof(int), sizeof(long long), 4, 8, 2, 2};
     return bytes[type];
 }
 
 const char *datatype_name(enum datatype type)
 {
-    static const char *const names[] = {"byte", "char", "int", "long", "float", "double"};
+    static const char *const names[] = {"byte",  "char",   "int",  "long",
+                                        "float", "double", "half", "bfloat16"};
     return names[type];
 }
 
@@ -35,6 +36,17 @@ bool operation_is_legal(enum reduction_op operation, enum datatype type)
     return operation >= OP_BAND ? type == TYPE_BYTE : type >= TYPE_FLOAT;
 }
 
+/* Of a whole number that the type holds exactly. */
+static uint16_t short_float(enum datatype type, int64_t value)
+{
+    uint32_t bits = 0;
+    memcpy(&bits, &(float){(float)value}, sizeof bits);
+    if (type == TYPE_BFLOAT16 || value == 0)
+        return (uint16_t)(bits >> 16);
+    const uint32_t exponent = (bits >> 23 & 0xff) - 127 + 15;
+    return (uint16_t)((bits >> 16 & 0x8000) | exponent << 10 | (bits >> 13 & 0x3ff));
+}
+
 static void store(enum datatype type, int64_t value, unsigned char *to)
 {
     if (type == TYPE_INT)
@@ -45,17 +57,23 @@ static void store(enum datatype type, int64_t value, unsigned char *to)
         memcpy(to, &(float){(float)value}, sizeof(float));
     else if (type == TYPE_DOUBLE)
         memcpy(to, &(double){(double)value}, sizeof(double));
+    else if (type >= TYPE_HALF)
+        memcpy(to, &(uint16_t){short_float(type, value)}, sizeof(uint16_t));
     else
         *to = (unsigned char)value;
 }
 
-static int64_t operand(enum reduction_op operation, uint64_t key, int rank, int position)
+/* A bfloat16 counts exactly only to 256. So in the short types, at most 32 ranks add to one
+ * element, and they take turns from one element to the next. */
+static int64_t operand(const struct payload *payload, uint64_t key, int rank, int position)
 {
+    const bool is_short = payload->type >= TYPE_HALF;
+    const int turns = is_short ? (payload->shape->ranks + 31) / 32 : 1;
     const int64_t noise =
         (int64_t)(random_mix(key + (uint64_t)rank * PERIOD + (uint64_t)position) >> 40);
-    switch (operation) {
+    switch (payload->operation) {
     case OP_SUM:
-        return 1 + noise % 8;
+        return (rank + position) % turns ? 0 : 1 + noise % 8;
     case OP_PROD:
         return (noise % 2 ? -1 : 1) * (int64_t)(rank == position ? 3 : 1);
     case OP_BAND:
@@ -63,7 +81,7 @@ static int64_t operand(enum reduction_op operation, uint64_t key, int rank, int 
     case OP_BOR:
         return INT64_C(1) << noise % 8;
     default:
-        return noise;
+        return is_short ? noise % 256 : noise;
     }
 }
 
@@ -106,10 +124,9 @@ static void stream_open(struct stream *stream, const struct payload *payload, st
     } else if (payload->operation != OP_NONE) {
         const size_t size = datatype_bytes(payload->type);
         for (int position = 0; position < PERIOD; position++) {
-            int64_t value = operand(payload->operation, key, origin.first, position);
+            int64_t value = operand(payload, key, origin.first, position);
             for (int rank = origin.first + 1; rank <= origin.last; rank++)
-                value = combine(payload->operation, value,
-                                operand(payload->operation, key, rank, position));
+                value = combine(payload->operation, value, operand(payload, key, rank, position));
             for (size_t at = (size_t)position * size; at < CHUNK; at += PERIOD * size)
                 store(payload->type, value, stream->chunk + at);
         }

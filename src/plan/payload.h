@@ -6,8 +6,17 @@
 
 #include "plan/plan.h"
 
-#define DATATYPE_CHOICES "byte|char|int|long|float|double"
-enum datatype { TYPE_BYTE, TYPE_CHAR, TYPE_INT, TYPE_LONG, TYPE_FLOAT, TYPE_DOUBLE };
+#define DATATYPE_CHOICES "byte|char|int|long|float|double|half|bfloat16"
+enum datatype {
+    TYPE_BYTE,
+    TYPE_CHAR,
+    TYPE_INT,
+    TYPE_LONG,
+    TYPE_FLOAT,
+    TYPE_DOUBLE,
+    TYPE_HALF,
+    TYPE_BFLOAT16
+};
 
 #define OPERATION_CHOICES "sum|prod|min|max|band|bor|bxor"
 enum reduction_op { OP_SUM, OP_PROD, OP_MIN, OP_MAX, OP_BAND, OP_BOR, OP_BXOR, OP_NONE };
@@ -16,7 +25,7 @@ uint64_t datatype_bytes(enum datatype type);
 const char *datatype_name(enum datatype type);
 const char *operation_name(enum reduction_op operation);
 
-/* Whether the MPI standard defines the pair. */
+/* Whether the MPI standard defines the pair, or would if it had the types of 16 bits. */
 bool operation_is_legal(enum reduction_op operation, enum datatype type);
 
 /* Checked behind the last receive block, so the buffer must be this much longer. */

@@ -2,6 +2,7 @@
 
 #include "plan/payload.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -14,6 +15,53 @@ static bool parse_root(const char *text, void *field, struct error *error)
     }
     return parse_size_list(text, roots, error) ||
            FAIL(error, "'%.60s' is neither a rank nor 'rotate'", text);
+}
+
+static const char memory_letters[] = "DHMP";
+
+bool parse_memory_kinds(const char *text, void *field, struct error *error)
+{
+    const size_t length = strlen(text);
+    const bool is_shaped = length == 1 || length == 2 || (length == 3 && text[1] == '-');
+    const char *first = strchr(memory_letters, toupper((unsigned char)*text));
+    const char *second =
+        is_shaped ? strchr(memory_letters, toupper((unsigned char)text[length - 1])) : NULL;
+    if (!first || !second)
+        return FAIL(error,
+                    "'%.60s' is not two sides such as D-H, each D (device), H (host), M (managed) "
+                    "or P (pinned)",
+                    text);
+    *(uint64_t *)field =
+        (uint64_t)((first - memory_letters) * MEMORY_KINDS + (second - memory_letters));
+    return true;
+}
+
+static bool parse_memory_list(const char *text, void *field, struct error *error)
+{
+    struct size_list *list = field;
+    list->count = 0;
+    for (uint64_t sides = 0;; text++) {
+        const size_t length = strcspn(text, ",");
+        if (!parse_memory_kinds(text_of("%.*s", (int)length, text).text, &sides, error))
+            return false;
+        size_list_add(list, sides);
+        text += length;
+        if (!*text)
+            return true;
+    }
+}
+
+enum memory_kind side_memory(const struct variant *variant, bool first)
+{
+    const uint64_t sides = variant->value[SETTING_MEMORY];
+    if (variant->value[SETTING_DEVICE] == DEVICE_HOST)
+        return MEMORY_HOST;
+    return (enum memory_kind)(first ? sides / MEMORY_KINDS : sides % MEMORY_KINDS);
+}
+
+bool has_gpu_memory(const struct variant *variant)
+{
+    return is_in_gpu(side_memory(variant, true)) || is_in_gpu(side_memory(variant, false));
 }
 
 const struct option_spec setting_table[SETTING_COUNT] = {
@@ -62,7 +110,20 @@ const struct option_spec setting_table[SETTING_COUNT] = {
                        .implied = "0,16,256,4096", .most = 32000},
     [SETTING_THREADS] = {"threads", OPTION_SIZES, 0, "N", "threads a rank in the thread- kernels",
                          .implied = "2", .least = 1, .most = 256},
+    [SETTING_DEVICE] = {"device", OPTION_CHOICES, 0, "host|cuda|rocm", "where the buffers are",
+                        .implied = "host"},
+    [SETTING_MEMORY] = {"memory-kinds", OPTION_CUSTOM, 0, "X-Y",
+                        "with a GPU, each side's memory: D device, H host, M managed or P pinned",
+                        .implied = "D-D", .parse = parse_memory_list},
+    [SETTING_BACKEND] = {"backend", OPTION_CHOICES, 0, "mpi|nccl",
+                         "what moves the data; nccl is RCCL with --device rocm", .implied = "mpi"},
 };
+
+/* The option --memory is a limit, and came first. */
+const char *setting_name(enum setting setting)
+{
+    return setting == SETTING_MEMORY ? "memory" : setting_table[setting].name;
+}
 
 void setting_defaults(enum setting setting, struct size_list *values)
 {
@@ -75,7 +136,7 @@ void setting_defaults(enum setting setting, struct size_list *values)
 
 const char *setting_default_text(const char *name)
 {
-    for (const struct option_spec *row = setting_table; row < setting_table + SETTING_COUNT; row++)
+    for (const struct option_spec *row = setting_table; row < setting_table + SETTING_MEMORY; row++)
         if (!strcmp(row->name, name))
             return row->kind == OPTION_FLAG ? "no" : row->implied;
     return NULL;
@@ -88,6 +149,9 @@ static struct short_text setting_text(const struct option_spec *option, uint64_t
     if (option->kind == OPTION_CHOICES) {
         const char *word = choice_word(option->argument, value, &length);
         snprintf(result.text, sizeof result.text, "%.*s", length, word);
+    } else if (option == &setting_table[SETTING_MEMORY]) {
+        snprintf(result.text, sizeof result.text, "%c-%c", memory_letters[value / MEMORY_KINDS],
+                 memory_letters[value % MEMORY_KINDS]);
     } else if (option->kind == OPTION_FLAG || value == ROOT_ROTATES) {
         snprintf(result.text, sizeof result.text,
                  value == ROOT_ROTATES ? "rotate"
@@ -102,13 +166,14 @@ static struct short_text setting_text(const struct option_spec *option, uint64_t
 void name_settings(const struct variant *variant, unsigned set, struct named_settings *named)
 {
     named->count = 0;
-    for (int setting = 0; setting < SETTING_COUNT; setting++) {
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
         const struct option_spec *row = &setting_table[setting];
         const uint64_t value = variant->value[setting];
         if (!(set & 1U << setting) || (double)value < row->least)
             continue;
         named->values[setting] = setting_text(row, value);
-        named->items[named->count++] = (struct named_text){row->name, named->values[setting].text};
+        named->items[named->count++] =
+            (struct named_text){setting_name(setting), named->values[setting].text};
     }
     sort_named_texts(named->items, named->count);
 }

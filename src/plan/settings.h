@@ -27,6 +27,9 @@ enum setting {
     SETTING_PARTITIONS,
     SETTING_DEPTH,
     SETTING_THREADS,
+    SETTING_DEVICE,
+    SETTING_MEMORY,
+    SETTING_BACKEND,
     SETTING_COUNT
 };
 
@@ -38,6 +41,14 @@ enum sync { SYNC_BARRIER, SYNC_CLOCK, SYNC_NONE };
 enum { BUFFERS_REUSE, BUFFERS_DISTINCT };
 enum rma_sync { RMA_FLUSH, RMA_LOCK, RMA_FENCE, RMA_PSCW };
 enum { WINDOW_ALLOCATE, WINDOW_CREATE, WINDOW_DYNAMIC };
+enum device_kind { DEVICE_HOST, DEVICE_CUDA, DEVICE_ROCM };
+enum backend { BACKEND_MPI, BACKEND_NCCL };
+
+/* In the order of their letters: D, H, M and P. The setting's value holds one for each side. */
+enum memory_kind { MEMORY_DEVICE, MEMORY_HOST, MEMORY_MANAGED, MEMORY_PINNED, MEMORY_KINDS };
+
+/* Every kernel with a payload takes these. */
+enum { TAKES_GPU = TAKES(DEVICE) | TAKES(MEMORY) | TAKES(BACKEND) };
 
 #define ROOT_ROTATES UINT64_MAX
 
@@ -47,13 +58,30 @@ struct variant {
     unsigned recorded; /* the set that the case's parameters name: those away from their default */
 };
 
+/* Of the first half of a team's ranks, or of the rest. */
+enum memory_kind side_memory(const struct variant *variant, bool first);
+
+static inline bool is_in_gpu(enum memory_kind kind)
+{
+    return kind == MEMORY_DEVICE || kind == MEMORY_MANAGED;
+}
+
+/* Whether either side's memory is the GPU's own, or may move there. */
+bool has_gpu_memory(const struct variant *variant);
+
+/* "D-H", "DH" or "D", into a uint64_t. */
+bool parse_memory_kinds(const char *text, void *field, struct error *error);
+
 /* A row gives a setting's parsing, help, default, and its text in records and in limits. */
 extern const struct option_spec setting_table[SETTING_COUNT];
 
 /* What runs if the setting is not given: nearly always one value. */
 void setting_defaults(enum setting setting, struct size_list *values);
 
-/* As a record would spell it. NULL if there is no such setting, or it has no default. */
+/* In records and limits. */
+const char *setting_name(enum setting setting);
+
+/* As a record would spell it. NULL if there is no such setting, or not all cases have a default. */
 const char *setting_default_text(const char *name);
 
 /* It points into itself, so it stays put. */

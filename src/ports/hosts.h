@@ -14,6 +14,7 @@ struct rank_traffic {
     bool has_paired;       /* and did so as one of two ranks */
     bool has_stayed;       /* it measured with other ranks of its own host only */
     uint64_t numa_nodes;   /* a bit for each on which it may run; 0 if unknown */
+    uint64_t gpu_nodes;    /* likewise for the GPU whose memory crossed */
     struct socket_counts tcp;
 };
 
@@ -45,7 +46,7 @@ bool compare_with_peers(struct host_traffic *hosts, size_t count);
 double notable_errors(const struct port_traffic *port);
 
 /* warnings.c: a line for each kind of trouble. Returns how many there are. */
-enum { MAX_PORT_WARNINGS = 6 };
+enum { MAX_PORT_WARNINGS = 7 };
 size_t list_port_warnings(const struct host_traffic *hosts, size_t count,
                           struct error warnings[MAX_PORT_WARNINGS]);
 

@@ -20,6 +20,7 @@ void host_add_rank(struct host_traffic *host, const struct rank_traffic *rank)
         sum->numa_nodes = 0;
     if (rank->has_paired || (rank->has_crossed && !sum->has_paired))
         sum->numa_nodes |= rank->numa_nodes ? rank->numa_nodes : UINT64_MAX;
+    sum->gpu_nodes |= rank->gpu_nodes;
     sum->has_crossed |= rank->has_crossed;
     sum->has_paired |= rank->has_paired;
     sum->has_stayed |= rank->has_stayed;

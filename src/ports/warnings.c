@@ -77,6 +77,24 @@ static double far_from_ranks(const struct host_traffic *host, const struct port_
     return 1;
 }
 
+/* Its data must then cross between the sockets, where direct access to a GPU is slow or absent. */
+static double far_from_gpus(const struct host_traffic *host, const struct port_traffic *port,
+                            struct long_text *words)
+{
+    uint64_t far = port->use == USE_CARRIED ? host->ranks.gpu_nodes : 0;
+    for (const struct port_traffic *other = host->ports; other < host->ports + host->port_count;
+         other++)
+        if (other->use == USE_CARRIED)
+            far &= other->numa_node < 64 ? ~(UINT64_C(1) << (unsigned)other->numa_node) : 0;
+    if (!far)
+        return 0;
+    int node = 0;
+    while (!(far >> node & 1))
+        node++;
+    *words = text_of("NUMA node %.0f, and a GPU on node %d", port->numa_node, node);
+    return 1;
+}
+
 static const struct trouble {
     double (*weigh)(const struct host_traffic *host, const struct port_traffic *port,
                     struct long_text *words);
@@ -92,7 +110,9 @@ static const struct trouble {
     {idle_rails, "some rails were idle",
      "to use them, start more ranks a host, or see UCX_NET_DEVICES and UCX_MAX_RNDV_RAILS"},
     {far_from_ranks, "ranks ran on another NUMA node than their port",
-     "bind them to cores of that node"}};
+     "bind them to cores of that node"},
+    {far_from_gpus, "a GPU was far from every port that carried data",
+     "choose a nearer one with --gpus, or its port with UCX_NET_DEVICES or NCCL_IB_HCA"}};
 
 size_t list_port_warnings(const struct host_traffic *hosts, size_t count,
                           struct error warnings[MAX_PORT_WARNINGS])

@@ -43,11 +43,27 @@ const char *placement_name(enum placement placement)
     return names[placement];
 }
 
-struct long_text describe_parameters(const struct case_record *record)
+struct long_text describe_named_texts(const struct named_text *texts, size_t count)
 {
     struct long_text text = {""};
-    for (size_t i = 0; i < record->parameter_count; i++)
-        long_text_add(&text, " ", "%s=%s", record->parameters[i].name, record->parameters[i].value);
+    for (size_t i = 0; i < count; i++)
+        long_text_add(&text, " ", "%s=%s", texts[i].name, texts[i].value);
+    return text;
+}
+
+struct long_text describe_parameters(const struct case_record *record)
+{
+    return describe_named_texts(record->parameters, record->parameter_count);
+}
+
+struct long_text describe_gpus(const struct run_record *run, bool drivers)
+{
+    struct long_text text = {""};
+    for (size_t i = 0; i < run->gpu_count; i++) {
+        const char *word = drivers ? run->gpus[i].driver : run->gpus[i].name;
+        if (word && !list_has(text.text, word))
+            long_text_add(&text, ", ", "%s", word);
+    }
     return text;
 }
 

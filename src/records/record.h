@@ -20,6 +20,12 @@ struct port_record {
     double rate;       /* nominal */
 };
 
+/* Like GPUs at one address, on whichever hosts. */
+struct gpu_record {
+    const char *name, *pci, *driver;
+    const char *ranks; /* folded */
+};
+
 struct run_record {
     const char *label;
     const char *tool;    /* "netbench", or the program whose output was read */
@@ -39,7 +45,12 @@ struct run_record {
     double clock_resolution, clock_cost;
     const struct port_record *ports; /* of the first host */
     size_t port_count;
-    const struct named_text *environment; /* tuning variables of MPI, UCX and libfabric */
+    const struct gpu_record *gpus;
+    size_t gpu_count;
+    const char *nccl;                    /* "NCCL 2.27.3" */
+    const struct named_text *parameters; /* of a scan or congestion, as a case has them */
+    size_t parameter_count;
+    const struct named_text *environment; /* tuning variables of MPI, UCX, libfabric and NCCL */
     size_t environment_count;
     const struct named_text *controls; /* MPI_T control variables that the user asked for */
     size_t control_count;
@@ -143,6 +154,11 @@ const char *placement_name(enum placement placement); /* NULL if unknown */
 
 /* "datatype=int op=max", or "". */
 struct long_text describe_parameters(const struct case_record *record);
+
+struct long_text describe_named_texts(const struct named_text *texts, size_t count); /* likewise */
+
+/* Each different name of the run's GPUs, or each driver, with commas between. */
+struct long_text describe_gpus(const struct run_record *run, bool drivers);
 
 /* "4 ranks, inter-node, op=max": what tells a series from others of its kernel. May be "". */
 struct long_text describe_series(const struct case_record *record);

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-static void emit_named_texts(struct emitter *json, const char *key, const struct named_text *texts,
-                             size_t count)
+void emit_named_texts(struct emitter *json, const char *key, const struct named_text *texts,
+                      size_t count)
 {
     emit_object(json, key);
     for (size_t i = 0; i < count; i++)
@@ -29,6 +29,20 @@ void emit_real_if_any(struct emitter *json, const char *key, double value)
 {
     if (isfinite(value))
         emit_real(json, key, value);
+}
+
+static void emit_gpus(struct emitter *json, const struct run_record *run)
+{
+    emit_array(json, "gpus");
+    for (const struct gpu_record *gpu = run->gpus; gpu < run->gpus + run->gpu_count; gpu++) {
+        emit_object(json, NULL);
+        emit_text(json, "name", gpu->name);
+        emit_text(json, "pci", gpu->pci);
+        emit_text(json, "driver", gpu->driver);
+        emit_text(json, "ranks", gpu->ranks);
+        emit_object_end(json);
+    }
+    emit_array_end(json);
 }
 
 void write_run_jsonl(FILE *out, const struct run_record *run)
@@ -71,6 +85,11 @@ void write_run_jsonl(FILE *out, const struct run_record *run)
         emit_object_end(&json);
     }
     emit_array_end(&json);
+    if (run->gpu_count)
+        emit_gpus(&json, run);
+    emit_text_if_any(&json, "nccl", run->nccl);
+    if (run->parameter_count)
+        emit_named_texts(&json, "parameters", run->parameters, run->parameter_count);
     emit_named_texts(&json, "environment", run->environment, run->environment_count);
     if (run->control_count)
         emit_named_texts(&json, "controls", run->controls, run->control_count);

@@ -13,6 +13,8 @@ void write_end_jsonl(FILE *out, double seconds);
 void write_survey_jsonl(FILE *out, const struct port_survey *survey, double seconds);
 
 /* Parts, for records that extend or resemble these. Each adds members to the open object. */
+void emit_named_texts(struct emitter *json, const char *key, const struct named_text *texts,
+                      size_t count);
 void emit_real_if_any(struct emitter *json, const char *key, double value);
 void emit_spread_members(struct emitter *json, const struct spread *spread);
 void emit_counter_members(struct emitter *json, const struct counter_record *counter);

@@ -276,6 +276,17 @@ void write_table_head(FILE *out, const struct run_record *run, bool first)
         long_text_add(&text, ", ", "%s", run->date);
     write_printable(out, text.text);
     fputs(*text.text ? "\n" : "", out);
+
+    text = describe_gpus(run, false);
+    if (run->gpu_count)
+        long_text_add(&text, ", ", "%s", describe_gpus(run, true).text);
+    if (run->nccl)
+        long_text_add(&text, ", ", "%s", run->nccl);
+    if (run->parameter_count)
+        long_text_add(&text, "; ", "%s",
+                      describe_named_texts(run->parameters, run->parameter_count).text);
+    if (*text.text)
+        write_line(out, MARKUP_NONE, LINE_TEXT, "%s", text.text);
 }
 
 static void write_headline(FILE *out, const char *name, const struct headline *headline,
@@ -283,8 +294,9 @@ static void write_headline(FILE *out, const char *name, const struct headline *h
 {
     const char *placement = placement_name(headline->placement);
     if (headline->value > 0)
-        fprintf(out, "  %-16s%s at %s%s%s\n", name, figure, format_size(headline->bytes).text,
-                placement ? ", " : "", placement ? placement : "");
+        write_line(out, MARKUP_NONE, LINE_ITEM, "%-16s%s at %s%s%s%s%s", name, figure,
+                   format_size(headline->bytes).text, placement ? ", " : "",
+                   placement ? placement : "", *headline->gpu ? ", " : "", headline->gpu);
 }
 
 /* Small messages say nothing of a port's rate. */
@@ -322,6 +334,13 @@ void write_table_foot(FILE *out, const struct summary *summary, const struct por
     write_line(out, MARKUP_NONE, LINE_ITEM, "%-16s%s", "cases", cases.text);
     if (path)
         write_line(out, MARKUP_NONE, LINE_ITEM, "%-16s%s", "results", path);
+    if (summary->crossing_count)
+        fprintf(out, "\nMPI against %s\n", summary->is_rccl ? "RCCL" : "NCCL");
+    for (size_t i = 0; i < min_u64(summary->crossing_count, MAX_CROSSINGS); i++)
+        write_line(out, MARKUP_NONE, LINE_ITEM, "%s", summary->crossings[i]);
+    if (summary->crossing_count > MAX_CROSSINGS)
+        write_line(out, MARKUP_NONE, LINE_ITEM, "... and %zu more, under their tables",
+                   summary->crossing_count - MAX_CROSSINGS);
     struct long_text remarks[MAX_REMARKS];
     const size_t count = remarks_lines(&summary->remarks, remarks);
     fputs(count ? "\nNoticed\n" : "", out);

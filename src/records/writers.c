@@ -1,6 +1,7 @@
 #include "records/writers.h"
 
 #include "plan/kernel_facts.h"
+#include "plan/settings.h"
 #include "records/ports_text.h"
 #include "records/write_jsonl.h"
 
@@ -43,8 +44,17 @@ static void offer(struct headline *best, const struct case_record *record, doubl
     const bool crosses = record->placement == PLACEMENT_INTER_NODE;
     if (crosses != (best->placement == PLACEMENT_INTER_NODE))
         better = crosses;
-    if (value > 0 && isfinite(value) && (best->value <= 0 || better))
-        *best = (struct headline){value, record->bytes, record->placement};
+    if (!(value > 0 && isfinite(value) && (best->value <= 0 || better)))
+        return;
+    struct long_text gpu = {""};
+    for (enum setting setting = SETTING_DEVICE; setting < SETTING_COUNT; setting++) {
+        const char *name = setting_name(setting);
+        const char *word = value_named(record->parameters, record->parameter_count, name);
+        if (word)
+            long_text_add(&gpu, " ", "%s=%s", name, word);
+    }
+    *best = (struct headline){value, record->bytes, record->placement};
+    snprintf(best->gpu, sizeof best->gpu, "%.47s", gpu.text);
 }
 
 void summary_add(struct summary *summary, const struct case_record *cases, size_t count)

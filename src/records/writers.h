@@ -27,13 +27,19 @@ struct headline {
     double value;
     uint64_t bytes;
     enum placement placement;
+    char gpu[48]; /* the parameters that say where its buffers were, and what moved them */
 };
+
+enum { MAX_CROSSINGS = 12 };
 
 /* What a run ends with. All zeros is the empty one. It holds no pointers, so ranks can send it. */
 struct summary {
     struct headline latency, peak_rate, message_rate;
     uint64_t measured, partial, skipped, failed; /* cases */
     struct remarks remarks;
+    size_t crossing_count; /* series that ran on both back ends */
+    char crossings[MAX_CROSSINGS][176];
+    bool is_rccl;
 };
 
 /* By how many powers of two a size is off another. The empty message counts as half a byte. */

@@ -2,9 +2,9 @@
 
 RUN_SOURCES := $(wildcard bench/*.c) $(filter-out \
 	$(call sources,records/profile/jsonl records/profile/report system/energy), \
-	$(call sources,base cli plan records diagnosis system ports comm run))
+	$(call sources,base cli plan records diagnosis system ports device comm run))
 RUN_OBJECTS := $(RUN_SOURCES:%.c=$(BUILD)/obj/run/%.o)
-UNIT_SUBJECTS += bench/patterns.c src/run/job/run_options.c src/run/job/scan_options.c
+UNIT_SUBJECTS += bench/patterns.c $(wildcard src/run/job/*_options.c)
 
 # SimGrid loads the program as a library and looks up main. Its headers are not ours to warn about.
 # GCC takes MPICH's MPI_STATUSES_IGNORE, the address 1, for an array that is too short.
@@ -18,15 +18,15 @@ $(BUILD)/obj/run/%.o: %.c $(FLAGS_FILE)
 ifneq ($(HAVE_MPI),)
 all: $(OUT)/netbench
 $(OUT)/netbench: $(RUN_OBJECTS)
-	$(MPICC) $(LINK) $^ -pthread -lm -o $@
+	$(MPICC) $(LINK) $^ -pthread -ldl -lm -o $@
 
 # For tests under SimGrid, where a shim cannot be preloaded into one rank.
 $(OUT)/netbench-faulty: $(RUN_OBJECTS) tests/mpi/shims/fault.c
-	$(MPICC) $(LANGUAGE) $(LINK) -Wl,-Bsymbolic $^ -pthread -lm -o $@
+	$(MPICC) $(LANGUAGE) $(LINK) -Wl,-Bsymbolic $^ -pthread -ldl -lm -o $@
 endif
 
 # For scripts/benchmarks/harness.
 $(BUILD)/tests/bare-loop: $(BUILD)/obj/run/scripts/benchmarks/bare-loop.o \
 		$(filter-out %/main.o,$(RUN_OBJECTS))
 	@mkdir -p $(@D)
-	$(MPICC) $(LINK) $^ -pthread -lm -o $@
+	$(MPICC) $(LINK) $^ -pthread -ldl -lm -o $@

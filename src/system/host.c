@@ -26,25 +26,26 @@ static void add_port(void *context, const char *path, const struct port_facts *p
         (struct port_record){kept->name, kept->kind, kept->state, kept->rate};
 }
 
-static bool is_tuning_variable(const char *name)
+static bool is_tuning_variable(const char *name, bool on_gpus)
 {
     static const char *const prefixes[] = {"MPIR_CVAR_", "MPICH_", "OMPI_MCA_", "I_MPI_",
                                            "MV2_",       "MVP_",   "UCX_",      "UCC_",
                                            "HCOLL_",     "FI_",    "PSM2_",     "PSM3_"};
     /* Secrets, and what launchers set to tell each job's processes apart. */
     static const char *const unwanted[] = {
-        "KEY",    "TOKEN",    "SECRET",    "PASSW",    "CREDENTIAL",   "AUTH",       "UUID",
-        "_orte_", "_MCA_ess", "_MCA_pmix", "HOSTNAME", "initial_wdir", "I_MPI_INFO_"};
+        "KEY",         "TOKEN",      "SECRET",      "PASSW",       "CREDENTIAL", "AUTH",
+        "UUID",        "_orte_",     "_MCA_ess",    "_MCA_pmix",   "HOSTNAME",   "initial_wdir",
+        "I_MPI_INFO_", "NCCL_DEBUG", "NCCL_HOSTID", "NCCL_COMM_ID"};
     for (size_t i = 0; i < LENGTH(unwanted); i++)
         if (strcasestr(name, unwanted[i]))
             return false;
     for (size_t i = 0; i < LENGTH(prefixes); i++)
         if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
             return true;
-    return false;
+    return on_gpus && (*name == 'N' || *name == 'R') && !strncmp(name + 1, "CCL_", strlen("CCL_"));
 }
 
-static void add_variables(struct host_facts *facts, char *const *environment)
+static void add_variables(struct host_facts *facts, char *const *environment, bool on_gpus)
 {
     for (; *environment && facts->variable_count < MAX_TUNING_VARIABLES; environment++) {
         char *name = facts->variable_names[facts->variable_count];
@@ -52,7 +53,7 @@ static void add_variables(struct host_facts *facts, char *const *environment)
         if (length >= sizeof *facts->variable_names || !(*environment)[length])
             continue;
         snprintf(name, sizeof *facts->variable_names, "%.*s", (int)length, *environment);
-        if (is_tuning_variable(name))
+        if (is_tuning_variable(name, on_gpus))
             facts->variables[facts->variable_count++] =
                 (struct named_text){name, *environment + length + 1};
     }
@@ -87,7 +88,7 @@ void host_describe(struct run_record *run, struct host_facts *facts, const char 
     run->ports = facts->ports;
     run->port_count = facts->port_count;
 
-    add_variables(facts, environment);
+    add_variables(facts, environment, run->gpu_count > 0);
     run->environment = facts->variables;
     run->environment_count = facts->variable_count;
 }

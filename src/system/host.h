@@ -18,7 +18,7 @@ struct host_facts {
 
 /* Sets the record's date, system, CPU, launcher, scheduler, ports and environment, pointing into
  * `facts` and `environment`. Of that, only the tuning variables of MPI, UCX and libfabric are kept,
- * and none whose name suggests a secret. */
+ * NCCL's too if the record has GPUs, and none whose name suggests a secret. */
 void host_describe(struct run_record *run, struct host_facts *facts, const char *root,
                    char *const *environment);
 

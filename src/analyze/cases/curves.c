@@ -3,7 +3,7 @@
 #include "analyze/cases/fit.h"
 #include "analyze/cases/headline.h"
 #include "plan/kernel_facts.h"
-#include "records/remarks.h"
+#include "records/backends.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -116,6 +116,41 @@ static struct long_text find_landmarks(struct builder *builder, const struct ser
     return remark;
 }
 
+/* The same system's series on the other back end, or NULL. */
+static const struct series *twin_of(const struct builder *builder, struct member member)
+{
+    const struct case_record *own = member.series->first;
+    for (size_t m = 0; parameter_of(own, "device") && m < builder->member_count; m++) {
+        const struct series *other = builder->members[m].series;
+        if (builder->members[m].system == member.system &&
+            !nccl_name_of(own) != !nccl_name_of(other->first) &&
+            !strcmp(describe_twins(own).text, describe_twins(other->first).text))
+            return other;
+    }
+    return NULL;
+}
+
+static struct timing timing_at(const struct point *point)
+{
+    const struct reading reading = point_reading(point, false, QUANTITY_TIME);
+    return (struct timing){reading.value, reading.low, reading.high};
+}
+
+static const char *crossing_of(struct arena *arena, const struct series *mpi,
+                               const struct series *nccl)
+{
+    struct both_timings sizes[SIZE_LIST_LIMIT];
+    size_t count = 0;
+    for (size_t i = 0; i < mpi->count && count < LENGTH(sizes); i++) {
+        const struct point *one = &mpi->points[i], *other = point_at(nccl, one->bytes);
+        if (other && one->measured && other->measured)
+            sizes[count++] = (struct both_timings){one->bytes, timing_at(one), timing_at(other)};
+    }
+    const struct long_text sentence =
+        describe_crossing(sizes, count, nccl_name_of(nccl->first), false);
+    return count ? arena_text(arena, sentence.text) : NULL;
+}
+
 static void draft_sizes(struct builder *builder, struct member member)
 {
     const struct series *series = member.series;
@@ -126,11 +161,18 @@ static void draft_sizes(struct builder *builder, struct member member)
         add_point(builder, &series->points[i], (double)series->points[i].bytes);
     struct long_text detail = describe_series(series->first), remark = {""};
     struct mark half_way = {0};
+    const struct series *twin = twin_of(builder, member);
+    const char *nccl = nccl_name_of(series->first);
+    if (twin)
+        detail = text_of("%s, %s", nccl ? nccl : "MPI",
+                         strchr(describe_twins(series->first).text, ' ') + 1);
     if (series->points->partial)
         long_text_add(&detail, ", ", "partial");
     else if (builder->request->kind == PANEL_RATE)
         remark = find_landmarks(builder, series, &half_way);
     struct draft *draft = end_sizes(builder, member, detail.text);
+    if (draft && twin && nccl)
+        draft->crossing = crossing_of(builder->arena, twin, series);
     if (draft && *remark.text) {
         draft->curve.half_way = half_way;
         draft->curve.remark = arena_text(builder->arena, remark.text);

@@ -11,6 +11,7 @@ struct draft {
     const char *detail;    /* what tells it from its system's other curves: "4 ranks, op=max" */
     const char *facet;     /* the same text for curves of different systems that belong together */
     uint64_t bytes, scale; /* whichever the whole curve has; 0 for the other */
+    const char *crossing;  /* of a curve on NCCL with its twin on MPI, in words; or NULL */
 };
 
 struct curve_request {

@@ -1,7 +1,7 @@
 /* Cases as `show` prints them. */
 #include "analyze/cases/cases.h"
+#include "records/backends.h"
 #include "records/write_jsonl.h"
-#include "records/writers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,6 +11,8 @@ static void show(FILE *out, struct output_style style, struct results *results,
                  const struct run *run, bool first)
 {
     struct summary summary = {0};
+    struct mpi_curve mpi_curve;
+    *mpi_curve.twins.text = 0;
     struct case_record *series = NULL;
     size_t count = 0;
     write_head(out, style, &run->record, first);
@@ -22,6 +24,7 @@ static void show(FILE *out, struct output_style style, struct results *results,
             record->bytes <= result[1]->record.bytes)
             continue;
         write_series(out, style, &run->record, series, count);
+        write_backends(out, style, &mpi_curve, series, count, &summary);
         summary_add(&summary, series, count);
         count = 0;
     }

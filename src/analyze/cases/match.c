@@ -22,6 +22,9 @@ static bool same_parameter(const struct case_record *a, const struct case_record
                            const char *name)
 {
     const char *one = parameter_of(a, name), *other = parameter_of(b, name);
+    /* Another tool has its one way, which is no parameter. */
+    if (!strcmp(name, "sync") && a->sync && b->sync)
+        return !strcmp(a->sync, b->sync);
     return one && other ? !strcmp(one, other) : one == other;
 }
 
@@ -62,12 +65,14 @@ static int likeness(const struct series *one, const struct series *other, bool b
                                                        : a->placement != PLACEMENT_INTRA_NODE &&
                                                              b->placement != PLACEMENT_INTRA_NODE;
     const int traits[] = {same_work(a, b),
+                          same_parameter(a, b, "backend") && same_parameter(a, b, "device"),
                           same_parameter(a, b, "in-place"),
                           has_nodes,
                           ranks,
                           placement,
                           nodes,
                           a->job_ranks == b->job_ranks,
+                          !a->sync || !b->sync || same_parameter(a, b, "sync"),
                           !parameters_order(a, b)};
     int score = 1;
     for (size_t i = 0; i < LENGTH(traits); i++)

@@ -161,6 +161,14 @@ static const char *landmarks_of(const struct panel *panel)
     return notes[which];
 }
 
+/* Only of a panel's one pair of curves, since it does not say whose it is. */
+static const char *crossing_in(const struct draft *drafts, size_t count)
+{
+    return count == 2 && drafts[0].curve.system == drafts[1].curve.system
+               ? drafts[drafts[1].crossing != NULL].crossing
+               : NULL;
+}
+
 /* For a page's filter. A scaling curve has no one scale. */
 static void tag_chart(const struct dealer *dealer, struct chart *chart, const struct draft *drafts)
 {
@@ -196,7 +204,8 @@ static void deal(const struct dealer *dealer, const struct draft *drafts, size_t
                 arena_format(&results->arena, "%s (%zu of %zu)", heading, part + 1, parts);
         panel.curves = panel.peers + first;
         panel.curve_count = (part + 1) * count / parts - first;
-        panel.notes[1] = landmarks_of(&panel);
+        panel.notes[1] = crossing_in(drafts + first, panel.curve_count);
+        panel.notes[2] = landmarks_of(&panel);
         struct chart chart =
             panel_chart(&results->arena, arena_copy(&results->arena, &panel, sizeof panel));
         chart.is_detail = is_detail;

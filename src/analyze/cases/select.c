@@ -34,6 +34,7 @@ static struct long_text setting_of(const struct case_record *record, const char 
         {"buffers", record->buffers},
         {"sync", record->sync},
         {"backend", kernel_has(record->kernel, IS_BELOW_MPI) ? NULL : "mpi"},
+        {"memory", parameter_of(record, "device") ? "D-D" : NULL},
         {name, setting_default_text(name)},
         {"placement", "unknown"}};
     for (size_t i = 0; i < LENGTH(known); i++)
@@ -124,8 +125,8 @@ static struct long_text describe_missing_setting(const struct system *system,
         for (size_t p = 0; p < series->parameter_count; p++)
             list_once(&names, series->parameters[p].name);
     }
-    for (size_t i = 0; i < SETTING_COUNT; i++)
-        list_once(&names, setting_table[i].name);
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+        list_once(&names, setting_name(setting));
     if (*values.text)
         long_text_add(&text, "", "no %.60s with %.60s=%.60s, only with %s", kernel_meant(limit),
                       wanted->name, wanted->value, values.text);

@@ -190,21 +190,17 @@ struct long_text name_short_logs(struct results *results, const struct series *s
 
 struct long_text name_dead_logs(struct results *results, const struct system *system)
 {
-    const struct result **list = NULL;
+    const struct result **list = arena_array(&results->arena, results->run_count, sizeof(void *));
     size_t count = 0, dead = 0;
     for (int whole = 0; whole < 2; whole++) {
         dead = count;
         for (size_t i = 0; i < results->run_count; i++)
             if (results->runs[i].foreign && &results->systems[results->runs[i].system] == system &&
                 (results->runs[i].unfinished == NULL) == whole)
-                APPEND(list, count,
-                       arena_copy(&results->arena, &(struct result){.run = i, .line = 1},
-                                  sizeof(struct result)));
+                list[count++] = arena_copy(&results->arena, &(struct result){.run = i, .line = 1},
+                                           sizeof(struct result));
     }
-    const struct long_text text = list && dead > 1
-                                      ? text_of("; %zu logs in all did not: %s", dead,
-                                                name_with_common(results, list, dead, count).text)
-                                      : (struct long_text){""};
-    free((void *)list);
-    return text;
+    return dead > 1 ? text_of("; %zu logs in all did not: %s", dead,
+                              name_with_common(results, list, dead, count).text)
+                    : (struct long_text){""};
 }

@@ -24,6 +24,9 @@ size_t setup_of(struct results *results, const struct run_record *run,
         {"compiler", run->compiler},
         {"system", run->system},
         {"CPU", run->cpu},
+        {"GPU", run->gpu_count ? arena_text(arena, describe_gpus(run, false).text) : NULL},
+        {"GPU driver", run->gpu_count ? arena_text(arena, describe_gpus(run, true).text) : NULL},
+        {"NCCL", run->nccl},
         {"binding", run->binding}};
     struct named_text *list = arena_array(
         arena, LENGTH(plain) + run->port_count + run->environment_count + run->control_count,
@@ -155,6 +158,16 @@ void warn_of_setups(struct results *results, const struct comparison *comparison
         describe_unlike_transports(results, comparison->kind, systems[0], systems[1]);
     if (*transports.text)
         results_add_warning(results, (struct warning){transports.text, "transport", .leads = true});
+    struct long_text buffers[2];
+    for (size_t side = 0; side < 2; side++) {
+        const struct run_record *run = &sides[side].run->record;
+        buffers[side] = run->parameter_count
+                            ? describe_named_texts(run->parameters, run->parameter_count)
+                            : text_of("host memory");
+    }
+    if (strcmp(buffers[0].text, buffers[1].text) != 0)
+        results_warn(results, "%s was measured with %s, and %s with %s", sides[0].name,
+                     buffers[0].text, sides[1].name, buffers[1].text);
     const bool simulated = sides[1].run->record.simulated;
     if (sides[0].run->record.simulated != simulated)
         results_warn(results, "%s is simulated, and %s is not", sides[simulated].name,

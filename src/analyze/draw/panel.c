@@ -134,8 +134,7 @@ static void write_key(const struct layout *layout)
         write_row(layout, "every", ceil((double)curve->count / MAX_MARKERS), 0, "-");
     }
     write_row(layout, "key", type_for(longest_key(panel), KEY_ROOM), layout->lone, "-");
-    for (size_t i = 0, row = rows; i < (layout->device == DEVICE_TEXT ? 1 : LENGTH(panel->notes));
-         i++)
+    for (size_t i = 0, row = rows; i < LENGTH(panel->notes) - (layout->device == DEVICE_TEXT); i++)
         if (panel->notes[i])
             write_row(layout, "note", type_for(letters_of(panel->notes[i]), KEY_ROOM + 8),
                       (double)row++, panel->notes[i]);
@@ -280,7 +279,9 @@ struct chart panel_chart(struct arena *arena, const struct panel *panel)
         weight +=
             curve->count * (MARK_WEIGHT + 2 * strlen(curve->name) + strlen(curve->system_name));
     }
-    const size_t lines = key_rows(panel) + (panel->notes[0] != NULL) + (panel->notes[1] != NULL);
+    size_t lines = key_rows(panel);
+    for (size_t i = 0; i < LENGTH(panel->notes); i++)
+        lines += panel->notes[i] != NULL;
     return (struct chart){"panel",
                           write_panel,
                           panel,

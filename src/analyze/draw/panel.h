@@ -37,7 +37,7 @@ struct curve {
 struct panel {
     enum chart_kind kind;
     const char *heading, *y_title;
-    const char *notes[2]; /* lines under the key, or NULL; a terminal has only the first */
+    const char *notes[3]; /* lines under the key, or NULL; a terminal lacks the last */
     enum x_axis x_axis;
     enum quantity quantity;
     bool linear;                /* the y axis, which then starts from 0 */

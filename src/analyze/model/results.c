@@ -71,17 +71,6 @@ struct long_text series_title(const struct case_record *record)
     return text_of("%s%s%s", record->kernel, *detail.text ? ", " : "", detail.text);
 }
 
-bool list_has(const char *list, const char *item)
-{
-    const size_t length = strlen(item);
-    for (const char *next = list; next; next = next ? next + strlen(", ") : NULL) {
-        if (!strncmp(next, item, length) && (!next[length] || next[length] == ','))
-            return true;
-        next = strstr(next, ", ");
-    }
-    return false;
-}
-
 bool run_holds(const struct run *run, const struct record_kind *kind)
 {
     return kind->types ? run->kind == kind : run->case_count || (!run->kind && !run->left_out);

@@ -125,9 +125,6 @@ void set_parameter(struct arena *arena, struct case_record *record, const char *
 /* "allreduce, 4 ranks, inter-node, op=max". */
 struct long_text series_title(const struct case_record *record);
 
-/* Whether `item` is among those of a list like "4 ranks, inter-node". */
-bool list_has(const char *list, const char *item);
-
 const struct run *first_run_of(const struct results *results, const struct system *system);
 
 /* Whether a later run in its file tried again what this unfinished one was doing. */

@@ -200,6 +200,7 @@ static void add_cases(struct reader *reader, struct nccl_table *table)
         return;
     }
     model.iterations = table->iterations;
+    model.sync = "none";
     reader_set_parameter(reader, &model, "backend", "nccl");
     reader_set_parameter(reader, &model, "device", table->is_rocm ? "rocm" : "cuda");
     if (table->graphs)

@@ -47,6 +47,19 @@ static void read_ports(struct fields *fields, json_t *array, struct run_record *
     run->ports = ports;
 }
 
+static void read_gpus(struct fields *fields, json_t *array, struct run_record *run)
+{
+    run->gpu_count = json_array_size(array);
+    struct gpu_record *gpus = arena_array(fields->arena, run->gpu_count, sizeof *gpus);
+    for (size_t i = 0; i < run->gpu_count; i++) {
+        json_t *gpu = json_array_get(array, i);
+        gpus[i] = (struct gpu_record){
+            field_text(fields, gpu, "name"), field_text(fields, gpu, "pci"),
+            field_text(fields, gpu, "driver"), field_text(fields, gpu, "ranks")};
+    }
+    run->gpus = gpus;
+}
+
 bool run_from_json(struct reader *reader, json_t *json, struct run_record *run, struct error *error)
 {
     struct fields fields = {.arena = &reader->results->arena};
@@ -82,6 +95,9 @@ bool run_from_json(struct reader *reader, json_t *json, struct run_record *run, 
     run->clock_resolution = any_real(field(field(json, "clock"), "resolution"));
     run->clock_cost = any_real(field(field(json, "clock"), "cost"));
     read_ports(&fields, field(json, "ports"), run);
+    read_gpus(&fields, field(json, "gpus"), run);
+    run->nccl = field_text(&fields, json, "nccl");
+    run->parameters = named_texts(&fields, field(json, "parameters"), &run->parameter_count);
     run->environment = named_texts(&fields, field(json, "environment"), &run->environment_count);
     run->controls = named_texts(&fields, field(json, "controls"), &run->control_count);
     run->warnings = texts(&fields, field(json, "warnings"), &run->warning_count);

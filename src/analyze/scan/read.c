@@ -200,6 +200,7 @@ void complete_scan(struct results *results, struct run *run)
     scan->hosts = part->hosts;
     scan->ranks = part->per_rank ? ranks : NULL;
     scan_name_nodes(scan, &run->record);
+    scan_take_gpus(scan, &run->record);
     scan->survey = run->record.survey;
     if (part->place_count)
         place_of(part, scan->ends - 1);

@@ -1,4 +1,5 @@
-/* What a scan says of its ports. */
+/* What a scan says of its ports and GPUs. */
+#include "base/fold.h"
 #include "records/ports_text.h"
 #include "records/scan/write.h"
 
@@ -20,11 +21,23 @@ void write_scan_transport(FILE *out, enum markup markup, const struct scan_resul
 }
 
 /* "" for a further rank of the host before it. */
-static struct long_text evidence_of(const struct scan_record *scan, const int *ends, size_t i)
+static struct long_text evidence_of(const struct scan_record *scan, const int *ends, size_t count,
+                                    size_t i)
 {
     const char *host = scan->hosts[ends[i]];
-    return i && !strcmp(host, scan->hosts[ends[i - 1]]) ? (struct long_text){""}
-                                                        : host_evidence(&scan->survey, host);
+    struct long_text text = {""};
+    if (i && !strcmp(host, scan->hosts[ends[i - 1]]))
+        return text;
+    for (; scan->ranks && i < count && !strcmp(host, scan->hosts[ends[i]]); i++)
+        for (size_t g = 0; g < scan->gpu_count; g++) {
+            const struct gpu_record *gpu = &scan->gpus[g];
+            if (gpu->ranks && gpu->pci && folded_has(gpu->ranks, scan->ranks[ends[i]]))
+                long_text_add(&text, "; ", "rank %d has GPU %s", scan->ranks[ends[i]], gpu->pci);
+        }
+    const struct long_text ports = host_evidence(&scan->survey, host);
+    if (*ports.text)
+        long_text_add(&text, "; ", "%s", ports.text);
+    return text;
 }
 
 void write_evidence(FILE *out, enum markup markup, const struct scan_record *scan, const int *ends,
@@ -33,7 +46,7 @@ void write_evidence(FILE *out, enum markup markup, const struct scan_record *sca
     enum { MAX_LINES = 4 };
     size_t lines = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct long_text text = evidence_of(scan, ends, i);
+        const struct long_text text = evidence_of(scan, ends, count, i);
         if (*text.text && lines++ < MAX_LINES)
             write_line(out, markup, LINE_ITEM, "  On %s, %s", scan->hosts[ends[i]], text.text);
     }
@@ -46,7 +59,7 @@ void emit_evidence(struct emitter *json, const struct scan_record *scan, const i
 {
     size_t members = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct long_text text = evidence_of(scan, ends, i);
+        const struct long_text text = evidence_of(scan, ends, count, i);
         if (!*text.text)
             continue;
         if (!members++)

@@ -12,6 +12,14 @@ const struct role_keys route_keys[] = {{ROUTE_FROM, "from", "from_ranks"},
                                        {ROUTE_BEHIND, "switch_hosts", "switch_ranks"},
                                        {0}};
 
+void scan_take_gpus(struct scan_record *scan, const struct run_record *run)
+{
+    scan->gpus = run->gpus;
+    scan->gpu_count = run->gpu_count;
+    scan->parameters = run->parameters;
+    scan->parameter_count = run->parameter_count;
+}
+
 void scan_name_nodes(struct scan_record *scan, const struct run_record *run)
 {
     scan->job_hosts = run->hosts;

@@ -17,8 +17,13 @@ struct scan_record {
     /* The job's hosts, and the scheduler's names for them; none without a scheduler. */
     const char *const *job_hosts, *const *node_names;
     size_t node_count;
-    struct port_survey survey; /* of its run */
+    struct port_survey survey; /* of its run, as are the rest */
+    const struct gpu_record *gpus;
+    const struct named_text *parameters;
+    size_t gpu_count, parameter_count;
 };
+
+void scan_take_gpus(struct scan_record *scan, const struct run_record *run);
 
 /* Takes the scheduler's names from the scan's run. */
 void scan_name_nodes(struct scan_record *scan, const struct run_record *run);

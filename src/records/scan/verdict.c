@@ -143,7 +143,8 @@ static void write_finding(struct verdict_writer *writer, const struct finding *f
     begin_line(out, writer->markup, LINE_ITEM);
     write_subject(writer, finding);
     if (finding->kind == FAILED_LINK)
-        fputs(": wrong data arrived", out);
+        fputs(writer->results->scan.gpu_count ? ": wrong data or an error" : ": wrong data arrived",
+              out);
     else if (finding->metric == METRIC_LATENCY)
         fprintf(out, ": latency is %.2f times normal", ratio);
     else

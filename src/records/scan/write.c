@@ -1,7 +1,7 @@
 #include "records/scan/write.h"
 
 #include "base/csv.h"
-#include "base/emit.h"
+#include "records/write_jsonl.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,6 +15,8 @@ void write_scan_jsonl(FILE *out, const struct scan_record *scan)
     emit_count(&json, "window", scan->window);
     emit_count(&json, "pairs_per_host", scan->pairs_per_host);
     emit_real(&json, "threshold", scan->threshold);
+    if (scan->parameter_count)
+        emit_named_texts(&json, "parameters", scan->parameters, scan->parameter_count);
     emit_record_end(&json);
 }
 

@@ -5,6 +5,7 @@
 #include "records/congestion/record.h"
 #include "run/congestion/load.h"
 #include "run/job/commands.h"
+#include "run/job/gpus.h"
 #include "run/job/launcher.h"
 #include "run/job/progress.h"
 #include "run/job/record_output.h"
@@ -179,6 +180,7 @@ static void measure_metric(struct congestion *run, const struct congestion_metri
     variant.value[SETTING_TAIL] = 1;
     variant.value[SETTING_WINDOW] = metric->window;
     variant.recorded = TAKES(TAIL) | (metric->window ? TAKES(WINDOW) : 0);
+    gpu_options_apply(&run->options.job.gpu, &variant);
     series_define(&series, kernel, &variant, &sizes);
     measure_series(&run->job, &run->measurers, &series, &method, &measurement);
     const struct case_record *record = measurement.records;
@@ -253,7 +255,7 @@ static int run_congestion(struct congestion *run, const char *typed)
     struct job *job = &run->job;
     struct error error;
     job_start(job, &run->options.job, false);
-    bool fine = divide_hosts(run, &error) &&
+    bool fine = gpus_check(job, &error) && divide_hosts(run, &error) &&
                 scan_output_open(&run->output, job, typed, run->options.format, &error);
     run->steps_left = (LOADS + 1) * METRICS;
     if (fine)

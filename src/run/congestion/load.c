@@ -1,5 +1,6 @@
 #include "run/congestion/load.h"
 
+#include "device/runtime.h"
 #include "run/job/watchdog.h"
 
 #include <stdlib.h>
@@ -78,12 +79,28 @@ static bool wait_for_burst(struct burst *burst)
     return stop;
 }
 
+static enum memory_kind load_memory(const struct job *job)
+{
+    struct variant variant = {0};
+    gpu_options_apply(&job->options->gpu, &variant);
+    return side_memory(&variant, true);
+}
+
+static char *make_buffer(enum memory_kind kind, uint64_t bytes)
+{
+    char *buffer = NULL, *ones = memset(allocate(1, BLOCK_BYTES), 1, BLOCK_BYTES);
+    require_memory(!runtime_for(kind)->allocate(kind, &buffer, bytes) &&
+                   !runtime_for(kind)->copy(buffer, ones, BLOCK_BYTES));
+    free(ones);
+    return buffer;
+}
+
 void load_run(const struct job *job, const struct team *team, enum load load, int controller)
 {
     const size_t blocks = load == LOAD_ALLTOALL ? 1 + PEERS_PER_BURST : INCAST_RANKS;
-    struct burst burst = {team, job->hosts.map.host_of, allocate(blocks, BLOCK_BYTES)};
+    const enum memory_kind kind = load_memory(job);
+    struct burst burst = {team, job->hosts.map.host_of, make_buffer(kind, blocks * BLOCK_BYTES)};
     const bool is_first = team->rank == 0;
-    memset(burst.buffer, 1, BLOCK_BYTES);
     watchdog_watch(job->options->timeout, EXIT_NO, "sending %s traffic", load_name(load));
     burst.requests[0] = MPI_REQUEST_NULL;
     if (is_first)
@@ -107,7 +124,7 @@ void load_run(const struct job *job, const struct team *team, enum load load, in
     MPI_Allreduce(MPI_IN_PLACE, &rate, 1, MPI_DOUBLE, MPI_SUM, team->comm);
     if (is_first)
         MPI_Send(&rate, 1, MPI_DOUBLE, controller, TAG_RATE, job->comm);
-    free(burst.buffer);
+    runtime_for(kind)->release(kind, burst.buffer, blocks * BLOCK_BYTES);
 }
 
 void load_await(const struct job *job, const struct team *team)

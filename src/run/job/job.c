@@ -1,5 +1,6 @@
 #include "run/job/job.h"
 
+#include "run/job/gpus.h"
 #include "run/job/launcher.h"
 #include "run/job/survey.h"
 #include "run/job/watchdog.h"
@@ -76,8 +77,13 @@ static double monotonic_seconds(void)
 static void start_mpi(struct job *job, bool threads)
 {
     static char host[HOST_NAME_MAX + 1];
+    const double first = monotonic_seconds();
     gethostname(host, sizeof host - 1);
     watchdog_identify(launcher_rank(), launcher_rank() + 1, host);
+    if (job->options->gpu.device) {
+        watchdog_watch(job->options->timeout, EXIT_NO, "opening the GPU");
+        gpus_start(job);
+    }
     /* A large job can take minutes to wire up. */
     watchdog_watch(fmax(5 * job->options->timeout, 30), EXIT_NO, "MPI_Init");
     watchdog_warn_after(fmin(job->options->timeout, 10));
@@ -89,7 +95,7 @@ static void start_mpi(struct job *job, bool threads)
     watchdog_cancel_warning();
     /* SimGrid's clock only starts in MPI_Init. */
     job->init_seconds = SIMULATED ? 0 : monotonic_seconds() - before;
-    job->started = MPI_Wtime() - job->init_seconds;
+    job->started = MPI_Wtime() - (SIMULATED ? 0 : monotonic_seconds() - first);
     MPI_Query_thread(&job->thread_level);
 
     MPI_Comm_create_errhandler(on_mpi_error, &job->fatal_errors);
@@ -180,7 +186,7 @@ void job_start(struct job *job, const struct job_options *options, bool threads)
     measure_clock(job);
     /* Simulated hosts all live in this one's memory. */
     const uint64_t sharers = SIMULATED ? (uint64_t)job->hosts.map.hosts : 1;
-    job->memory_limit = options->memory ? options->memory : memory_free_bytes("") / 2 / sharers;
+    job->half_of_free = memory_free_bytes("") / 2 / sharers;
 }
 
 int job_finish(struct job *job, int status)
@@ -194,6 +200,7 @@ int job_finish(struct job *job, int status)
     hosts_free(&job->hosts);
     free(job->node_names);
     survey_free(job);
+    gpus_free(job);
     for (size_t i = 0; i < job->warning_count; i++)
         free(job->warnings[i]);
     return status;

@@ -25,7 +25,8 @@ struct job {
     double started;                      /* when this process did, on its MPI_Wtime */
     double clock_cost, clock_resolution; /* the worst of any rank */
     uint64_t cache_bytes;                /* the largest of any rank */
-    uint64_t memory_limit;               /* for all buffers on this rank's host */
+    uint64_t half_of_free;               /* of this rank's host's memory, at the start */
+    struct job_gpus *gpus;               /* NULL unless the options name a device */
     struct results_file *results;        /* on rank 0, while it is open; else NULL */
     struct port_meter *meter;            /* from when the output is opened; may be NULL */
     size_t warning_count;

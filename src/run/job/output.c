@@ -2,6 +2,7 @@
 
 #include "comm/pvars.h"
 #include "records/write_jsonl.h"
+#include "run/job/gpus.h"
 #include "run/job/placement.h"
 #include "run/job/progress.h"
 #include "run/job/survey.h"
@@ -78,7 +79,7 @@ void output_write(struct output *output, struct pages *pages)
     pages_free(pages);
 }
 
-static bool open_files(struct output *output, const struct job *job, bool with_csv,
+static bool open_files(struct output *output, const struct job *job, bool has_cases,
                        struct error *error)
 {
     /* Under ulimit -f, a write must fail with a message rather than kill the process. */
@@ -90,7 +91,7 @@ static bool open_files(struct output *output, const struct job *job, bool with_c
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%.*s.csv", (int)(strlen(output->file.path) - strlen(".jsonl")),
              output->file.path);
-    return !with_csv || (output->csv = fopen(path, "wxe")) ||
+    return !has_cases || (output->csv = fopen(path, "wxe")) ||
            FAIL(error, "cannot write %s: %s", path, strerror(errno));
 }
 
@@ -164,7 +165,7 @@ static void write_run(struct output *output, struct job *job, const char *comman
 }
 
 bool output_open(struct output *output, struct job *job, const char *command,
-                 struct output_style style, bool with_csv, struct error *error)
+                 struct output_style style, bool has_cases, struct error *error)
 {
     *output = (struct output){.style = style, .run = run_record_blank()};
     struct run_record *run = &output->run;
@@ -179,11 +180,20 @@ bool output_open(struct output *output, struct job *job, const char *command,
     run->simulated = SIMULATED;
     run->clock_cost = job->clock_cost;
     run->clock_resolution = job->clock_resolution;
+    gpus_describe(job, run);
+    /* A run of kernels has these in each case. */
+    if (!has_cases) {
+        struct variant variant = {0};
+        gpu_options_apply(&job->options->gpu, &variant);
+        name_settings(&variant, variant.recorded, &output->parameters);
+        run->parameters = output->parameters.items;
+        run->parameter_count = output->parameters.count;
+    }
 
     struct bindings bindings;
     placement_survey(job, &bindings);
     if (job->rank == 0)
-        output->broken = !open_files(output, job, with_csv, &output->error);
+        output->broken = !open_files(output, job, has_cases, &output->error);
     if (job->rank == 0 && !output->broken) {
         job->results = &output->file;
         write_run(output, job, command, &bindings);

@@ -26,6 +26,7 @@ struct output {
     struct output_style style;
     struct run_record run; /* after opening, only the label, date, ranks and hosts remain */
     char date[32];
+    struct named_settings parameters;
     struct results_file file;
     FILE *csv;
     bool broken; /* on rank 0: a write failed, as `error` says */
@@ -33,9 +34,9 @@ struct output {
 };
 
 /* Collective. Surveys the placement, opens the file, prints the warnings and writes the run record.
- * A CSV of cases goes beside a default file if `with_csv`. */
+ * If it `has_cases`, a CSV of them goes beside a default file. */
 bool output_open(struct output *output, struct job *job, const char *command,
-                 struct output_style style, bool with_csv, struct error *error);
+                 struct output_style style, bool has_cases, struct error *error);
 
 /* On rank 0. Writes sealed pages out at once, and frees them. */
 void output_write(struct output *output, struct pages *pages);

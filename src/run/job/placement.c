@@ -50,8 +50,8 @@ static void warn_of_hosts(struct job *job)
 {
     const char *twin = job->hosts.renamed;
     if (job->hosts.map.hosts == 1)
-        job_warn(job,
-                 "all ranks are on one host, so this measures shared memory and no network: use %s",
+        job_warn(job, "all ranks are on one host, so this measures %s and no network: use %s",
+                 job->gpus ? "the way between its GPUs" : "shared memory",
                  launcher_across_hosts(job->launcher, 2).text);
     if (twin)
         job_warn(job, "several hosts or containers are called %.*s: the second is %s here",
@@ -61,11 +61,12 @@ static void warn_of_hosts(struct job *job)
 /* Open MPI's mpirun hands other hosts only its own variables, and nothing else would show that. */
 static void warn_of_lost_variable(struct job *job)
 {
-    static const char *const transports[] = {"UCX_", "UCC_", "HCOLL_", "FI_", "PSM"};
+    static const char *const transports[] = {"UCX_", "UCC_", "HCOLL_", "FI_", "PSM", "NCCL_"};
+    const size_t prefixes = LENGTH(transports) - !job->gpus;
     char names[MAX_TUNING_VARIABLES][LONGEST_VARIABLE_NAME];
     int count = 0;
     for (char **entry = environ; job->rank == 0 && *entry && count < MAX_TUNING_VARIABLES; entry++)
-        for (size_t i = 0; i < LENGTH(transports); i++)
+        for (size_t i = 0; i < prefixes; i++)
             if (!strncmp(*entry, transports[i], strlen(transports[i])))
                 snprintf(names[count++], sizeof *names, "%.*s", (int)strcspn(*entry, "="), *entry);
     MPI_Bcast(&count, 1, MPI_INT, 0, job->comm);

@@ -25,6 +25,7 @@ static const struct option_spec options[] = {
     {"no-ports", OPTION_FLAG, AT(job.no_ports), .help = "do not read the ports' counters"},
     {"try-defective", OPTION_FLAG, AT(try_defective),
      .help = "also run what this MPI library is known to get wrong"},
+    GPU_OPTIONS(AT(job.gpu)),
 
     {"precision", OPTION_PERCENT, AT(precision), "PERCENT",
      .help = "stop a case when its 95% interval is this near its median (default: 2%). Giving it "
@@ -41,7 +42,8 @@ static const struct option_spec options[] = {
      .help = "end the job when a rank makes no progress for this long", .initial = "60s",
      .least = 0.1, .most = 1e7},
     {"memory", OPTION_SIZE, AT(job.memory), "SIZE",
-     .help = "skip cases whose buffers pass this on a host (default: half of what is free)",
+     .help =
+         "skip cases whose buffers pass this on a host or a GPU (default: half of what is free)",
      .least = 1, .most = (double)SIZE_LIMIT},
     {"seed", OPTION_COUNT, AT(job.seed), "N", .help = "seeds the rounds' order and random pairings",
      .initial = "1"},
@@ -59,7 +61,8 @@ static const struct option_spec options[] = {
     {"version", OPTION_FLAG, AT(version), .help = "print the version and stop"},
 };
 
-/* The commonest of OSU's and IMB's, whose names for kernels are accepted, and scan's own. */
+/* The commonest of OSU's, IMB's and nccl-tests', whose names for kernels are accepted, and scan's
+ * own. */
 static const char *const borrowed[][2] = {
     {"-m", "--sizes, as in --sizes 8:1M,"},
     {"-msglog", "--sizes, as in --sizes 8:1M,"},
@@ -74,6 +77,9 @@ static const char *const borrowed[][2] = {
     {"-M", "--memory"},
     {"-npmin", "--ranks"},
     {"-time", "--budget"},
+    {"-d", "--device"},
+    {"-b", "--sizes, as in --sizes 8:1G,"},
+    {"-e", "--sizes, as in --sizes 8:1G,"},
     {"--per-rank", "the command 'netbench scan', which takes --size and no --sizes,"},
     {NULL}};
 
@@ -82,12 +88,14 @@ static const struct command_spec without_settings = {
     .operands = "[KERNEL...]",
     .about =
         "Measures latency and bandwidth between MPI ranks. Start it with mpirun or srun. A "
-        "KERNEL is a name from 'netbench list', an OSU or IMB name, or a group: p2p, "
-        "collective, nonblocking, persistent, neighbor, rma, pattern, setup or all. With none, "
+        "KERNEL is a name from 'netbench list', an OSU, IMB or nccl-tests name, or a group: p2p, "
+        "collective, nonblocking, persistent, neighbor, rma, pattern, setup, nccl or all. With "
+        "none, "
         "the default suite runs.",
     .examples = "mpirun -np 2 netbench\n"
                 "mpirun netbench allreduce alltoall --sizes 8:1M --label infiniband -o ib.jsonl\n"
-                "mpirun netbench allreduce --sizes 8 --ranks 2:64 --tail",
+                "mpirun netbench allreduce --sizes 8 --ranks 2:64 --tail\n"
+                "mpirun netbench --device cuda --backend mpi,nccl",
     .borrowed = borrowed,
 };
 
@@ -143,6 +151,41 @@ static bool check_combination(const struct run_options *run, struct error *error
     return job_options_check(&run->job, error);
 }
 
+bool run_asks_for(const struct run_options *run, enum setting setting, uint64_t value)
+{
+    const struct size_list *list = &run->settings[setting];
+    for (size_t i = 0; i < list->count; i++)
+        if (list->bytes[i] == value)
+            return true;
+    return false;
+}
+
+static bool settle_gpus(struct run_options *run, struct error *error)
+{
+    struct size_list *devices = &run->settings[SETTING_DEVICE];
+    const struct size_list *kinds = &run->settings[SETTING_MEMORY];
+    struct gpu_options *gpu = &run->job.gpu;
+    if (run_asks_for(run, SETTING_DEVICE, DEVICE_CUDA) &&
+        run_asks_for(run, SETTING_DEVICE, DEVICE_ROCM))
+        return FAIL(error, "--device: a run takes cuda or rocm, and not both");
+    gpu->device = devices->count ? (int)devices->bytes[devices->count - 1] : DEVICE_HOST;
+    gpu->backend = run_asks_for(run, SETTING_BACKEND, BACKEND_NCCL) ? BACKEND_NCCL : BACKEND_MPI;
+    if (!gpu_options_settle(gpu, devices->count > 0, error))
+        return false;
+    if (gpu->device == DEVICE_HOST)
+        return !kinds->count || FAIL(error, "--memory-kinds needs --device cuda or --device rocm");
+    size_list_add(devices, (uint64_t)gpu->device);
+    const bool on_mpi =
+        gpu->backend == BACKEND_MPI || run_asks_for(run, SETTING_BACKEND, BACKEND_MPI);
+    for (size_t i = 0; on_mpi && i < max_u64(kinds->count, 1); i++) {
+        struct variant variant = {0};
+        gpu->memory = kinds->bytes[i];
+        gpu_options_apply(gpu, &variant);
+        gpu->needs_aware_mpi |= has_gpu_memory(&variant);
+    }
+    return true;
+}
+
 bool run_options_parse(int argc, char **argv, struct run_options *run, struct command_line *line,
                        struct error *error)
 {
@@ -152,5 +195,5 @@ bool run_options_parse(int argc, char **argv, struct run_options *run, struct co
     for (int setting = 0; setting < SETTING_COUNT; setting++)
         if (run->switches[setting])
             size_list_add(&run->settings[setting], 1);
-    return line->help || check_combination(run, error);
+    return line->help || (check_combination(run, error) && settle_gpus(run, error));
 }

@@ -4,8 +4,8 @@
 
 #include "base/units.h"
 #include "cli/options.h"
-#include "plan/settings.h"
 #include "records/record.h"
+#include "run/job/gpu_options.h"
 
 enum { MAX_SAMPLES = 100000000, MAX_RAW_TIMES = 1000000, LONGEST_LABEL = 200 };
 
@@ -15,6 +15,7 @@ struct job_options {
     double budget, timeout;
     uint64_t memory, seed;
     bool no_validate, no_ports;
+    struct gpu_options gpu;
 };
 
 struct run_options {
@@ -30,6 +31,9 @@ struct run_options {
 };
 
 struct command_spec run_command_spec(void);
+
+/* Whether the setting was given with that value among its list. */
+bool run_asks_for(const struct run_options *options, enum setting setting, uint64_t value);
 
 /* Also refuses options that contradict each other. `options` must start as all zeros. */
 bool run_options_parse(int argc, char **argv, struct run_options *options,

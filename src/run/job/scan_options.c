@@ -19,11 +19,19 @@
      .heading = "Output"},                                                                         \
     {"output", OPTION_TEXT, JOB(output), "FILE",                                                   \
      .help = "add the run to this results file (default: a new one in results/)", .letter = 'o'}
+
+#define ONE_DEVICE_OPTIONS                                                                         \
+    {"device", OPTION_CHOICE, JOB(gpu.device), "host|cuda|rocm",                                   \
+     .help = "where the buffers are", .implied = "host"},                                          \
+    {"memory-kinds", OPTION_CUSTOM, JOB(gpu.memory), "X-Y",                                        \
+     .help = "with a GPU, each side's memory: D device, H host, M managed or P pinned",            \
+     .implied = "D-D", .parse = parse_memory_kinds},                                               \
+    GPU_OPTIONS(JOB(gpu))
 /* clang-format on */
 
 static const struct option_spec scan_specs[] = {
     {"per-rank", OPTION_FLAG, SCAN(per_rank),
-     .help = "pair every rank, not one a host, to tell sockets and network ports apart",
+     .help = "pair every rank, not one a host, to tell sockets, ports and GPUs apart",
      .heading = "What to measure"},
     {"all-pairs", OPTION_FLAG, SCAN(all_pairs),
      .help = "measure every pair, even past 128 hosts, where the default is 32 partners each"},
@@ -46,6 +54,9 @@ static const struct option_spec scan_specs[] = {
     {"threshold", OPTION_PERCENT, SCAN(threshold), "PERCENT",
      .help = "how much slower than its peers a host, group or link must be", .initial = "10%",
      .least = 0.001, .most = 0.99},
+    {"backend", OPTION_CHOICE, JOB(gpu.backend), "mpi|nccl",
+     .help = "what moves the data; nccl is RCCL with --device rocm", .implied = "mpi"},
+    ONE_DEVICE_OPTIONS,
 
     {"budget", OPTION_DURATION, JOB(budget), "TIME",
      .help = "end within this time, and leave out the pairs that do not fit", .least = 1e-6,
@@ -76,6 +87,7 @@ const struct command_spec scan_command_spec = {
         "mpirun or srun, with one rank a host. It exits with 1 if it finds any.",
     .examples = "mpirun netbench scan\n"
                 "mpirun netbench scan --all-pairs --duration 1h -o soak.jsonl\n"
+                "mpirun netbench scan --per-rank --device cuda\n"
                 "mpirun netbench scan --budget 60s --exclude-file exclude.txt",
     .options = scan_specs,
     .option_count = LENGTH(scan_specs),
@@ -87,6 +99,7 @@ static const struct option_spec congestion_specs[] = {
      .least = 1e-4, .most = 0.99, .heading = "What to measure"},
     {"hosts", OPTION_TEXT, CONGESTION(hosts), "A,B,...",
      .help = "the hosts that measure; the first half is paired with the second"},
+    ONE_DEVICE_OPTIONS,
     {"budget", OPTION_DURATION, JOB(budget), "TIME",
      .help = "share this time among the measurements", .least = 1e-6, .most = 1e7,
      .heading = "When to stop"},
@@ -103,7 +116,7 @@ const struct command_spec congestion_command_spec = {
     .operands = "",
     .about = "Says what a job feels on a busy network. Some hosts measure latency, bandwidth and a "
              "small allreduce: first in quiet, then while every rank of the other hosts sends "
-             "all-to-all survey, then incast survey. Start it with mpirun or srun, on 4 hosts or "
+             "all-to-all traffic, then incast traffic. Start it with mpirun or srun, on 4 hosts or "
              "more.",
     .examples = "mpirun netbench congestion\n"
                 "mpirun netbench congestion --hosts n1,n2,n33,n34 -o busy.jsonl",
@@ -114,8 +127,17 @@ const struct command_spec congestion_command_spec = {
 static bool parse(const struct command_spec *command, int argc, char **argv,
                   struct job_options *options, struct command_line *line, struct error *error)
 {
+    struct gpu_options *gpu = &options->gpu;
+    gpu->device = -1;
     if (!options_parse(command, argc, argv, options, line, error))
         return false;
+    const bool has_device = gpu->device >= 0;
+    gpu->device = has_device ? gpu->device : DEVICE_HOST;
+    if (!line->help && !gpu_options_settle(gpu, has_device, error))
+        return false;
+    struct variant variant = {0};
+    gpu_options_apply(gpu, &variant);
+    gpu->needs_aware_mpi = gpu->backend == BACKEND_MPI && has_gpu_memory(&variant);
     if (line->operand_count && !line->help)
         return FAIL(error, "%s takes only options, and '%.60s' is not one", command->name,
                     line->operands[0]);

@@ -23,7 +23,7 @@ static struct {
     double seconds, slack, unfed;
     int status;
     const struct results_file *note_file;
-    char whereabouts[1024], limit[64], note[2048];
+    char whereabouts[1024], limit[64], note[2048], cause[400];
     volatile sig_atomic_t in_kernel, resumed;
 } watchdog = {.host = "this host"};
 
@@ -68,11 +68,13 @@ static void on_alarm(int signal_number)
     }
     if (*watchdog.note)
         results_file_last_words(watchdog.note_file, watchdog.note);
-    pause_for(watchdog.turn + (watchdog.in_kernel ? 0 : 1.5 + watchdog.last_turn));
-    char line[sizeof watchdog.whereabouts + 256];
+    if (!*watchdog.cause)
+        pause_for(watchdog.turn + (watchdog.in_kernel ? 0 : 1.5 + watchdog.last_turn));
+    char line[sizeof watchdog.whereabouts + sizeof watchdog.cause + 256];
     char *end = stpcpy(stpcpy(line, "netbench: watchdog: "), watchdog.whereabouts);
     end = stpcpy(end, watchdog.in_kernel ? " has been stuck for " : " has been waiting for ");
-    stpcpy(stpcpy(end, watchdog.limit), "; ending the job (--timeout sets the limit)\n");
+    end = stpcpy(stpcpy(end, watchdog.limit), watchdog.cause);
+    stpcpy(end, "; ending the job (--timeout sets the limit)\n");
     put(STDERR_FILENO, line);
     pause_for(0.5); /* for the other ranks' timers, and the note */
     _exit(watchdog.status);
@@ -111,7 +113,7 @@ void watchdog_watch(double seconds, enum exit_status status, const char *format,
     watchdog.slack = fmin(seconds / 16, 0.25);
     watchdog.status = (int)status;
     set_timer(seconds + watchdog.slack);
-    *watchdog.note = 0;
+    *watchdog.note = *watchdog.cause = 0;
     char activity[640];
     va_list arguments;
     va_start(arguments, format);
@@ -184,6 +186,12 @@ void watchdog_feed(double seconds)
 void watchdog_in_kernel(bool inside)
 {
     watchdog.in_kernel = inside;
+}
+
+void watchdog_add_cause(const char *cause)
+{
+    if (cause && !*watchdog.cause)
+        snprintf(watchdog.cause, sizeof watchdog.cause, ", after an error (%.360s)", cause);
 }
 
 void watchdog_rest(void)

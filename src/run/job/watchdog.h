@@ -27,6 +27,9 @@ void watchdog_feed(double seconds);
 /* Ranks stuck in a kernel speak first, since the others are only waiting for them. */
 void watchdog_in_kernel(bool inside);
 
+/* An error that this rank has met, or NULL. If the activity then hangs, it speaks at once. */
+void watchdog_add_cause(const char *cause);
+
 void watchdog_rest(void);
 
 /* "pingpong at 8 B: rank 1 on b", for other messages. */

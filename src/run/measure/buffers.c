@@ -1,12 +1,7 @@
-/* The one place where message buffers are planned and allocated. */
+/* The one place where message buffers are planned and laid out. */
 #include "run/measure/series_state.h"
 
-#include "system/memory.h"
-
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum { CACHE_LINE = 64, COLD_STRIDE = 101 /* slots: prime, and past a prefetch */ };
@@ -85,8 +80,7 @@ static uint64_t region_for(const struct series_state *state, uint64_t bytes)
     return round_up(saturating_add(bytes, setting(state, SETTING_MISALIGN) + GUARD_BYTES), page);
 }
 
-/* What a member needs for the first `count` cases. */
-static struct regions regions_for(const struct series_state *state, size_t count, int rank)
+struct regions regions_for(const struct series_state *state, size_t count, int rank)
 {
     uint64_t send = 0, receive = 0;
     for (size_t i = 0; i < count; i++) {
@@ -111,21 +105,6 @@ static struct regions regions_for(const struct series_state *state, size_t count
     return (struct regions){region_for(state, send), region_for(state, receive)};
 }
 
-static uint64_t total_of(struct regions regions)
-{
-    return saturating_add(regions.send_bytes, regions.receive_bytes);
-}
-
-static uint64_t host_need(const struct series_state *state, size_t count)
-{
-    const int *host_of = state->job->hosts.map.host_of;
-    uint64_t need = 0;
-    for (int rank = 0; rank < state->team->size; rank++)
-        if (host_of[state->team->members[rank]] == host_of[state->job->rank])
-            need = saturating_add(need, total_of(regions_for(state, count, rank)));
-    return saturating_multiply(need, state->kernel->pattern->is_copied_twice ? 2 : 1);
-}
-
 static bool needs_large_counts(const struct series_state *state, const struct case_state *current)
 {
     const struct shape shape = shape_of(state, state->team->rank, 1);
@@ -134,42 +113,11 @@ static bool needs_large_counts(const struct series_state *state, const struct ca
                                    state->kernel->addressing);
 }
 
-static bool try_mapping(struct series_state *state, size_t count, struct error *error)
+static bool counts_fit(const struct series_state *state, size_t count, struct error *error)
 {
-    const struct job *job = state->job;
-    const char *host = host_name_of(&job->hosts, job->rank);
-    const uint64_t need = host_need(state, count);
-    if (need > job->memory_limit)
-        return FAIL(error, "needs %s on %s, limit %s", format_rough_size(need).text, host,
-                    format_rough_size(job->memory_limit).text);
-    const bool in_window = !strcmp(state->kernel->group, "rma") && !SIMULATED &&
-                           setting(state, SETTING_RMA_WINDOW) == WINDOW_ALLOCATE;
-    const uint64_t shared_room = in_window ? memory_shared_room("") / 2 : UINT64_MAX;
-    if (need > shared_room)
-        return FAIL(error, "needs %s on %s, limit %s (half of what /dev/shm has free)",
-                    format_rough_size(need).text, host, format_rough_size(shared_room).text);
-    if (!HAVE_LARGE_COUNTS && needs_large_counts(state, &state->measurement->cases[count - 1]))
-        return FAIL(error, "a count or offset passes 2^31, which needs MPI 4's large-count calls");
-    state->regions = regions_for(state, count, state->team->rank);
-    const uint64_t own = total_of(state->regions);
-    /* The other half is for the library's own copies. */
-    const uint64_t allowed = own < MIB ? own : memory_address_room("") / 2;
-    if (own > allowed)
-        return FAIL(error, "needs %s for rank %d on %s, limit %s (half of what ulimit leaves)",
-                    format_rough_size(own).text, job->rank, host, format_rough_size(allowed).text);
-    void *memory = mmap(NULL, own, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
-        return FAIL(error, "needs %s for rank %d on %s: %s", format_rough_size(own).text, job->rank,
-                    host, strerror(errno));
-    state->mapping = memory;
-    return true;
-}
-
-static void unmap(struct series_state *state)
-{
-    if (state->mapping)
-        munmap(state->mapping, total_of(state->regions));
-    state->mapping = NULL;
+    return HAVE_LARGE_COUNTS || setting(state, SETTING_BACKEND) == BACKEND_NCCL ||
+           !needs_large_counts(state, &state->measurement->cases[count - 1]) ||
+           FAIL(error, "a count or offset passes 2^31, which needs MPI 4's large-count calls");
 }
 
 static size_t offset_count(const struct series_state *state)
@@ -181,8 +129,8 @@ static size_t offset_count(const struct series_state *state)
 
 static MPI_Datatype make_datatype(const struct series_plan *series)
 {
-    const MPI_Datatype basic[] = {MPI_BYTE,      MPI_CHAR,  MPI_INT,
-                                  MPI_LONG_LONG, MPI_FLOAT, MPI_DOUBLE};
+    const MPI_Datatype basic[] = {MPI_BYTE,  MPI_CHAR,   MPI_INT,      MPI_LONG_LONG,
+                                  MPI_FLOAT, MPI_DOUBLE, MPI_UINT16_T, MPI_UINT16_T};
     if (series->element_bytes == series->element_extent)
         return basic[series->type];
     MPI_Datatype block = MPI_DATATYPE_NULL, strided = MPI_DATATYPE_NULL;
@@ -196,11 +144,13 @@ static MPI_Datatype make_datatype(const struct series_plan *series)
 
 void buffers_acquire(struct series_state *state)
 {
+    arena_survey(state);
     for (size_t count = state->measurement->count; count > 0; count--) {
         struct error error;
-        if (all_fine(state->team->comm, try_mapping(state, count, &error), &error))
+        const bool fine = arena_acquire(state, count, &error) && counts_fit(state, count, &error);
+        if (all_fine(state->team->comm, fine, &error))
             break;
-        unmap(state);
+        arena_release(state);
         drop_case(&state->measurement->cases[count - 1], CASE_SKIPPED, error.text);
     }
     const MPI_Op operations[] = {MPI_SUM,  MPI_PROD, MPI_MIN,  MPI_MAX,
@@ -208,7 +158,7 @@ void buffers_acquire(struct series_state *state)
     struct work *w = &state->work;
     const size_t offsets = offset_count(state);
     w->arena = state->mapping;
-    w->arena_bytes = total_of(state->regions);
+    w->arena_bytes = arena_bytes(state->regions);
     w->shape = shape_of(state, state->team->rank, 1);
     w->type = make_datatype(state->series);
     w->op = operations[state->series->operation];
@@ -236,7 +186,7 @@ void buffers_release(struct series_state *state)
         w->wide.counts, w->wide.offsets,  w->wide.byte_offsets, w->requests};
     for (size_t i = 0; i < LENGTH(arrays); i++)
         free(arrays[i]);
-    unmap(state);
+    arena_release(state);
 }
 
 static void set_counts(struct series_state *state, const struct case_state *current,
@@ -268,14 +218,20 @@ static struct buffer_plan present_plan(const struct series_state *state,
     return plan_buffers(state->kernel->pattern, &shape, layout);
 }
 
+static void fill(struct series_state *state, char *start, uint64_t bytes)
+{
+    payload_fill_ones(state->series->type, arena_view(state, start), bytes);
+    arena_store(state, start, bytes);
+}
+
 /* Pages are first touched when a case needs them, so a window that is cut, or a size that the
  * budget leaves out, costs neither time nor memory. */
-static void fill_further(const struct series_state *state, char *region, uint64_t *filled,
+static void fill_further(struct series_state *state, char *region, uint64_t *filled,
                          uint64_t needed)
 {
     const uint64_t end = region_for(state, needed);
     if (end > *filled)
-        payload_fill_ones(state->series->type, region + *filled, end - *filled);
+        fill(state, region + *filled, end - *filled);
     *filled = max_u64(*filled, end);
 }
 
@@ -314,11 +270,10 @@ struct layout buffers_arrange(struct series_state *state, const struct case_stat
     return layout;
 }
 
-void buffers_refill(const struct series_state *state, const struct layout *layout)
+void buffers_refill(struct series_state *state, const struct layout *layout)
 {
     const struct buffer_plan plan = present_plan(state, layout);
     char *arena = state->work.arena;
-    payload_fill_ones(state->series->type, arena, region_for(state, plan.send_bytes));
-    payload_fill_ones(state->series->type, arena + state->regions.send_bytes,
-                      region_for(state, plan.receive_bytes));
+    fill(state, arena, region_for(state, plan.send_bytes));
+    fill(state, arena + state->regions.send_bytes, region_for(state, plan.receive_bytes));
 }

@@ -3,6 +3,7 @@
 #include "run/measure/series_state.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { MAX_STEPS = 6 };
 
@@ -12,17 +13,29 @@ static void probe(struct series_state *state, struct case_state *current, double
     const double sample = expected * operations_an_iteration(state, current);
     const size_t count = sample > 20e-3 ? 1 : sample > 0.5e-3 || isnan(sample) ? 2 : 3;
     sample_case(state, current, count, false);
+    /* A failed case is not run again, and a long time ends each search at once. */
+    if (current->status != CASE_OK) {
+        current->operation_seconds = 1;
+        return;
+    }
     sort_values(state->slowest[ROW_TIME], count);
     current->operation_seconds = state->slowest[ROW_TIME][0];
     current->first_figure = sorted_median(state->slowest[ROW_TIME], count);
     current->first_samples = count;
 }
 
-static void find_round_trip(struct series_state *state)
+static void find_round_trip(struct series_state *state, struct case_state *current)
 {
-    struct case_state empty = {.window = 1, .iterations = 1};
-    probe(state, &empty, 0);
-    state->round_trip = empty.operation_seconds;
+    /* NCCL has no need to send an empty message. */
+    const bool on_nccl = state->series->variant.value[SETTING_BACKEND] == BACKEND_NCCL;
+    struct case_state least = {on_nccl ? min_u64(current->bytes, state->series->element_bytes) : 0,
+                               .window = 1, .iterations = 1};
+    probe(state, &least, 0);
+    if (least.status == CASE_OK)
+        state->round_trip = least.operation_seconds;
+    else
+        drop_case(current, least.status, least.reason);
+    free(least.reason);
 }
 
 static void find_window(struct series_state *state, struct case_state *current, double expected)
@@ -52,6 +65,18 @@ static void find_iterations(struct series_state *state, struct case_state *curre
         current->iterations = iterations;
         probe(state, current, current->operation_seconds);
     }
+}
+
+/* As many as nccl-tests queues, over which the cost of waiting for the GPU is spread. Messages so
+ * long that it is nothing to them need fewer. */
+static void fill_queue(struct series_state *state, struct case_state *current)
+{
+    const double most = 20, enough_seconds = 0.1;
+    const uint64_t iterations = (uint64_t)fmin(most, enough_seconds / current->operation_seconds);
+    if (iterations <= current->iterations)
+        return;
+    current->iterations = iterations;
+    probe(state, current, current->operation_seconds * (double)iterations);
 }
 
 /* The fastest rank's, so that every rank does the same work. 0 where computing takes no time. */
@@ -92,7 +117,9 @@ void calibrate(struct series_state *state, struct case_state *current, double ex
     current->window = max_u64(1, chosen_window);
     current->iterations = 1;
     if (traits & WINDOWED && isnan(state->round_trip))
-        find_round_trip(state);
+        find_round_trip(state, current);
+    if (current->status != CASE_OK)
+        return;
     if (traits & WINDOWED && !chosen_window)
         find_window(state, current, expected);
     else
@@ -103,8 +130,12 @@ void calibrate(struct series_state *state, struct case_state *current, double ex
         state->sync == SYNC_NONE ? 0 : state->start.margin + 1e-6 * log2(state->team->size);
     if (state->method.iterations)
         current->iterations = state->method.iterations;
+    else if (state->sync == SYNC_NONE && traits & QUEUES)
+        fill_queue(state, current);
     else if (state->sync == SYNC_NONE)
         find_iterations(state, current);
+    if (current->status != CASE_OK)
+        return;
     if (traits & OVERLAPS)
         find_computation(state, current);
 

@@ -1,4 +1,5 @@
 /* Adds up what a rank's kernels must have moved, for the ports' counts to be weighed against. */
+#include "device/runtime.h"
 #include "plan/arrivals.h"
 #include "run/job/survey.h"
 #include "run/measure/series_state.h"
@@ -22,7 +23,10 @@ void count_payload(const struct series_state *state, const struct case_state *cu
     const bool crosses = team->placement == PLACEMENT_INTER_NODE;
     own->has_crossed |= crosses;
     own->has_paired |= crosses && team->size == 2;
-    own->has_stayed |= !crosses;
+    /* Between GPUs of one host, data may take their own links and no shared memory. */
+    own->has_stayed |= !crosses && !has_gpu_memory(&state->series->variant);
+    if (crosses && is_in_gpu(state->work.memory) && own_gpu()->numa_node >= 0)
+        own->gpu_nodes = UINT64_C(1) << own_gpu()->numa_node;
     /* Where the root moves on, no one rank is sure to receive. */
     if (state->work.root_rotates)
         return;

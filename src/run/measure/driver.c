@@ -28,6 +28,19 @@ void drop_case(struct case_state *current, enum case_status status, const char *
     require_memory(current->reason != NULL);
 }
 
+void fail_if_wrong(struct series_state *state, struct case_state *current)
+{
+    const struct job *job = state->job;
+    const char *wrong = state->work.wrong;
+    struct error error;
+    if (wrong)
+        error_set(&error, "rank %d on %s: %s", job->rank, host_name_of(&job->hosts, job->rank),
+                  wrong);
+    if (!all_fine(state->team->comm, !wrong, &error))
+        drop_case(current, CASE_FAILED, error.text);
+    state->work.wrong = NULL;
+}
+
 static void skip_all(struct measurement *measurement, const char *reason)
 {
     for (size_t i = 0; i < measurement->count; i++)
@@ -88,8 +101,12 @@ static void prepare_cases(struct series_state *state)
             drop_case(current, CASE_SKIPPED, out_of_budget);
         if (current->status == CASE_OK)
             validate(state, current);
-        if (current->status == CASE_OK) {
+        /* A GPU's first message sets up connections, which is no part of the case's own time. */
+        if (uses_gpu(state->series))
+            agree_on_time(state);
+        if (current->status == CASE_OK)
             calibrate(state, current, expected);
+        if (current->status == CASE_OK) {
             previous = current;
             if (state->now + promised + first_round_seconds(state, current) > state->method.cutoff)
                 drop_case(current, CASE_SKIPPED, out_of_budget);
@@ -124,6 +141,8 @@ static void take_round(struct series_state *state, struct case_state *current)
 {
     const size_t count = sampler_next(&current->sampler);
     sample_case(state, current, count, true);
+    if (current->status != CASE_OK)
+        return;
     keep_own_samples(state, current, count);
     for (size_t i = 0; state->sync == SYNC_CLOCK && i < count; i++)
         current->late_samples += state->slowest[ROW_LATE][i] > 0;

@@ -44,7 +44,9 @@ static void describe_method(const struct series_state *state, struct case_state 
     struct variant used = state->series->variant;
     used.value[SETTING_WINDOW] = current->window;
     used.value[SETTING_BUFFERS] |= used.value[SETTING_COLD] ? BUFFERS_DISTINCT : 0;
-    name_settings(&used, kernel->settings | (kernel->dims ? TAKES(DIMS) : 0), &current->settings);
+    const unsigned implied =
+        (kernel->dims ? TAKES(DIMS) : 0) | (uses_gpu(state->series) ? TAKES_GPU : 0);
+    name_settings(&used, kernel->settings | implied, &current->settings);
     record->settings = current->settings.items;
     record->setting_count = current->settings.count;
     record->figure = traits & WINDOWED || figure_is_rate(record) ? FIGURE_RATE : FIGURE_TIME;

@@ -36,6 +36,7 @@ static double run_kernel(struct series_state *state, uint64_t iterations)
     watchdog_in_kernel(true);
     const double seconds = state->kernel->time(&state->work, iterations);
     watchdog_in_kernel(false);
+    watchdog_add_cause(state->work.wrong);
     return seconds;
 }
 
@@ -113,6 +114,8 @@ void sample_case(struct series_state *state, struct case_state *current, size_t 
                                                     : 1;
     for (size_t row = 0; row < ROWS; row++)
         state->slowest[row] = state->reduced + 1 + row * count;
+    if (current->status != CASE_OK)
+        return;
     announce(state, current);
     buffers_arrange(state, current, false);
     start_prepare(state);
@@ -121,8 +124,11 @@ void sample_case(struct series_state *state, struct case_state *current, size_t 
     take_samples(state, current, count, kept);
     if (kernel->close)
         kernel->close(&state->work);
+    if (uses_gpu(state->series))
+        fail_if_wrong(state, current);
     current->cold_offset = state->work.cold_offset;
-    count_payload(state, current, (kept ? current->lead_in : 1) + count * current->iterations);
+    if (current->status == CASE_OK)
+        count_payload(state, current, (kept ? current->lead_in : 1) + count * current->iterations);
 
     state->reduced[0] = MPI_Wtime() - state->job->started;
     MPI_Allreduce(MPI_IN_PLACE, state->reduced, (int)(1 + rows * count), MPI_DOUBLE, MPI_MAX,

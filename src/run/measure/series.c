@@ -1,8 +1,11 @@
 #include "run/measure/series.h"
 
+#include "bench/registry.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 struct variant default_variant(const struct kernel *kernel)
 {
@@ -85,6 +88,36 @@ static void choose_sizes(struct series_plan *series, const struct size_list *ask
     }
 }
 
+static void move_to_nccl(struct series_plan *series)
+{
+    const struct variant *variant = &series->variant;
+    const struct kernel *twin = nccl_twin(series->kernel);
+    if (!twin) {
+        series_skip(series, "NCCL has no such operation: 'netbench list nccl' names those it has");
+        return;
+    }
+    series->kernel = twin;
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+        if (variant->recorded & ~(twin->settings | TAKES_GPU) & 1U << setting)
+            series_skip(series, "NCCL has no --%s for this operation", setting_table[setting].name);
+    if (series->operation != OP_NONE && series->operation >= OP_BAND)
+        series_skip(series, "NCCL has no %s", operation_name(series->operation));
+    if (side_memory(variant, true) == MEMORY_HOST || side_memory(variant, false) == MEMORY_HOST)
+        series_skip(series, "NCCL cannot reach plain host memory: P in --memory-kinds pins it");
+}
+
+static void skip_what_gpus_cannot(struct series_plan *series)
+{
+    const struct variant *variant = &series->variant;
+    if (variant->value[SETTING_COLD] && has_gpu_memory(variant))
+        series_skip(series, "--cold outruns the host's caches, and means nothing on a GPU");
+    if (!strcmp(series->kernel->group, "rma") &&
+        variant->value[SETTING_RMA_WINDOW] == WINDOW_ALLOCATE)
+        series_skip(series, "MPI_Win_allocate gives host memory: use --rma-window create");
+    if (series->kernel->team == TEAM_ONE)
+        series_skip(series, "a spawned process has no GPU");
+}
+
 void series_define(struct series_plan *series, const struct kernel *kernel,
                    const struct variant *variant, const struct size_list *sizes)
 {
@@ -100,6 +133,13 @@ void series_define(struct series_plan *series, const struct kernel *kernel,
                     operation_name(series->operation), datatype_name(series->type));
     if (kernel->traits & PERSISTENT && value[SETTING_ROOT] == ROOT_ROTATES)
         series_skip(series, "a persistent request has one root, which cannot rotate");
+    if (uses_gpu(series))
+        skip_what_gpus_cannot(series);
+    if (value[SETTING_BACKEND] == BACKEND_NCCL)
+        move_to_nccl(series);
+    else if (series->type >= TYPE_HALF && series->operation != OP_NONE)
+        series_skip(series, "MPI has no reductions of %s: --backend nccl has",
+                    datatype_name(series->type));
     choose_element(series);
     choose_sizes(series, sizes);
 }

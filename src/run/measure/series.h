@@ -22,9 +22,14 @@ struct series_plan {
 struct variant default_variant(const struct kernel *kernel);
 
 /* `sizes` may be NULL or empty for the kernel's own. A combination of settings that MPI does not
- * allow gives a skipped series. */
+ * allow, or NCCL where that is the back end, gives a skipped series. */
 void series_define(struct series_plan *series, const struct kernel *kernel,
                    const struct variant *variant, const struct size_list *sizes);
+
+static inline bool uses_gpu(const struct series_plan *series)
+{
+    return series->variant.value[SETTING_DEVICE] != DEVICE_HOST;
+}
 
 void series_skip(struct series_plan *series, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -61,7 +61,9 @@ struct series_state {
     double now; /* the job's age, as the team last agreed it */
 
     struct work work;
-    char *mapping;
+    char *mapping, *mirror; /* the second only if the first is on a GPU */
+    uint64_t gpu_room;      /* before the series took any */
+    struct error copy_error;
     struct regions regions, filled;
     enum sync sync;
     bool streams_meet; /* several pairs stream at once, and start each sample together */
@@ -89,6 +91,25 @@ void drop_case(struct case_state *current, enum case_status status, const char *
 struct case_record case_identity(const struct series_state *state,
                                  const struct case_state *current);
 
+/* Takes the case out if any rank has set the work's `wrong`, which is then cleared. */
+void fail_if_wrong(struct series_state *state, struct case_state *current);
+
+/* arena.c. Only the first is collective, and it comes before the others. */
+void arena_survey(struct series_state *state);
+bool arena_acquire(struct series_state *state, size_t count,
+                   struct error *error);        /* for so many cases */
+void arena_release(struct series_state *state); /* also after a failure */
+uint64_t arena_bytes(struct regions regions);
+
+/* Where the host reads and writes what is at an address of the arena. The other two carry bytes
+ * from there to the arena and back, and set the work's `wrong` if they cannot. */
+char *arena_view(const struct series_state *state, char *address);
+void arena_store(struct series_state *state, char *address, uint64_t bytes);
+void arena_load(struct series_state *state, char *address, uint64_t bytes);
+
+/* Not collective. What a member needs for the first `count` cases. */
+struct regions regions_for(const struct series_state *state, size_t count, int rank);
+
 /* buffers.c: allocates for the largest case that fits on every rank, and skips those above it. */
 void buffers_acquire(struct series_state *state);
 void buffers_release(struct series_state *state);
@@ -98,7 +119,7 @@ struct layout buffers_arrange(struct series_state *state, const struct case_stat
                               bool validating);
 
 /* Not collective. Puts timing data back where validation has left its own. */
-void buffers_refill(const struct series_state *state, const struct layout *layout);
+void buffers_refill(struct series_state *state, const struct layout *layout);
 
 /* Not collective. "reuse", "distinct" or "cold". */
 const char *buffers_policy(const struct series_state *state);

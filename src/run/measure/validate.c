@@ -9,21 +9,25 @@ static bool run_and_check(struct series_state *state, const struct payload *payl
 {
     const struct kernel *kernel = state->kernel;
     struct work *w = &state->work;
-    payload_prepare(payload, w->send, w->receive);
+    const struct buffer_plan plan =
+        plan_buffers(payload->pattern, payload->shape, &payload->layout);
+    payload_prepare(payload, arena_view(state, w->send), arena_view(state, w->receive));
+    arena_store(state, w->send, plan.send_bytes);
+    arena_store(state, w->receive, plan.receive_bytes + GUARD_BYTES);
     watchdog_in_kernel(true);
     if (first && kernel->open)
         kernel->open(w);
     kernel->time(w, 1);
+    watchdog_add_cause(w->wrong);
     if (last && kernel->close)
         kernel->close(w);
     watchdog_in_kernel(false);
+    arena_load(state, w->receive, plan.receive_bytes + GUARD_BYTES);
 
     const int rank = state->job->rank;
     const char *host = host_name_of(&state->job->hosts, rank);
     struct mismatch wrong;
-    if (w->wrong)
-        return FAIL(error, "rank %d on %s: %s", rank, host, w->wrong);
-    return payload_check(payload, w->receive, &wrong) ||
+    return payload_check(payload, arena_view(state, w->receive), &wrong) ||
            FAIL(error, "wrong data at rank %d on %s, offset %" PRIu64 ": 0x%02x, expected 0x%02x",
                 rank, host, wrong.offset, wrong.found, wrong.expected);
 }
@@ -51,7 +55,10 @@ void validate(struct series_state *state, struct case_state *current)
             fine = false;
     }
     buffers_refill(state, &payload.layout);
-    current->validated = all_fine(state->team->comm, fine, &error);
-    if (!current->validated)
+    /* One rank's error leaves others without their data, so it is the reason to give. */
+    if (traits & SELF_CHECKS || uses_gpu(state->series))
+        fail_if_wrong(state, current);
+    if (!all_fine(state->team->comm, fine, &error))
         drop_case(current, CASE_FAILED, error.text);
+    current->validated = current->status == CASE_OK;
 }

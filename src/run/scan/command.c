@@ -1,6 +1,7 @@
 /* `netbench scan`: which host, link or switch is slow? */
 #include "records/scan/write.h"
 #include "run/job/commands.h"
+#include "run/job/gpus.h"
 #include "run/job/launcher.h"
 #include "run/job/record_output.h"
 #include "run/scan/exclude_file.h"
@@ -107,6 +108,7 @@ static int coordinate(struct scan *scan, struct error *error)
 {
     const struct scan_options *options = &scan->options;
     int status = EXIT_BAD_INPUT;
+    scan_take_gpus(&scan->results.scan, &scan->output.run);
     if (scan_run_rounds(&scan->workers, options, &scan->topology, &scan->output, &scan->results,
                         error)) {
         scan->results.scan.survey = workers_read_ports(&scan->workers);
@@ -133,7 +135,7 @@ static int run_scan(struct scan *scan, const char *typed)
     struct error error = {""};
     job_start(job, &scan->options.job, false);
     int status = EXIT_BAD_INPUT;
-    if (clear_exclude_file(scan, &error) && choose_ends(scan, &error) &&
+    if (clear_exclude_file(scan, &error) && gpus_check(job, &error) && choose_ends(scan, &error) &&
         all_fine(job->comm, job->rank != 0 || describe_ends(scan, &error), &error) &&
         scan_output_open(&scan->output, job, typed, scan->options.format, &error))
         status = job->rank == 0 ? coordinate(scan, &error) : workers_serve(&scan->workers);

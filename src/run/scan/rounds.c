@@ -8,6 +8,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Confirming one slow host takes this many figures. A budget reserves time for them, and at least
  * this share of itself, for retesting suspects. */
@@ -29,6 +30,7 @@ struct scan_state {
     const struct topology *topology;
     struct flow *flows; /* room for a round */
     struct scan_reply *replies[LINK_METRICS];
+    bool has_failed;
     bool skipped; /* a measurement was skipped, as `error` says */
     struct error *error;
 };
@@ -50,8 +52,11 @@ static bool has_time(struct scan_state *state, double seconds, double limit)
     return enough && !is_stopped(state);
 }
 
-static void record_failure(struct scan_state *state, struct flow flow)
+static void record_failure(struct scan_state *state, struct flow flow, const char *reason)
 {
+    if (state->workers->job->gpus && !state->has_failed)
+        fprintf(stderr, "netbench: warning: the first link to fail: %s\n", reason);
+    state->has_failed = true;
     int ends[] = {flow.from < flow.to ? flow.from : flow.to,
                   flow.from < flow.to ? flow.to : flow.from};
     const struct finding finding = {FAILED_LINK, METRIC_BANDWIDTH, ends, 2, NAN, NAN, 1, 1};
@@ -68,11 +73,13 @@ static void measure(struct scan_state *state, enum task task, const struct flow 
     workers_measure(state->workers, task, flows, count, replies);
     state->longest_figure = fmax(state->longest_figure, elapsed(state) - before);
     for (size_t i = 0; i < (task == TASK_LOAD ? 1 : count); i++)
-        if (replies[i].status == CASE_SKIPPED)
+        if (replies[i].status == CASE_SKIPPED && strncmp(replies[i].reason, "needs", 5) != 0)
+            state->skipped = !FAIL(state->error, "scan: %s", replies[i].reason);
+        else if (replies[i].status == CASE_SKIPPED)
             state->skipped =
                 !FAIL(state->error, "scan: a message %s: lower --size", replies[i].reason);
         else if (replies[i].status == CASE_FAILED && task != TASK_LOAD)
-            record_failure(state, flows[i]);
+            record_failure(state, flows[i], replies[i].reason);
 }
 
 static void write_link(const struct scan_state *state, struct pages *pages, const struct link *link,

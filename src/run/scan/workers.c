@@ -108,6 +108,7 @@ static struct scan_reply run_request(struct scan_workers *workers,
     struct size_list sizes = {1, {latency ? 8 : request->parameters.bytes}};
     struct series_plan series;
     variant.value[SETTING_WINDOW] = latency ? 0 : request->parameters.window;
+    gpu_options_apply(&workers->job->options->gpu, &variant);
     series_define(&series, kernel, &variant, &sizes);
 
     watch_team(workers, 1, members, request->size);

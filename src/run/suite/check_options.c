@@ -15,6 +15,11 @@ static bool is_in_pairs(const struct kernel *kernel)
     return kernel->team == TEAM_PAIR || kernel->team == TEAM_PAIRS;
 }
 
+static bool has_payload(const struct kernel *kernel)
+{
+    return kernel_settings(kernel) & TAKES_GPU;
+}
+
 static void warn_if_unused(struct job *job, const struct selection *selection, const char *option,
                            bool (*applies)(const struct kernel *), unsigned settings)
 {
@@ -90,9 +95,15 @@ static void warn_of_threads(struct job *job, const struct selection *selection)
 static void warn_of_options(struct job *job, const struct selection *selection)
 {
     const struct run_options *options = selection->options;
-    for (int setting = 0; setting < SETTING_COUNT; setting++)
+    for (int setting = 0; setting < SETTING_DEVICE; setting++)
         if (options->settings[setting].count)
             warn_if_unused(job, selection, setting_table[setting].name, NULL, 1U << setting);
+    /* Among other kernels, it goes without saying that a barrier has no buffers. */
+    if (options->job.gpu.backend == BACKEND_NCCL &&
+        !run_asks_for(options, SETTING_BACKEND, BACKEND_MPI))
+        warn_if_unused(job, selection, "backend", has_payload, 0);
+    else if (options->job.gpu.device && selection->count == 1)
+        warn_if_unused(job, selection, "device", has_payload, 0);
     if (options->pair)
         warn_if_unused(job, selection, "pair", is_paired, 0);
     if (options->intra_node)

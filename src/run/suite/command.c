@@ -1,6 +1,9 @@
 /* `netbench [KERNEL...]`: measures one series after another, and writes each as it ends. */
 #include "cli/commands.h"
+#include "plan/kernel_facts.h"
+#include "records/backends.h"
 #include "run/job/commands.h"
+#include "run/job/gpus.h"
 #include "run/job/launcher.h"
 #include "run/job/output.h"
 #include "run/job/progress.h"
@@ -27,6 +30,7 @@ struct suite {
     struct relay relay;
     struct run_estimate estimate;
     struct summary summary;
+    struct mpi_curve mpi_curve; /* of the last series that this rank led */
     uint64_t series_count, case_count, cases_left;
     double now, deadline; /* in the job's time */
 };
@@ -133,6 +137,8 @@ static void render(struct suite *suite, const struct measurement *measurement, s
     for (int to = 0; to < DESTINATIONS; to++)
         write_series(pages->streams[to], styles[to], &output->run, measurement->records,
                      measurement->count);
+    write_backends(pages->streams[TO_SCREEN], output->style, &suite->mpi_curve,
+                   measurement->records, measurement->count, &suite->summary);
     pages_seal(pages);
     summary_add(&suite->summary, measurement->records, measurement->count);
 }
@@ -245,9 +251,10 @@ static int run_suite(struct suite *suite, const char *typed)
     struct error error;
     job_start(job, &options->job, selection_takes(&suite->selection, TAKES(THREADS)));
     set_deadline(suite);
+    suite->selection.ranks = job->ranks;
     const bool fine =
-        check_options(job, options, &suite->selection, &error) && find_pairs(suite, &error) &&
-        output_open(&suite->output, job, typed, style, true, &error) &&
+        gpus_check(job, &error) && check_options(job, options, &suite->selection, &error) &&
+        find_pairs(suite, &error) && output_open(&suite->output, job, typed, style, true, &error) &&
         run_all_series(suite, &error) && output_close(&suite->output, job, suite->now, &error) &&
         print_foot(suite, &error);
     team_free(&suite->team);
@@ -280,5 +287,12 @@ int run_command(int argc, char **argv, const char *typed)
         fputs("netbench: warning: this times MPI_Scan. The search for slow hosts is 'netbench scan "
               "[OPTION...]', with scan first and no --sizes\n",
               stderr);
+    for (size_t i = 0; i < line.operand_count && launcher_is_first_rank(); i++)
+        if (!suite.options.settings[SETTING_BACKEND].count &&
+            (kernel_for_nccl_test(line.operands[i]) || !strcasecmp(line.operands[i], "nccl")))
+            fprintf(stderr,
+                    "netbench: warning: %s runs on MPI here. --backend nccl --sync none "
+                    "times it as nccl-tests does\n",
+                    line.operands[i]);
     return run_suite(&suite, typed);
 }

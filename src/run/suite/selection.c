@@ -7,12 +7,20 @@
 #include <string.h>
 #include <strings.h>
 
-static void add(struct selection *selection, const struct kernel *kernel)
+static void add(struct selection *selection, const struct kernel *kernel, bool is_named)
 {
-    for (size_t i = 0; i < selection->count; i++)
-        if (selection->kernels[i] == kernel)
-            return;
-    selection->kernels[selection->count++] = kernel;
+    const struct run_options *options = selection->options;
+    const bool only_nccl = options->job.gpu.backend == BACKEND_NCCL &&
+                           !run_asks_for(options, SETTING_BACKEND, BACKEND_MPI);
+    if (only_nccl && !is_named && !nccl_twin(kernel))
+        return;
+    size_t place = 0;
+    while (place < selection->count && selection->kernels[place] != kernel)
+        place++;
+    selection->is_named[place] =
+        is_named || (place < selection->count && selection->is_named[place]);
+    selection->kernels[place] = kernel;
+    selection->count += place == selection->count;
 }
 
 static bool refuse_word(const char *word, struct error *error)
@@ -49,13 +57,13 @@ static bool add_word(struct selection *selection, const char *word, struct error
     const struct kernel *kernel = NULL;
     for (size_t i = 0; (kernel = kernel_at(i)); i++)
         if (!strcasecmp(word, kernel->name) || !strcasecmp(word, kernel->group) ||
-            !strcasecmp(word, "all")) {
-            add(selection, kernel);
+            !strcasecmp(word, "all") || (!strcasecmp(word, "nccl") && nccl_twin(kernel))) {
+            add(selection, kernel, !strcasecmp(word, kernel->name));
             found = true;
         }
     const char *ours = found ? NULL : kernel_for_alias(word);
     if (ours && (kernel = kernel_named(ours))) {
-        add(selection, kernel);
+        add(selection, kernel, true);
         found = true;
     }
     return found || refuse_word(word, error);
@@ -67,6 +75,11 @@ bool selection_takes(const struct selection *selection, unsigned settings)
         if (selection->kernels[i]->settings & settings)
             return true;
     return false;
+}
+
+unsigned kernel_settings(const struct kernel *kernel)
+{
+    return kernel->settings | (kernel->traits & NO_PAYLOAD ? 0 : TAKES_GPU);
 }
 
 bool kernel_scales(const struct kernel *kernel)
@@ -82,21 +95,40 @@ static uint64_t pick(const struct size_list *list, uint64_t *combination)
     return value;
 }
 
+/* A window on a GPU is made over the buffers, since one that MPI allocates would be on the host. */
+static void choose_window(const struct run_options *options, const struct kernel *kernel,
+                          struct variant *variant)
+{
+    const unsigned takes = kernel->settings & TAKES(RMA_WINDOW);
+    if (variant->value[SETTING_DEVICE] == DEVICE_HOST || strcmp(kernel->group, "rma") != 0 ||
+        (takes && options->settings[SETTING_RMA_WINDOW].count))
+        return;
+    variant->value[SETTING_RMA_WINDOW] = WINDOW_CREATE;
+    variant->recorded |= takes;
+}
+
 /* False if the kernel has fewer combinations than that. */
 static bool choose_variant(const struct run_options *options, const struct kernel *kernel,
                            uint64_t combination, struct variant *variant, int *ranks)
 {
+    /* The back end changes fastest, so that the two of one case run one after the other. */
+    const struct size_list *backends = &options->settings[SETTING_BACKEND];
+    const uint64_t backend = backends->count && kernel_settings(kernel) & TAKES(BACKEND)
+                                 ? pick(backends, &combination)
+                                 : BACKEND_MPI;
     *ranks = options->ranks.count && kernel_scales(kernel)
                  ? (int)pick(&options->ranks, &combination)
                  : 0;
     *variant = default_variant(kernel);
-    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+    variant->value[SETTING_BACKEND] = backend;
+    variant->recorded = backend == BACKEND_MPI ? 0 : TAKES(BACKEND);
+    for (enum setting setting = 0; setting < SETTING_BACKEND; setting++) {
         struct size_list defaults;
         setting_defaults(setting, &defaults);
         /* Among several defaults, none goes without saying. */
         const bool sweeps = defaults.count > 1;
         const struct size_list *list = &options->settings[setting];
-        if (!(kernel->settings & 1U << setting) || (!list->count && !sweeps))
+        if (!(kernel_settings(kernel) & 1U << setting) || (!list->count && !sweeps))
             continue;
         const uint64_t value = pick(list->count ? list : &defaults, &combination);
         if (value != variant->value[setting] || sweeps)
@@ -108,7 +140,40 @@ static bool choose_variant(const struct run_options *options, const struct kerne
         variant->value[SETTING_DATATYPE] = TYPE_INT;
         variant->recorded |= TAKES(DATATYPE);
     }
+    choose_window(options, kernel, variant);
     return combination == 0;
+}
+
+/* On the host, the kinds of memory and the back ends are all one: the first stands for them. A
+ * kernel that NCCL lacks is a skip only if it was named. */
+static bool is_wanted(const struct selection *selection, size_t place, struct variant *variant)
+{
+    uint64_t *const value = variant->value;
+    if (value[SETTING_DEVICE] != DEVICE_HOST)
+        return value[SETTING_BACKEND] == BACKEND_MPI || selection->is_named[place] ||
+               nccl_twin(selection->kernels[place]);
+    bool is_first = true;
+    for (enum setting setting = SETTING_MEMORY; setting <= SETTING_BACKEND; setting++) {
+        is_first = is_first && value[setting] <= selection->options->settings[setting].bytes[0];
+        value[setting] = 0;
+    }
+    variant->recorded &= ~(unsigned)TAKES_GPU;
+    return is_first;
+}
+
+/* Beside NCCL, up to nccl-tests' usual 1 GiB, which for a kernel in blocks is all of them. */
+static const struct size_list *sizes_for(const struct selection *selection,
+                                         const struct kernel *kernel, int ranks,
+                                         struct size_list *own)
+{
+    const struct run_options *options = selection->options;
+    if (options->sizes.count || options->job.gpu.backend != BACKEND_NCCL || !nccl_twin(kernel))
+        return &options->sizes;
+    const int blocks = kernel_has(kernel->name, IN_BLOCKS) ? ranks ? ranks : selection->ranks : 1;
+    own->count = 0;
+    for (uint64_t bytes = 8; bytes * (uint64_t)blocks <= GIB; bytes *= 2)
+        size_list_add(own, bytes);
+    return own;
 }
 
 bool selection_next(const struct selection *selection, struct series_cursor *cursor,
@@ -117,10 +182,13 @@ bool selection_next(const struct selection *selection, struct series_cursor *cur
     for (; cursor->kernel < selection->count; cursor->kernel++, cursor->combination = 0) {
         const struct kernel *kernel = selection->kernels[cursor->kernel];
         struct variant variant;
-        if (choose_variant(selection->options, kernel, cursor->combination++, &variant, ranks)) {
-            series_define(series, kernel, &variant, &selection->options->sizes);
-            return true;
-        }
+        struct size_list sizes;
+        while (choose_variant(selection->options, kernel, cursor->combination++, &variant, ranks))
+            if (is_wanted(selection, cursor->kernel, &variant)) {
+                series_define(series, kernel, &variant,
+                              sizes_for(selection, kernel, *ranks, &sizes));
+                return true;
+            }
     }
     return false;
 }
@@ -146,12 +214,19 @@ bool selection_make(struct selection *selection, const struct run_options *optio
 {
     selection->options = options;
     selection->count = 0;
+    selection->ranks = 2;
     for (size_t i = 0; i < word_count; i++)
         if (!add_word(selection, words[i], error))
             return false;
     const struct kernel *kernel = NULL;
-    for (size_t i = 0; word_count == 0 && (kernel = kernel_at(i)); i++)
-        if (kernel->traits & IN_DEFAULT_SUITE)
-            add(selection, kernel);
+    for (size_t i = 0; word_count == 0 && (kernel = kernel_at(i)); i++) {
+        const struct kernel *row =
+            options->job.gpu.backend == BACKEND_NCCL ? nccl_twin(kernel) : kernel;
+        if (row && row->traits & IN_DEFAULT_SUITE)
+            add(selection, kernel, false);
+    }
+    if (!selection->count)
+        return FAIL(error,
+                    "NCCL has none of these kernels: 'netbench list nccl' names those it has");
     return check_series(selection, error);
 }

@@ -12,6 +12,8 @@ struct selection {
     const struct run_options *options;
     size_t count;
     const struct kernel *kernels[MAX_KERNELS];
+    bool is_named[MAX_KERNELS]; /* and not just one of a group */
+    int ranks;                  /* of the job, once that is known */
 };
 
 /* The kernels that the words name, each once and in that order; the default suite if there are no
@@ -21,6 +23,9 @@ bool selection_make(struct selection *selection, const struct run_options *optio
 
 /* Whether any selected kernel has one of these settings. */
 bool selection_takes(const struct selection *selection, unsigned settings);
+
+/* All that apply to the kernel. */
+unsigned kernel_settings(const struct kernel *kernel);
 
 /* Whether --ranks applies. */
 bool kernel_scales(const struct kernel *kernel);
