@@ -422,12 +422,12 @@ static bool take_line(struct reader *reader, void *state, const struct log_line 
 {
     struct osu *osu = state;
     const char *comment = after(line->text, "#"), *text = comment ? comment : line->text;
-    if (after(text, "OSU ") && find_title(line->text)) {
-        take_title(reader, osu, text);
-        return true;
-    }
     if (strstr(line->text, "Dimensions size =")) {
         osu->has_grid = true;
+        return true;
+    }
+    if (after(text, "OSU ") && find_title(line->text)) {
+        take_title(reader, osu, text);
         return true;
     }
     if (reader->owner != &osu_format)
