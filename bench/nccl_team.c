@@ -2,7 +2,6 @@
 
 #include "device/runtime.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 enum { TAG_ALARM = 32767, POLLS_BETWEEN_CHECKS = 4096 };
@@ -12,8 +11,8 @@ struct nccl_visit nccl_visit;
 /* An attribute of the team's MPI communicator. */
 struct nccl_team {
     struct ncclComm *comm;
-    bool is_refused; /* it could not be made, and is not tried again */
-    struct error error;
+    bool is_refused;    /* it could not be made, and is not tried again */
+    struct error error; /* of this rank */
 };
 
 static struct nccl_team *team;
@@ -37,14 +36,12 @@ static struct error runtime_error(unsigned code)
     return error;
 }
 
-/* Collective. Whether it went well on every rank; if not, each has the first one's error. */
+/* Collective. Whether it went well on every rank. */
 static bool agree(const struct work *w, bool fine)
 {
-    int first = fine ? INT_MAX : w->shape.rank;
-    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, w->comm);
-    if (first != INT_MAX)
-        MPI_Bcast(&team->error, sizeof team->error, MPI_CHAR, first, w->comm);
-    return first == INT_MAX;
+    int all = fine;
+    MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_MIN, w->comm);
+    return all;
 }
 
 static bool succeeds(unsigned code, struct error (*explain)(unsigned))
@@ -67,6 +64,7 @@ static void make_communicator(const struct work *w)
     const int rank = w->shape.rank;
     if (team->comm || team->is_refused)
         return;
+    team->error.text[0] = '\0';
     bool fine = nccl_visit.stream ||
                 succeeds(own_gpu()->runtime->make_stream(&nccl_visit.stream), runtime_error);
     fine = agree(w, fine && (rank != 0 || succeeds(nccl.ncclGetUniqueId(&id), nccl_explain)));
@@ -100,7 +98,7 @@ void nccl_open(struct work *w)
 {
     make_communicator(w);
     nccl_visit.comm = team->comm;
-    if (team->is_refused)
+    if (team->is_refused && team->error.text[0])
         w->wrong = team->error.text;
 }
 

@@ -25,7 +25,7 @@ $(OUT)/netbench-faulty: $(RUN_OBJECTS) tests/mpi/shims/fault.c
 	$(MPICC) $(LANGUAGE) $(LINK) -Wl,-Bsymbolic $^ -pthread -ldl -lm -o $@
 endif
 
-# For scripts/benchmarks/harness.
+# For scripts/benchmarks/harness and scripts/gpu-check.
 $(BUILD)/tests/bare-loop: $(BUILD)/obj/run/scripts/benchmarks/bare-loop.o \
 		$(filter-out %/main.o,$(RUN_OBJECTS))
 	@mkdir -p $(@D)

@@ -90,3 +90,11 @@ unsigned hipStreamQuery(struct ihipStream_t *stream)
 {
     return stream ? gpu_query() : BAD_VALUE;
 }
+
+/* For the bare loop. */
+unsigned hipStreamSynchronize(struct ihipStream_t *stream)
+{
+    while (hipStreamQuery(stream) == NOT_READY)
+        continue;
+    return FINE;
+}

@@ -1,7 +1,7 @@
 # What each MPI library is expected to skip in a run of every kernel.
 # shellcheck disable=SC2016 # jq's variables
 
-# expected_skips LIBRARY RANKS: a line for each reason, as "part of the reason: KERNEL...".
+# expected_skips LIBRARY RANKS DEVICE: a line for each reason, as "part of the reason: KERNEL...".
 # It fails for a library that has no list.
 expected_skips() {
     local forms=({allgather,alltoall}{,v} alltoallw)
@@ -19,6 +19,11 @@ expected_skips() {
         ;;
     "Open MPI v5."*)
         [ "$2" -eq 2 ] || echo "known defect: partitioned"
+        [ -n "$3" ] || return 0
+        echo "has no GPU: spawn-pingpong"
+        echo "reductions of device memory:" i{reduce,allreduce,reduce-scatter{,-block},scan,exscan} \
+            {reduce,allreduce,reduce-scatter{,-block},scan,exscan}-persistent
+        echo "one-sided calls on device memory: $("$NETBENCH" list rma | cut -d ' ' -f 1 | xargs)"
         ;;
     SMPI*)
         echo "needs MPI 4: partitioned" "${forms[@]/%/-persistent}" \
@@ -37,7 +42,8 @@ expected_skips() {
 skips_as_expected() {
     local library expected wrong
     library=$(jq -r '.mpi_library // empty' "$1")
-    expected=$(expected_skips "$library" "$(jq 'select(.type == "run").ranks' "$1")") ||
+    expected=$(expected_skips "$library" "$(jq 'select(.type == "run").ranks' "$1")" \
+        "$(jq -r '.gpus[0].name // empty' "$1")") ||
         skip "the rest holds, but tests/mpi/skips.bash has no list for this build of $library"
     wrong=$(jq -r --arg expected "$expected" '
         ($expected | split("\n") | map(split(": ") | {(.[1] | split(" ")[]): .[0]}) | add) as $reasons

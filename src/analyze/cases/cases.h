@@ -27,6 +27,9 @@ size_t match_series(struct results *results, const struct system *base, const st
 /* Whether their parameters agree, but for those that only tell set-ups apart. */
 bool same_work(const struct case_record *a, const struct case_record *b);
 
+/* Of those too. Two ways to say one thing are the same. */
+bool same_parameters(const struct case_record *a, const struct case_record *b);
+
 /* The rows of one series, at the sizes that both sides measured. */
 struct series_pair {
     const struct case_record *base, *other;

@@ -22,7 +22,7 @@ static struct long_text difference_of(const struct series_pair *pair, bool by_no
     if (by_nodes && a->nodes && a->nodes == b->nodes)
         *text.text = 0;
     note_method(&text, "placement", placement_name(a->placement), placement_name(b->placement));
-    if (parameters_order(a, b)) {
+    if (!same_parameters(a, b)) {
         note_method(&text, "method", a->parameter_count ? describe_parameters(a).text : "default",
                     b->parameter_count ? describe_parameters(b).text : "default");
     } else {

@@ -18,10 +18,20 @@ static int by_series(const void *a, const void *b)
                         (*(const struct series *const *)b)->first);
 }
 
+/* OSU's build for GPUs names its device even when both sides are on the host. */
+static const char *parameter_in_force(const struct case_record *record, const char *name)
+{
+    const char *memory = parameter_of(record, "memory");
+    const bool on_host = memory && !strcmp(memory, "H-H");
+    return on_host && (!strcmp(name, "device") || !strcmp(name, "memory"))
+               ? NULL
+               : parameter_of(record, name);
+}
+
 static bool same_parameter(const struct case_record *a, const struct case_record *b,
                            const char *name)
 {
-    const char *one = parameter_of(a, name), *other = parameter_of(b, name);
+    const char *one = parameter_in_force(a, name), *other = parameter_in_force(b, name);
     /* Another tool has its one way, which is no parameter. */
     if (!strcmp(name, "sync") && a->sync && b->sync)
         return !strcmp(a->sync, b->sync);
@@ -29,19 +39,27 @@ static bool same_parameter(const struct case_record *a, const struct case_record
 }
 
 /* A library or a variable by which unlike runs were parted is no part of the work. */
-static bool has_work_of(const struct case_record *a, const struct case_record *b)
+static bool agree(const struct case_record *a, const struct case_record *b, bool only_work)
 {
-    for (const struct named_text *one = b->parameters;
-         one && one < b->parameters + b->parameter_count; one++)
-        if (!isupper((unsigned char)*one->name) && strcmp(one->name, "library") != 0 &&
-            !same_parameter(a, b, one->name))
-            return false;
+    const struct case_record *const sides[] = {a, b};
+    for (size_t side = 0; side < LENGTH(sides); side++)
+        for (size_t i = 0; i < sides[side]->parameter_count; i++) {
+            const char *name = sides[side]->parameters[i].name;
+            const bool is_work = !isupper((unsigned char)*name) && strcmp(name, "library") != 0;
+            if ((is_work || !only_work) && !same_parameter(a, b, name))
+                return false;
+        }
     return true;
 }
 
 bool same_work(const struct case_record *a, const struct case_record *b)
 {
-    return has_work_of(a, b) && (!a->parameter_count || has_work_of(b, a));
+    return agree(a, b, true);
+}
+
+bool same_parameters(const struct case_record *a, const struct case_record *b)
+{
+    return agree(a, b, false);
 }
 
 static int agreement(uint64_t a, uint64_t b)

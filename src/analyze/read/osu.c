@@ -104,6 +104,8 @@ static void take_title(struct reader *reader, struct osu *osu, const char *title
     for (size_t i = 0; i < LENGTH(devices); i++)
         if (strcasestr(title, devices[i]))
             reader_set_parameter(reader, &osu->model, "device", devices[i] + 1);
+    if (strcasestr(title, " MANAGED"))
+        reader_set_parameter(reader, &osu->model, "memory", "M-M");
     if (strcasestr(title, "CCL")) {
         reader_set_parameter(reader, &osu->model, "backend", "nccl");
         if (!parameter_of(&osu->model, "device"))

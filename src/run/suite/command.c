@@ -235,8 +235,8 @@ static bool print_foot(struct suite *suite, struct error *error)
         if (output->style.format != FORMAT_TABLE && !suite->options.job.output)
             fprintf(stderr, "netbench: results are in %s\n", output->file.path);
         if (suite->summary.failed)
-            fprintf(stderr, "netbench: %" PRIu64 " of the cases failed validation\n",
-                    suite->summary.failed);
+            fprintf(stderr, "netbench: %" PRIu64 " of the cases failed validation%s\n",
+                    suite->summary.failed, output->run.nccl ? ", or met an error of NCCL" : "");
         if (fflush(stdout) != 0)
             output->broken = !FAIL(&output->error, "cannot write standard output");
     }

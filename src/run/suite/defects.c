@@ -31,9 +31,17 @@ static bool has_no_free_slot(const struct job *job, const struct series_plan *se
     return !may_oversubscribe && (!known || *slots <= job->ranks);
 }
 
+static bool on_device_memory(const struct job *job, const struct series_plan *series)
+{
+    (void)job;
+    return side_memory(&series->variant, true) == MEMORY_DEVICE ||
+           side_memory(&series->variant, false) == MEMORY_DEVICE;
+}
+
 #define MPICH_4_0_AND_INTEL "@(MPICH Version: 4.0*|Intel?R? MPI Library 2021.*)"
 
-/* `library` and `kernels` are shell patterns. `when` is NULL for a defect that always shows. */
+/* `library` and `kernels` are shell patterns, the second for a kernel or its group. `when` is NULL
+ * for a defect that always shows. */
 static const struct defect {
     const char *library, *kernels, *effect;
     bool (*when)(const struct job *job, const struct series_plan *series);
@@ -49,6 +57,9 @@ static const struct defect {
      some_rank_is_idle},
     {"Open MPI*", "spawn*", "cannot spawn when every slot is in use: leave one free",
      has_no_free_slot},
+    {"Open MPI v[1-5].*", "@(i@(*reduce*|*scan)|@(*reduce*|*scan)-persistent)",
+     "crashes in non-blocking and persistent reductions of device memory", on_device_memory},
+    {"Open MPI v[1-5].*", "rma", "aborts in one-sided calls on device memory", on_device_memory},
     {"SMPI*", "init", "takes no simulated time to start"},
     {"SMPI*", "*-local", "takes no simulated time to flush locally"},
     {"SMPI*", "*neighbor-*", "aborts in neighbourhood collectives"},
@@ -64,10 +75,13 @@ void skip_what_library_cannot(const struct job *job, struct series_plan *series,
     if (kernel->settings & TAKES(THREADS) &&
         (job->thread_level != MPI_THREAD_MULTIPLE || SIMULATED))
         series_skip(series, "needs MPI_THREAD_MULTIPLE, which this library does not provide");
-    for (size_t i = 0; !try_defective && i < LENGTH(defects); i++) {
+    if (try_defective || series->variant.value[SETTING_BACKEND] != BACKEND_MPI)
+        return;
+    for (size_t i = 0; i < LENGTH(defects); i++) {
         const struct defect *defect = &defects[i];
         if (fnmatch(defect->library, job->library, FNM_EXTMATCH) == 0 &&
-            fnmatch(defect->kernels, kernel->name, FNM_EXTMATCH) == 0 &&
+            (fnmatch(defect->kernels, kernel->name, FNM_EXTMATCH) == 0 ||
+             !strcmp(defect->kernels, kernel->group)) &&
             (!defect->when || defect->when(job, series)))
             series_skip(series, "known defect: this MPI library %s (--try-defective runs it)",
                         defect->effect);

@@ -238,3 +238,17 @@ Test(hosts, of_ten_thousand_the_typical_host_and_the_worst_outliers_are_kept)
     cr_assert_str_eq(host_evidence(&survey, "n9999").text, "mlx5_0:1: symbol_error +5000");
     cr_assert_str_eq(host_evidence(&survey, "n1").text, "");
 }
+
+Test(hosts, a_gpu_is_far_only_if_no_port_that_carried_data_is_on_its_node)
+{
+    make_cluster(2);
+    ports[0][RAIL].numa_node = ports[1][RAIL].numa_node = 0;
+    host_add_rank(&hosts[0],
+                  &(struct rank_traffic){.has_crossed = true, .numa_nodes = 1, .gpu_nodes = 1});
+    expect(healthy, 0, NULL);
+    host_add_rank(&hosts[1],
+                  &(struct rank_traffic){.has_crossed = true, .numa_nodes = 1, .gpu_nodes = 2});
+    expect(healthy, 1, "on 1 of 2 hosts (mlx5_0:1 on n1: NUMA node 0, and a GPU on node 1)");
+    ports[1][RAIL].numa_node = NAN;
+    expect(healthy, 0, NULL);
+}
