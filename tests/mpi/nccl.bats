@@ -62,7 +62,7 @@ load ../gpu/gpu
 @test "a scan names the slow GPU" {
     EXACT=1 run -1 on_gpus 4 STAND_IN_SLOW=2 -- scan --per-rank --backend nccl --size 64K --samples 3
     contains "$output" "rank 2 has GPU ffff:a2:00.0"
-    holds out.jsonl 'records("finding") | every(.hosts | length == 1 and (.[0] | endswith("/2")))'
+    holds out.jsonl 'records("finding") | every(.ranks == [2])'
 }
 
 @test "without a driver, a GPU or an MPI that knows of GPUs, one line says what to do" {

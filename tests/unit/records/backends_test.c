@@ -17,7 +17,10 @@ Test(backends, the_crossing_names_each_lead_and_takes_no_noise_for_one)
 {
     cr_expect_str_eq(crossing(30, 20, 5, 2).text,
                      "MPI leads up to 2 KiB (up to 3x), NCCL from 4 KiB (up to 5x).");
-    cr_expect_str_eq(crossing(5, 5, 5, 2).text, "");
-    cr_expect_str_eq(crossing(10.1, 9.9, 10, 10.1).text, "");
-    cr_expect_str_eq(crossing(5, 20, 20, 5).text, "");
+    cr_expect_str_eq(crossing(5, 5, 5, 2).text,
+                     "NCCL leads from 1 KiB to 8 KiB (up to 5x); they do not cross.");
+    cr_expect_str_eq(crossing(10.1, 9.9, 10, 10.1).text, "Neither MPI nor NCCL is clearly faster.");
+    cr_expect_str_eq(
+        crossing(5, 20, 20, 5).text,
+        "NCCL leads at 1 KiB (2x), MPI from 2 KiB to 4 KiB (up to 2x), NCCL at 8 KiB (2x).");
 }
