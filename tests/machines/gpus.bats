@@ -38,7 +38,7 @@ setup() {
 
 @test "a byte that is flipped on its way into a GPU is caught" {
     run -1 on_gpus 2 STAND_IN_FLIP=1000 -- pingpong --device cuda --sizes 8,1000 "${QUICK[@]}"
-    holds out.jsonl 'cases | map(.status) == ["ok", "failed"] and (.[1].reason | test("rank 1 .* offset 999"))'
+    holds out.jsonl 'cases | map(.status) == ["ok", "failed"] and (.[1].reason | test("wrong data .* offset 999"))'
 }
 
 @test "four ranks take a GPU each, for a run, a scan and congestion" {
