@@ -43,9 +43,10 @@ struct work {
     MPI_Request *requests; /* two for each message of each thread's window, or one for each peer */
 
     uint64_t compute_units; /* between starting a nonblocking collective and waiting for it */
-    const char *wrong;   /* set by a kernel that finds its result wrong, or meets a GPU's error */
-    double init_seconds; /* what MPI_Init took */
-    const char *program; /* this executable, for kernels that spawn */
+    const char *wrong; /* set by a kernel that finds its result wrong, or meets a GPU's error */
+    void (*tell_watchdog)(const char *error); /* before a call in which the job may then hang */
+    double init_seconds;                      /* what MPI_Init took */
+    const char *program;                      /* this executable, for kernels that spawn */
 
     /* What a kernel's `begin` makes, the driver must know of. A family keeps the rest of its state
      * in its own file: a rank runs one series at a time. */

@@ -72,6 +72,9 @@ static void make_communicator(const struct work *w)
     struct ncclComm *made = NULL;
     if (fine && succeeds(nccl.ncclCommInitRank(&made, w->shape.ranks, id, rank), nccl_explain))
         team->comm = made;
+    /* The other ranks may wait for this one inside NCCL, where they cannot be told. */
+    if (team->error.text[0])
+        w->tell_watchdog(team->error.text);
     team->is_refused = !fine || !agree(w, team->comm != NULL);
     if (team->is_refused)
         drop_communicator();

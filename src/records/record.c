@@ -90,12 +90,24 @@ struct long_text describe_series(const struct case_record *record)
     return describe_match(record, record);
 }
 
+/* Another tool's one way to start its ranks is no parameter, though ours for the same way is. */
+static struct long_text trait_beside(const struct case_record *record,
+                                     const struct case_record *other, size_t trait)
+{
+    struct long_text text = describe_trait(record, trait);
+    const char *sync = value_named(other->parameters, other->parameter_count, "sync");
+    if (trait == TRAIT_PARAMETERS && sync && record->sync && !strcmp(sync, record->sync) &&
+        !value_named(record->parameters, record->parameter_count, "sync"))
+        long_text_add(&text, " ", "sync=%s", sync);
+    return text;
+}
+
 static void add_trait(struct long_text *text, const struct case_record *record,
                       const struct case_record *base, size_t trait, bool only_if_unlike)
 {
     static const char *const absent[] = {"unknown ranks", "unknown placement", "", "the defaults"};
-    const struct long_text own = describe_trait(record, trait);
-    const struct long_text other = base == record ? own : describe_trait(base, trait);
+    const struct long_text own = trait_beside(record, base, trait);
+    const struct long_text other = base == record ? own : trait_beside(base, record, trait);
     if (trait == TRAIT_NODES && record->nodes != base->nodes && record->nodes && base->nodes &&
         (*own.text || *other.text) && record->placement == base->placement)
         long_text_add(text, ", ", "%" PRIu64 " nodes against %" PRIu64, record->nodes, base->nodes);

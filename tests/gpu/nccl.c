@@ -2,9 +2,10 @@
  * the GPU's account, a collective or a group takes 10 us, and its largest buffer moves at 10 GB/s.
  *
  *   STAND_IN_SLOW=GPU     that one takes four times as long
- *   STAND_IN_FAULT=WHAT   strikes GPU 1: refuse (to make a communicator), or else, at a size of
- *                         STAND_IN_BYTES once STAND_IN_AFTER such calls have gone well: error (from
- *                         the call), async (an error later on), hang or flip */
+ *   STAND_IN_FAULT=WHAT   strikes GPU 1. In making a communicator: refuse, or desert, which leaves
+ *                         the others waiting. At a size of STAND_IN_BYTES, once STAND_IN_AFTER such
+ *                         calls have gone well: error (from the call), async (later), hang or flip
+ */
 #include "device/nccl_calls.h"
 #include "tests/gpu/gpu.h"
 
@@ -322,6 +323,8 @@ unsigned ncclCommInitRank(struct ncclComm **made, int ranks, struct nccl_id id, 
     int fields[2], own[3] = {0, gpu_chosen(), rank}, all[MAX_RANKS][2] = {{0}};
     memcpy(fields, id.bytes + sizeof id.bytes - sizeof fields, sizeof fields);
     PMPI_Comm_rank(MPI_COMM_WORLD, &own[0]);
+    if (strikes("desert"))
+        return refuse(SYSTEM_ERROR, "a planted desertion");
     memcpy(all[0], own, sizeof all[0]);
     for (int i = 1; rank == 0 && i < ranks; i++) {
         PMPI_Recv(own, 3, MPI_INT, MPI_ANY_SOURCE, fields[1], MPI_COMM_WORLD, MPI_STATUS_IGNORE);

@@ -21,6 +21,8 @@ load ../gpu/gpu
     run -0 --separate-stderr "$NETBENCH" compare "$FIXTURES/nccl.txt" out.jsonl --format jsonl
     holds <(echo "$output") 'records("comparison") | every(.kernel == "allgather" and .base_ranks == 2)'
     lacks "$stderr" "method"
+    run -0 "$NETBENCH" compare "$FIXTURES/nccl.txt" out.jsonl
+    lacks "$output" "sync=none against"
 }
 
 @test "RCCL reduces every type with every operation, in place and at every root" {
@@ -43,6 +45,8 @@ load ../gpu/gpu
 @test "a hang of NCCL meets the watchdog" {
     run ! on_gpus 2 STAND_IN_FAULT=hang STAND_IN_BYTES=1024 -- allreduce --backend nccl --sizes 8,1K --timeout 1s
     contains "$output" "watchdog: allreduce at 1 KiB"
+    run ! on_gpus 2 STAND_IN_FAULT=desert -- allreduce --backend nccl --sizes 8 --timeout 1s
+    contains "$output" "after an error (NCCL: system error: a planted desertion"
 }
 
 @test "ranks take their GPUs before MPI starts, --gpus chooses others, and sharing draws a warning" {
@@ -63,6 +67,8 @@ load ../gpu/gpu
     EXACT=1 run -1 on_gpus 4 STAND_IN_SLOW=2 -- scan --per-rank --backend nccl --size 64K --samples 3
     contains "$output" "rank 2 has GPU ffff:a2:00.0"
     holds out.jsonl 'records("finding") | every(.ranks == [2])'
+    run -1 on_gpus 4 STAND_IN_FAULT=refuse -- scan --per-rank --backend nccl --size 64K --samples 1
+    contains "$output" "/1 is on 3 of the 3 failed links"
 }
 
 @test "without a driver, a GPU or an MPI that knows of GPUs, one line says what to do" {
@@ -74,6 +80,7 @@ load ../gpu/gpu
     }
     LIBRARIES=$PWD/none refused "cannot load HIP" -- --device rocm
     refused "check CUDA_VISIBLE_DEVICES" STAND_IN_GPUS=0 -- scan --per-rank --device cuda
+    refused "share a GPU, which NCCL refuses" STAND_IN_GPUS=1 -- scan --per-rank --backend nccl
     refused "there is no GPU 7 among the 4" -- --backend nccl --gpus 0,7
     refused "is not GPU-aware" OMPI_MCA_opal_cuda_support=false -- --device cuda
     on_gpus 2 -- pingpong --device cuda --memory-kinds M-P --assume-gpu-aware --sizes 8 "${QUICK[@]}"

@@ -76,6 +76,13 @@ posing() {
     run -1 "$NETBENCH" check out.jsonl --expect 'link > 1B/s'
 }
 
+@test "a host that corrupts data on all its links is excluded, and its partners are not" {
+    run -1 posing a,b,c,d FAULT=flip FAULT_CALL=MPI_Recv FAULT_BYTES=8 -- scan --size 4K --samples 1 \
+        --exclude-file exclude
+    contains "$output" "b is on 3 of the 3 failed links"
+    [ "$(<exclude)" = b ]
+}
+
 @test "a link that corrupts only its streams is a finding too, in every pass of a soak" {
     FAULT=flip FAULT_CALL=MPI_Isend FAULT_RANK=0 FAULTY=1 run -1 simulate -- \
         scan --size 4K --duration 5ms -o out.jsonl

@@ -264,6 +264,22 @@ static bool write_exclusions(FILE *out, enum markup markup, const struct scan_re
     return fine;
 }
 
+static void write_common_end(struct verdict_writer *writer)
+{
+    const struct scan_record *scan = &writer->results->scan;
+    size_t *failures = count_failed_links(writer->results), twice = 0;
+    writer->lacks_memory |= !failures;
+    int most = 0;
+    for (int end = 0; failures && end < scan->ends; end++) {
+        twice += failures[end];
+        most = failures[end] > failures[most] ? end : most;
+    }
+    if (failures && failures[most] > 1)
+        write_line(writer->out, writer->markup, LINE_ITEM, "%s is on %zu of the %zu failed links",
+                   end_name(scan, most).text, failures[most], twice / 2);
+    free(failures);
+}
+
 bool write_verdict(FILE *out, enum markup markup, const struct scan_results *results)
 {
     const struct scan_record *scan = &results->scan;
@@ -273,6 +289,7 @@ bool write_verdict(FILE *out, enum markup markup, const struct scan_results *res
     if (!write_findings(out, markup, results, MAX_FINDINGS_LISTED))
         return false;
     struct verdict_writer writer = open_writer(out, markup, results);
+    write_common_end(&writer);
     const bool has_faster = write_faster(&writer);
     if (!close_writer(&writer))
         return false;

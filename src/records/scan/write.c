@@ -214,14 +214,36 @@ void write_links_csv(FILE *out, const struct scan_results *results, bool with_he
         write_link_csv(out, CSV_ROW, &results->scan, &results->links.links[i]);
 }
 
+size_t *count_failed_links(const struct scan_results *results)
+{
+    size_t *counts = calloc((size_t)results->scan.ends + 1, sizeof *counts);
+    for (size_t i = 0; counts && i < results->findings.count; i++) {
+        const struct finding *finding = &results->findings.items[i];
+        for (size_t at = 0; finding->kind == FAILED_LINK && at < finding->end_count; at++)
+            counts[finding->ends[at]]++;
+    }
+    return counts;
+}
+
+/* An end whose one failed link leads to an end with several is not to blame for it. */
+static bool is_blamed(const struct finding *finding, size_t at, const size_t *failures)
+{
+    return finding->kind != FAILED_LINK || finding->end_count != 2 ||
+           failures[finding->ends[at]] > 1 || failures[finding->ends[1 - at]] == 1;
+}
+
 const char **list_suspect_hosts(const struct scan_results *results, size_t *count)
 {
     const struct scan_record *scan = &results->scan;
-    const char **names = (const char **)calloc((size_t)scan->ends + 1, sizeof *names);
+    size_t *failures = count_failed_links(results);
+    const char **names =
+        failures ? (const char **)calloc((size_t)scan->ends + 1, sizeof *names) : NULL;
     *count = 0;
     for (size_t i = 0; names && i < results->findings.count; i++)
         for (size_t at = 0; at < results->findings.items[i].end_count; at++)
-            names[results->findings.items[i].ends[at]] = "";
+            if (is_blamed(&results->findings.items[i], at, failures))
+                names[results->findings.items[i].ends[at]] = "";
+    free(failures);
     for (int end = 0; names && end < scan->ends; end++) {
         if (!names[end])
             continue;

@@ -66,4 +66,7 @@ void write_evidence(FILE *out, enum markup markup, const struct scan_record *sca
 void emit_evidence(struct emitter *json, const struct scan_record *scan, const int *ends,
                    size_t count);
 
+/* By end, to be released with free(). NULL without memory. */
+size_t *count_failed_links(const struct scan_results *results);
+
 #endif

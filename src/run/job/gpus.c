@@ -50,6 +50,21 @@ bool gpus_are_one(const struct job *job, int rank, int other)
     return job->gpus->identities[rank] == job->gpus->identities[other];
 }
 
+bool gpus_suit_nccl(const struct job *job, const int *ranks, size_t count, struct error *error)
+{
+    /* NCCL tells hosts apart by this variable, where it is set. */
+    if (job->options->gpu.backend != BACKEND_NCCL || getenv("NCCL_HOSTID"))
+        return true;
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (gpus_are_one(job, ranks[i], ranks[j]))
+                return FAIL(error,
+                            "ranks %d and %d on %s share a GPU, which NCCL refuses: start one rank "
+                            "a GPU, or choose with --gpus",
+                            ranks[j], ranks[i], host_name_of(&job->hosts, ranks[i]));
+    return true;
+}
+
 static int by_facts(const void *left, const void *right)
 {
     const struct held_gpu *a = left, *b = right;

@@ -14,6 +14,9 @@ bool gpus_check(struct job *job, struct error *error);
 
 bool gpus_are_one(const struct job *job, int rank, int other);
 
+/* False if NCCL is asked for, and two of these ranks have one GPU: that is no fault of a link. */
+bool gpus_suit_nccl(const struct job *job, const int *ranks, size_t count, struct error *error);
+
 /* Sets the record's GPUs, on rank 0, and its NCCL. */
 void gpus_describe(const struct job *job, struct run_record *run);
 

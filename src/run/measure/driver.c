@@ -251,6 +251,7 @@ static struct series_state *series_state_make(const struct job *job, const struc
         state->method.limits.most_samples = max_u64(1, MAX_RAW_TIMES / (uint64_t)team->size);
     state->work = (struct work){.comm = team->comm,
                                 .variant = &series->variant,
+                                .tell_watchdog = watchdog_add_cause,
                                 .init_seconds = job->init_seconds,
                                 .program = job->program,
                                 .made_comm = MPI_COMM_NULL,

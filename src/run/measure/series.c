@@ -129,7 +129,8 @@ void series_define(struct series_plan *series, const struct kernel *kernel,
         kernel->settings & TAKES(OP) ? (enum reduction_op)value[SETTING_OP] : OP_NONE;
     series->skipped = series->sizes_rounded = false;
     if (!operation_is_legal(series->operation, series->type))
-        series_skip(series, "MPI defines no %s of %s: choose another --op or --datatype",
+        series_skip(series, "%s no %s of %s: choose another --op or --datatype",
+                    value[SETTING_BACKEND] == BACKEND_MPI ? "MPI defines" : "netbench measures",
                     operation_name(series->operation), datatype_name(series->type));
     if (kernel->traits & PERSISTENT && value[SETTING_ROOT] == ROOT_ROTATES)
         series_skip(series, "a persistent request has one root, which cannot rotate");

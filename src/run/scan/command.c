@@ -50,6 +50,7 @@ static bool choose_ends(struct scan *scan, struct error *error)
                  FAIL(error, "--pairs-per-host %d needs as many ranks on each host, and %s has %d",
                       width, job->hosts.names[end], counts[end]);
     free(counts);
+    enough = enough && gpus_suit_nccl(job, scan->members, (size_t)ends * (size_t)width, error);
     scan->workers = (struct scan_workers){.job = job,
                                           .ends = ends,
                                           .width = width,

@@ -33,6 +33,8 @@ static bool refuse_word(const char *word, struct error *error)
         return FAIL(error, "'%.60s' is not a kernel: put spaces between kernels, not commas", word);
     if (!strcasecmp(word, "latency"))
         return FAIL(error, "unknown kernel '%s': did you mean pingpong?", word);
+    if (*word && !word[1] && strchr("DHM", *word))
+        return FAIL(error, "'%s' is not a kernel: OSU's 'D H' is --memory-kinds D-H", word);
     struct spelling spelling = {.typed = word};
     const struct kernel *kernel = NULL;
     for (size_t i = 0; (kernel = kernel_at(i)); i++) {
