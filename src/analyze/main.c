@@ -6,8 +6,8 @@
 #include <string.h>
 
 static const struct analysis_command *const analyses[] = {
-    &show_command,  &plot_command,   &compare_command,  &check_command,
-    &trend_command, &report_command, &timeline_command, &predict_command};
+    &show_command,   &plot_command,     &compare_command, &check_command, &trend_command,
+    &report_command, &timeline_command, &predict_command, &tune_command};
 
 static enum exit_status refuse(const char *word)
 {

@@ -15,6 +15,7 @@ const struct command commands[] = {
     {"report", true, "write one self-contained HTML page"},
     {"timeline", true, "merge a traced run for Perfetto, or draw it"},
     {"predict", true, "estimate a profiled program's time on other systems"},
+    {"tune", true, "find the settings that make the network faster, and prove it"},
 };
 const size_t command_count = LENGTH(commands);
 

@@ -14,6 +14,11 @@ struct named_text *cvars_read(const char *patterns, size_t *count)
     return NULL;
 }
 
+struct named_text *cvars_choices(const char *patterns, size_t *count)
+{
+    return cvars_read(patterns, count);
+}
+
 #else
 
 /* Open MPI copies a whole string, whatever length it announced. */
@@ -84,7 +89,37 @@ static bool print_variable(FILE *out, int index, const char *patterns)
     return read;
 }
 
-struct named_text *cvars_read(const char *patterns, size_t *count)
+/* Open MPI has an enumeration. MPICH's description has a line for each: "ring - Force ring". */
+static bool print_choices(FILE *out, int index, const char *patterns)
+{
+    char name[MPIT_NAME_SIZE] = "", description[4096] = "", item[MPIT_NAME_SIZE] = "";
+    int name_size = sizeof name - 1, description_size = sizeof description - 1;
+    int verbosity = 0, binding = 0, scope = 0, items = 0, size = sizeof item - 1;
+    MPI_Datatype datatype = MPI_DATATYPE_NULL;
+    MPI_T_enum names = MPI_T_ENUM_NULL;
+    if (LIBRARY(MPI_T_cvar_get_info)(index, name, &name_size, &verbosity, &datatype, &names,
+                                     description, &description_size, &binding,
+                                     &scope) != MPI_SUCCESS ||
+        !mpit_matches(patterns, name))
+        return false;
+    struct long_text list = {""};
+    if (names != MPI_T_ENUM_NULL)
+        LIBRARY(MPI_T_enum_get_info)(names, &items, item, &size);
+    for (int i = 0, value = 0; i < items; i++) {
+        size = sizeof item - 1;
+        if (LIBRARY(MPI_T_enum_get_item)(names, i, &value, item, &size) == MPI_SUCCESS)
+            long_text_add(&list, ",", "%s", item);
+    }
+    for (const char *line = description; !items && (line = strchr(line, '\n'));) {
+        const size_t length = strcspn(++line, " \n");
+        if (length && !strncmp(line + length + strspn(line + length, " "), "- ", 2))
+            long_text_add(&list, ",", "%.*s", (int)length, line);
+    }
+    return *list.text && fprintf(out, "%s%c%s%c", name, 0, list.text, 0) > 0;
+}
+
+static struct named_text *collect(bool (*print)(FILE *, int, const char *), const char *patterns,
+                                  size_t *count)
 {
     *count = 0;
     int variables = 0;
@@ -96,7 +131,7 @@ struct named_text *cvars_read(const char *patterns, size_t *count)
     if (!out)
         return NULL;
     for (int index = 0; index < variables; index++)
-        found += print_variable(out, index, patterns);
+        found += print(out, index, patterns);
     struct named_text *pairs =
         fclose(out) == 0 && found ? malloc(found * sizeof *pairs + size) : NULL;
     if (pairs) {
@@ -109,6 +144,16 @@ struct named_text *cvars_read(const char *patterns, size_t *count)
     }
     free(texts);
     return pairs;
+}
+
+struct named_text *cvars_read(const char *patterns, size_t *count)
+{
+    return collect(print_variable, patterns, count);
+}
+
+struct named_text *cvars_choices(const char *patterns, size_t *count)
+{
+    return collect(print_choices, patterns, count);
 }
 
 #endif

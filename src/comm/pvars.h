@@ -50,4 +50,7 @@ struct counter_record *pvars_reduce(const struct pvar_totals *totals, MPI_Comm c
  * which is MPI_COMM_WORLD, as text. One block to be released with free(); NULL if *count is 0. */
 struct named_text *cvars_read(const char *patterns, size_t *count);
 
+/* Likewise, the values that each may have, with commas between, where the library names them. */
+struct named_text *cvars_choices(const char *patterns, size_t *count);
+
 #endif

@@ -54,6 +54,8 @@ struct run_record {
     size_t environment_count;
     const struct named_text *controls; /* MPI_T control variables that the user asked for */
     size_t control_count;
+    const struct named_text *choices; /* the values that those may have, with commas between */
+    size_t choice_count;
     const char *const *warnings;
     size_t warning_count;
     struct port_survey survey; /* known only at the run's end */

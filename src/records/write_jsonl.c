@@ -93,6 +93,8 @@ void write_run_jsonl(FILE *out, const struct run_record *run)
     emit_named_texts(&json, "environment", run->environment, run->environment_count);
     if (run->control_count)
         emit_named_texts(&json, "controls", run->controls, run->control_count);
+    if (run->choice_count)
+        emit_named_texts(&json, "choices", run->choices, run->choice_count);
     emit_texts(&json, "warnings", run->warnings, run->warning_count);
     emit_record_end(&json);
 }

@@ -346,4 +346,8 @@ void write_table_foot(FILE *out, const struct summary *summary, const struct por
     fputs(count ? "\nNoticed\n" : "", out);
     for (size_t i = 0; i < count; i++)
         write_line(out, MARKUP_NONE, LINE_ITEM, "%s", remarks[i].text);
+    if (summary->remarks.cliffs->fall > 0)
+        write_line(
+            out, MARKUP_NONE, LINE_ITEM,
+            "A setting of the MPI library may remove a cliff: 'netbench tune' looks for one");
 }

@@ -53,7 +53,7 @@ static void add_variables(struct host_facts *facts, char *const *environment, bo
         if (length >= sizeof *facts->variable_names || !(*environment)[length])
             continue;
         snprintf(name, sizeof *facts->variable_names, "%.*s", (int)length, *environment);
-        if (is_tuning_variable(name, on_gpus))
+        if (is_tuning_variable(name, on_gpus) || is_being_tuned(name))
             facts->variables[facts->variable_count++] =
                 (struct named_text){name, *environment + length + 1};
     }

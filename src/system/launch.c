@@ -71,3 +71,14 @@ bool scheduler_names_domains(const struct scheduler *scheduler)
     const char *list = scheduler->list_variable ? getenv(scheduler->list_variable) : NULL;
     return list && strchr(list, '.');
 }
+
+bool is_being_tuned(const char *variable)
+{
+    const size_t length = strcspn(variable, "=");
+    for (const char *name = getenv(TUNING_VARIABLE); name && *name; name += *name == ',') {
+        if (strcspn(name, ",") == length && !strncmp(name, variable, length))
+            return true;
+        name += strcspn(name, ",");
+    }
+    return false;
+}

@@ -4,6 +4,12 @@
 
 #include "cli/launchers.h"
 
+/* Set by `netbench tune` for its launches, to the names of the variables that it is trying. */
+#define TUNING_VARIABLE "NETBENCH_TUNING"
+
+/* Whether that list has the variable, given as NAME or as NAME=VALUE. */
+bool is_being_tuned(const char *variable);
+
 /* -1 if the variable is not set. */
 int variable_number(const char *name);
 

@@ -38,7 +38,7 @@ static enum exit_status carry_out(const struct analysis_command *command, int ar
         options_help(stdout, spec, line.help);
         return EXIT_FINE;
     }
-    if (line.operand_count == 0) {
+    if (line.operand_count == 0 && !command->may_lack_operands) {
         error_set(error, "%s needs results to read: netbench %s %s", spec->name, spec->name,
                   spec->operands);
         return EXIT_BAD_INPUT;
@@ -99,8 +99,7 @@ static bool holds_a_log(const char *path)
     return holds;
 }
 
-bool save_output(const struct results *results, const char *path, const char *bytes, size_t length,
-                 struct error *error)
+bool may_save_output(const struct results *results, const char *path, struct error *error)
 {
     struct stat file;
     const bool exists = stat(path, &file) == 0 && S_ISREG(file.st_mode);
@@ -109,8 +108,14 @@ bool save_output(const struct results *results, const char *path, const char *by
             return FAIL(error, "%s is one of the inputs: name another file to write", path);
     if (!output_may_replace(path, error))
         return false;
-    if (exists && holds_a_log(path))
-        return refuse_to_replace(path, error);
+    return !exists || !holds_a_log(path) || refuse_to_replace(path, error);
+}
+
+bool save_output(const struct results *results, const char *path, const char *bytes, size_t length,
+                 struct error *error)
+{
+    if (!may_save_output(results, path, error))
+        return false;
     FILE *out = fopen(path, "w");
     const bool written = out && fwrite(bytes, 1, length, out) == length;
     if (!out || fclose(out) != 0 || !written)

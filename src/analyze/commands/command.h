@@ -47,15 +47,19 @@ struct analysis_command {
     void (*take_operands)(void *options, char *const *operands, size_t count);
     /* Called if bad input keeps `run` from starting. May be NULL. */
     void (*refuse)(const void *options, struct results *results, const struct error *error);
+    bool may_lack_operands;
 };
 
 extern const struct analysis_command show_command, plot_command, compare_command, check_command,
-    trend_command, report_command, timeline_command, predict_command;
+    trend_command, report_command, timeline_command, predict_command, tune_command;
 
 /* argv[0] is the command's name. */
 enum exit_status command_main(const struct analysis_command *command, int argc, char **argv);
 
-/* Writes a whole file, unless it is one that was read or that holds results. */
+/* False for a file that was read, or that holds results. */
+bool may_save_output(const struct results *results, const char *path, struct error *error);
+
+/* Writes a whole file, if it may. */
 bool save_output(const struct results *results, const char *path, const char *bytes, size_t length,
                  struct error *error);
 

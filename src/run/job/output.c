@@ -143,6 +143,8 @@ static void write_run(struct output *output, struct job *job, const char *comman
     run.cpus = bindings->cpus;
     run.cpu_set_count = bindings->cpu_set_count;
     run.controls = controls;
+    struct named_text *choices = controls ? cvars_choices(patterns, &run.choice_count) : NULL;
+    run.choices = choices;
     run.warnings = (const char *const *)job->warnings;
     run.warning_count = job->warning_count;
 
@@ -161,6 +163,7 @@ static void write_run(struct output *output, struct job *job, const char *comman
     }
     pages_free(&pages);
     free(controls);
+    free(choices);
     free(facts);
 }
 

@@ -3,6 +3,7 @@
 #include "base/fold.h"
 #include "system/cpu.h"
 #include "system/host.h"
+#include "system/launch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -65,10 +66,14 @@ static void warn_of_lost_variable(struct job *job)
     const size_t prefixes = LENGTH(transports) - !job->gpus;
     char names[MAX_TUNING_VARIABLES][LONGEST_VARIABLE_NAME];
     int count = 0;
-    for (char **entry = environ; job->rank == 0 && *entry && count < MAX_TUNING_VARIABLES; entry++)
+    for (char **entry = environ; job->rank == 0 && *entry && count < MAX_TUNING_VARIABLES;
+         entry++) {
+        bool matters = is_being_tuned(*entry);
         for (size_t i = 0; i < prefixes; i++)
-            if (!strncmp(*entry, transports[i], strlen(transports[i])))
-                snprintf(names[count++], sizeof *names, "%.*s", (int)strcspn(*entry, "="), *entry);
+            matters = matters || !strncmp(*entry, transports[i], strlen(transports[i]));
+        if (matters)
+            snprintf(names[count++], sizeof *names, "%.*s", (int)strcspn(*entry, "="), *entry);
+    }
     MPI_Bcast(&count, 1, MPI_INT, 0, job->comm);
     MPI_Bcast(names, count * (int)sizeof *names, MPI_CHAR, 0, job->comm);
     struct error lost;

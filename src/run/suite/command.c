@@ -13,6 +13,7 @@
 #include "run/suite/defects.h"
 #include "run/suite/estimate.h"
 #include "run/suite/relay.h"
+#include "system/launch.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -294,5 +295,11 @@ int run_command(int argc, char **argv, const char *typed)
                     "netbench: warning: %s runs on MPI here. --backend nccl --sync none "
                     "times it as nccl-tests does\n",
                     line.operands[i]);
+    /* Where a script stands between, tune cannot add these options itself. */
+    if (getenv(TUNING_VARIABLE)) {
+        suite.options.format = FORMAT_JSONL;
+        suite.options.job.output =
+            suite.options.job.output ? suite.options.job.output : "/dev/null";
+    }
     return run_suite(&suite, typed);
 }

@@ -1,0 +1,245 @@
+/* netbench tune: races settings or commands against each other, and proves the winner. */
+#include "analyze/commands/command.h"
+#include "analyze/read/read.h"
+#include "analyze/tune/tuning.h"
+#include "base/units.h"
+#include "system/launch.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { AS_TABLE, AS_MARKDOWN, AS_JSONL };
+
+struct tune_options {
+    struct reading_options reading; /* none of which it takes */
+    struct text_list varies, tries;
+    const char *profile, *save, *output;
+    double budget, timeout, threshold, tolerance;
+    uint64_t seed;
+    int format;
+    char *const *words;
+    size_t word_count;
+};
+
+#define FIELD(name) offsetof(struct tune_options, name)
+static const struct option_spec options[] = {
+    {"vary", OPTION_TEXTS, FIELD(varies), "NAME=A,B",
+     .help = "try these values of a variable, and not the built-in settings; if it is repeated, "
+             "every combination is tried"},
+    {"try", OPTION_TEXTS, FIELD(tries), "NAME=COMMAND",
+     .help = "try a whole command; may be repeated"},
+    {"for", OPTION_TEXT, FIELD(profile), "PROFILE",
+     .help = "go by the predicted time of this profiled program"},
+    {"budget", OPTION_DURATION, FIELD(budget), "TIME", "end within this time", .initial = "2m"},
+    {"timeout", OPTION_DURATION, FIELD(timeout), "TIME",
+     .help = "end a launch after this time (default: 2 s and 5 times as long as the first took)"},
+    {"threshold", OPTION_PERCENT, FIELD(threshold), "PERCENT",
+     "smaller differences count as the same", .initial = "5%"},
+    {"tolerate", OPTION_PERCENT, FIELD(tolerance), "PERCENT",
+     "how much slower the winner may be in one kernel's range of sizes", .initial = "50%"},
+    {"save", OPTION_TEXT, FIELD(save), "FILE",
+     .help = "write the confirmed settings there, for a shell to read"},
+    {"output", OPTION_TEXT, FIELD(output), "FILE", .letter = 'o',
+     .help = "add every launch to this results file, under its candidate's name"},
+    {"format", OPTION_CHOICE, FIELD(format), "table|markdown|jsonl", "how to print the answer",
+     .initial = "table"},
+    {"seed", OPTION_COUNT, FIELD(seed), "N", "for the order of the launches", .initial = "1"}};
+
+static void take_words(void *values, char *const *operands, size_t count)
+{
+    struct tune_options *chosen = values;
+    chosen->words = operands;
+    chosen->word_count = count;
+}
+
+/* Nothing that can be known now should waste the budget. */
+static bool check_usage(const struct tune_options *chosen, struct results *results,
+                        struct error *error)
+{
+    if (launched_directly())
+        return FAIL(error, "tune starts the launcher itself: netbench tune -- mpirun ...");
+    if (!(chosen->budget > 0))
+        return FAIL(error, "--budget must be more than 0");
+    char *profile = chosen->profile
+                        ? arena_copy(&results->arena, chosen->profile, strlen(chosen->profile) + 1)
+                        : NULL;
+    if (profile && !results_load(results, &profile, 1, error))
+        return false;
+    if (!chosen->save)
+        return true;
+    struct stat file;
+    const bool exists = stat(chosen->save, &file) == 0;
+    const char *folder =
+        dirname(arena_copy(&results->arena, chosen->save, strlen(chosen->save) + 1));
+    if (chosen->output && !strcmp(chosen->output, chosen->save))
+        return FAIL(error, "--save and -o need a file each");
+    if (exists && S_ISDIR(file.st_mode))
+        return FAIL(error, "--save: %s is a directory", chosen->save);
+    if (access(exists ? chosen->save : folder, W_OK) != 0)
+        return FAIL(error, "cannot write %s: %s", chosen->save, strerror(errno));
+    return may_save_output(results, chosen->save, error);
+}
+
+static double seconds_so_far(const struct race *race)
+{
+    const struct tuning *tuning = race->context;
+    return monotonic_now() - tuning->started;
+}
+
+/* Each command's first launch warms the file caches, and is not scored. Among commands that were
+ * only tried, the base is the first that works. */
+static bool launch_each_command(struct tuning *tuning, bool has_default, struct error *error)
+{
+    struct race *race = &tuning->race;
+    for (size_t i = 0; i < tuning->command_count && !race->is_stopped; i++) {
+        struct candidate *one = &race->candidates[i];
+        const double start = seconds_so_far(race);
+        const enum launch_outcome outcome =
+            launch_candidate(race, i, PHASE_FIRST, NULL, &one->failure);
+        race->is_stopped = outcome == LAUNCH_STOPPED;
+        one->launches = !race->is_stopped;
+        one->seconds = seconds_so_far(race) - start;
+        for (size_t other = tuning->command_count; other < race->count; other++)
+            if (race->candidates[other].command == i)
+                race->candidates[other].failure = one->failure;
+        if (i != race->base || !one->failure)
+            continue;
+        if (has_default || i + 1 == tuning->command_count)
+            return FAIL(error, "the first launch of %s failed: %s%s", one->name, one->failure,
+                        strstr(one->failure, "timed out") == one->failure
+                            ? ". Tuning takes dozens of launches: raise --budget or --timeout"
+                            : "");
+        race->base++;
+    }
+    return true;
+}
+
+/* One setting at a time, each on top of those that clearly helped. */
+static bool search_built_in(struct tuning *tuning, struct error *error)
+{
+    enum { ROUNDS_A_SETTING = 5 };
+    struct race *race = &tuning->race;
+    const struct tunable *list = NULL;
+    const size_t count = find_tunables(tuning->notes, &tuning->surroundings, &list);
+    size_t holder = race->base;
+    for (const struct tunable *one = list; one < list + count; one++) {
+        if (one > list && !race_has_time(race, 3 * (one->value_count + 1))) {
+            long_text_add(&tuning->untried, ", ", "%s", one->variable);
+            continue;
+        }
+        const size_t first = race->count;
+        holder = race->candidates[holder].failure ? race->base : holder;
+        struct candidate from = race->candidates[holder];
+        if (one->companion.name)
+            from = with_variable(tuning, from, one->companion, false);
+        from.costs =
+            arena_format(&tuning->notes->arena, "%s%swith %s, %s", from.costs ? from.costs : "",
+                         from.costs ? "; " : "", one->variable, one->cost);
+        for (size_t i = 0; i < one->value_count; i++)
+            race_enter(race,
+                       with_variable(tuning, from,
+                                     (struct named_text){one->variable, one->values[i]}, true));
+        holder = race_search(race, holder, first, ROUNDS_A_SETTING);
+    }
+    return count || FAIL(error, "tune knows of no settings for what this command loads: name some "
+                                "with --vary, as in --vary UCX_RNDV_THRESH=64k,inf");
+}
+
+/* Settings that were saved earlier may be what the race began from, so only a gain replaces them.
+ */
+static bool save(const struct tune_options *chosen, struct tuning *tuning, struct error *error)
+{
+    if (!tuning->race.winner && access(chosen->save, F_OK) == 0) {
+        results_note(tuning->notes, "%s is left as it was", chosen->save);
+        return true;
+    }
+    char *text = NULL;
+    size_t length = 0;
+    FILE *out = open_text(&text, &length);
+    write_settings(out, tuning);
+    fclose(out);
+    const bool fine = save_output(tuning->notes, chosen->save, text, length, error);
+    free(text);
+    if (fine && tuning->race.winner && chosen->format != AS_JSONL)
+        write_line(stdout, chosen->format == AS_TABLE ? MARKUP_NONE : MARKUP_MARKDOWN,
+                   LINE_PARAGRAPH, "The settings are in %s, for your job script to source.",
+                   chosen->save);
+    return fine;
+}
+
+static bool run_race(const struct tune_options *chosen, struct tuning *tuning, struct error *error)
+{
+    struct race *race = &tuning->race;
+    processes_start();
+    bool fine = launch_each_command(tuning, chosen->word_count > 0, error);
+    if (fine && !race->is_stopped && !tuning->is_broken) {
+        if (tuning->is_searching)
+            fine = search_built_in(tuning, error);
+        else
+            race_search(race, race->base, race->base + 1, 0);
+        race_prove(race);
+    }
+    clear_progress();
+    if (fine && !(tuning->is_broken && !race->scores.lap_count)) {
+        if (chosen->format == AS_JSONL)
+            write_tuning_jsonl(stdout, tuning);
+        else
+            write_tuning(stdout, chosen->format == AS_TABLE ? MARKUP_NONE : MARKUP_MARKDOWN,
+                         tuning);
+        fine = !chosen->save || save(chosen, tuning, error);
+    }
+    return fine && (!tuning->is_broken || FAIL(error, "%s", tuning->error.text));
+}
+
+static enum exit_status tune(const void *values, struct results *results, struct error *error)
+{
+    static struct results_file output;
+    const struct tune_options *chosen = values;
+    struct tuning tuning = {results,
+                            {launch_candidate, seconds_so_far, &tuning, chosen->budget,
+                             chosen->threshold, chosen->tolerance, chosen->seed,
+                             .is_duel = chosen->tries.count > 0},
+                            .profile = chosen->profile,
+                            .timeout = chosen->timeout,
+                            .is_searching = !chosen->tries.count && !chosen->varies.count,
+                            .started = monotonic_now()};
+    bool fine = check_usage(chosen, results, error) &&
+                enter_candidates(&tuning, chosen->words, chosen->word_count, &chosen->tries,
+                                 &chosen->varies, error) &&
+                (!chosen->output || results_file_open(&output, chosen->output, error));
+    tuning.output = fine && chosen->output ? &output : NULL;
+    fine = fine && run_race(chosen, &tuning, error);
+    struct error closing;
+    if (tuning.output && !results_file_close(&output, fine ? error : &closing))
+        fine = false;
+    const enum exit_status status =
+        !fine                                                               ? EXIT_BAD_INPUT
+        : tuning_outcome(&tuning) == TUNING_FAILED || interrupting_signal() ? EXIT_NO
+                                                                            : EXIT_FINE;
+    for (size_t side = 0; side < LENGTH(tuning.proof); side++)
+        if (tuning.proof[side])
+            fclose(tuning.proof[side]);
+    results_free(&tuning.first);
+    race_free(&tuning.race);
+    return status;
+}
+
+const struct analysis_command tune_command = {
+    {"tune", "[--] [COMMAND...]",
+     "Launches a command again and again, under settings of its MPI library, and says which is "
+     "fastest. The winner must prove its gain on fresh launches. A command that runs netbench is "
+     "judged by its cases, and any other by its run time.",
+     "netbench tune --save tuned.env -- mpirun -np 2 ./netbench pingpong bandwidth\n"
+     "netbench tune --vary UCX_RNDV_THRESH=auto,64k,inf -- mpirun -np 2 ./netbench\n"
+     "netbench tune --try mpich='mpirun -np 2 a/netbench' --try ompi='b/mpirun -np 2 b/netbench'\n"
+     "netbench tune --budget 1h --save tuned.env -- mpirun -np 64 ./app input",
+     options, LENGTH(options), .stops_at_operand = true},
+    sizeof(struct tune_options),
+    NULL,
+    tune,
+    take_words,
+    .may_lack_operands = true};

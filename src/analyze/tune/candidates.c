@@ -1,0 +1,168 @@
+/* From --try and --vary to candidates. */
+#include "analyze/tune/tuning.h"
+#include "cli/commands.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <wordexp.h>
+
+enum { CANDIDATE_LIMIT = 256 };
+
+/* The length of NAME in NAME=VALUE, or 0. */
+static size_t name_length(const char *text)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_')
+        length++;
+    return text[length] == '=' && !isdigit((unsigned char)*text) ? length : 0;
+}
+
+struct candidate with_variable(struct tuning *tuning, struct candidate from,
+                               struct named_text variable, bool is_named)
+{
+    struct arena *arena = &tuning->notes->arena;
+    struct named_text *list = arena_array(arena, from.variable_count + 1, sizeof *list);
+    struct candidate made = {from.name, from.command, list, .costs = from.costs};
+    for (size_t i = 0; i < from.variable_count; i++)
+        if (strcmp(from.variables[i].name, variable.name) != 0)
+            list[made.variable_count++] = from.variables[i];
+    list[made.variable_count++] = variable;
+    const bool is_plain = !from.variable_count && !strcmp(from.name, "default");
+    if (is_named)
+        made.name = arena_format(arena, "%s%s%s=%s", is_plain ? "" : from.name, is_plain ? "" : " ",
+                                 variable.name, variable.value);
+    return made;
+}
+
+static bool enter_command(struct tuning *tuning, const char *name, char *const *words, size_t count,
+                          struct error *error)
+{
+    struct arena *arena = &tuning->notes->arena;
+    struct candidate own = {name, tuning->command_count};
+    for (size_t length = 0; count && (length = name_length(*words)); words++, count--) {
+        const struct named_text variable = {arena_format(arena, "%.*s", (int)length, *words),
+                                            arena_text(arena, *words + length + 1)};
+        own = with_variable(tuning, own, variable, false);
+    }
+    if (!count)
+        return FAIL(error, "%s has no command", name);
+    struct launch_command *command = &tuning->commands[tuning->command_count++];
+    *command =
+        (struct launch_command){(char **)arena_array(arena, count + 1, sizeof(char *)), count};
+    bool is_profiled = false;
+    for (size_t i = 0; i < count; i++) {
+        command->words[i] = arena_copy(arena, words[i], strlen(words[i]) + 1);
+        if (strcmp(basename(words[i]), "netbench") != 0 || is_profiled || command->is_netbench)
+            continue;
+        const char *next = i + 1 < count ? words[i + 1] : "";
+        is_profiled = !strcmp(next, "profile");
+        command->is_netbench = !is_profiled;
+        if (!is_profiled && command_find(next))
+            return FAIL(error, "tune times netbench's kernels, and '%s' is a command", next);
+    }
+    for (size_t i = 0; i < tuning->race.count; i++)
+        if (!strcmp(tuning->race.candidates[i].name, name))
+            return FAIL(error, "--try: two commands are called '%s'", name);
+    race_enter(&tuning->race, own);
+    return true;
+}
+
+static bool enter_try(struct tuning *tuning, const char *text, struct error *error)
+{
+    const size_t length = strcspn(text, "= ");
+    if (!length || text[length] != '=')
+        return FAIL(
+            error, "--try: '%.60s' is not NAME=COMMAND, as in new='mpirun -np 2 ./netbench'", text);
+    const char *name = arena_format(&tuning->notes->arena, "%.*s", (int)length, text);
+    wordexp_t words;
+    const int code = wordexp(text + length + 1, &words, WRDE_NOCMD | WRDE_UNDEF);
+    if (code)
+        return FAIL(error, "--try %s: %s", name,
+                    code == WRDE_BADVAL   ? "the command uses a variable that is not set"
+                    : code == WRDE_SYNTAX ? "a quote or a bracket is not closed"
+                                          : "no shell runs the command: for pipes, lists or "
+                                            "substitutions, write sh -c '...'");
+    const bool fine = enter_command(tuning, name, words.we_wordv, words.we_wordc, error);
+    wordfree(&words);
+    return fine;
+}
+
+/* The next value of a list in which "\," is a comma. NULL after the last. */
+static const char *next_value(char **rest)
+{
+    char *const value = *rest, *to = value;
+    if (!value)
+        return NULL;
+    for (; **rest && **rest != ','; ++*rest) {
+        *rest += !strncmp(*rest, "\\,", 2);
+        *to++ = **rest;
+    }
+    *rest = **rest ? *rest + 1 : NULL;
+    *to = '\0';
+    return value;
+}
+
+/* Replaces the list with each of its candidates at each of the variable's values. */
+static bool vary(struct tuning *tuning, const char *text, const struct candidate **list,
+                 size_t *count, struct error *error)
+{
+    struct arena *arena = &tuning->notes->arena;
+    const size_t length = name_length(text);
+    if (!length || !text[length + 1])
+        return FAIL(error, "--vary: '%.60s' is not NAME=VALUE,VALUE, as in UCX_RNDV_THRESH=64k,inf",
+                    text);
+    const char *name = arena_format(arena, "%.*s", (int)length, text), *values[CANDIDATE_LIMIT];
+    char *rest = arena_copy(arena, text + length + 1, strlen(text + length));
+    struct candidate *made = arena_array(arena, CANDIDATE_LIMIT, sizeof *made);
+    size_t known = 0;
+    for (const char *value = NULL; (value = next_value(&rest));) {
+        bool is_new = true;
+        for (size_t i = 0; i < known; i++)
+            is_new = is_new && strcmp(values[i], value) != 0;
+        if (!is_new)
+            continue;
+        if ((known + 1) * *count > CANDIDATE_LIMIT)
+            return FAIL(error,
+                        "--vary makes more than the limit of %d candidates: vary fewer at once",
+                        CANDIDATE_LIMIT);
+        for (size_t i = 0; i < *count; i++)
+            made[known * *count + i] =
+                with_variable(tuning, (*list)[i], (struct named_text){name, value}, true);
+        values[known++] = value;
+    }
+    *list = made;
+    *count *= known;
+    return true;
+}
+
+bool enter_candidates(struct tuning *tuning, char *const *words, size_t count,
+                      const struct text_list *tries, const struct text_list *varies,
+                      struct error *error)
+{
+    tuning->commands =
+        arena_array(&tuning->notes->arena, tries->count + 1, sizeof *tuning->commands);
+    if (count && !enter_command(tuning, "default", words, count, error))
+        return false;
+    for (size_t i = 0; i < tries->count; i++)
+        if (!enter_try(tuning, tries->items[i], error))
+            return false;
+    if (!tuning->command_count)
+        return FAIL(error,
+                    "tune needs a command to launch: netbench tune -- mpirun -np 2 netbench");
+    if (tries->count == 1 && !count && !varies->count)
+        return FAIL(error, "--try needs a rival: give it twice, or a command after --");
+    const struct candidate *list = tuning->race.candidates;
+    size_t made = tuning->race.count;
+    for (size_t i = 0; i < varies->count; i++) {
+        const char *text = varies->items[i];
+        for (size_t earlier = 0; earlier < i && name_length(text); earlier++)
+            if (!strncmp(varies->items[earlier], text, name_length(text) + 1))
+                return FAIL(error, "--vary names %.*s twice: put all its values in one list",
+                            (int)name_length(text), text);
+        if (!vary(tuning, text, &list, &made, error))
+            return false;
+    }
+    for (size_t i = 0; varies->count && i < made; i++)
+        race_enter(&tuning->race, list[i]);
+    return true;
+}

@@ -1,0 +1,254 @@
+/* From what a launch printed to its records, and from those to the times that the race scores. */
+#include "analyze/predict/predict.h"
+#include "analyze/read/read.h"
+#include "analyze/tune/tuning.h"
+#include "records/write_jsonl.h"
+#include "system/program.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+char *path_of(struct arena *arena, FILE *file)
+{
+    const struct long_text path = text_of("/proc/self/fd/%d", fileno(file));
+    fflush(file);
+    return arena_copy(arena, path.text, strlen(path.text) + 1);
+}
+
+static void keep_choices(struct tuning *tuning, json_t *choices)
+{
+    struct arena *arena = &tuning->notes->arena;
+    struct named_text *list = arena_array(arena, json_object_size(choices), sizeof *list);
+    size_t count = 0;
+    for (void *at = json_object_iter(choices); at; at = json_object_iter_next(choices, at))
+        list[count++] =
+            (struct named_text){arena_text(arena, json_object_iter_key(at)),
+                                arena_text(arena, json_string_value(json_object_iter_value(at)))};
+    tuning->surroundings.choices = list;
+    tuning->surroundings.choice_count = count;
+}
+
+/* Only the first launch has controls, which would part it from its repeats. */
+static bool copy_run(struct tuning *tuning, const char *line, const char *label, bool is_first,
+                     FILE *to)
+{
+    json_t *run = json_loads(line, 0, NULL);
+    if (!run)
+        return false;
+    if (is_first) {
+        keep_choices(tuning, json_object_get(run, "choices"));
+        json_object_del(run, "controls");
+    }
+    json_object_del(run, "choices");
+    json_object_set_new(run, "label", json_string(label));
+    json_dumpf(run, to, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    fputc('\n', to);
+    json_decref(run);
+    return true;
+}
+
+static bool load(struct tuning *tuning, FILE *file, struct results *results, struct error *error)
+{
+    *results = (struct results){tuning->notes->kinds};
+    const char *profile = tuning->profile ? tuning->profile : "";
+    char *const paths[] = {path_of(&results->arena, file),
+                           arena_copy(&results->arena, profile, strlen(profile) + 1)};
+    if (!results_load(results, paths, tuning->profile ? 2 : 1, error))
+        return false;
+    /* A cold case stands for the warm one. */
+    for (size_t i = 0; i < results->case_count; i++) {
+        struct case_record *record = &results->cases[i]->record;
+        struct named_text *kept =
+            arena_array(&results->arena, record->parameter_count, sizeof *kept);
+        size_t count = 0;
+        for (size_t at = 0; tuning->race.can_run_cold && at < record->parameter_count; at++)
+            if (strcmp(record->parameters[at].name, "cold") != 0)
+                kept[count++] = record->parameters[at];
+        if (tuning->race.can_run_cold) {
+            record->parameters = kept;
+            record->parameter_count = count;
+        }
+    }
+    results_index(results);
+    return true;
+}
+
+void read_records(struct tuning *tuning, FILE *output, const char *label, bool is_first,
+                  struct launch_records *records)
+{
+    *records = (struct launch_records){tmpfile()};
+    require_room(records->file != NULL);
+    char *line = NULL;
+    size_t room = 0;
+    /* Launchers put prefixes on lines, and libraries print their own between them. */
+    for (ssize_t length = 0; (length = getline(&line, &room, output)) > 0;) {
+        const char *record = line[length - 1] == '\n' ? strstr(line, "{\"type\":\"") : NULL;
+        if (record && strstr(record, "{\"type\":\"run\"") == record)
+            records->has_run |= copy_run(tuning, record, label, is_first, records->file);
+        else if (record && records->has_run)
+            fputs(record, records->file);
+    }
+    free(line);
+    struct error error;
+    if (records->has_run && !load(tuning, records->file, &records->results, &error)) {
+        results_free(&records->results);
+        records->results = (struct results){0};
+    }
+}
+
+void write_run_time(FILE *file, const char *label, char *const *words, double seconds,
+                    const char *failure)
+{
+    struct run_record run = run_record_blank();
+    struct case_record record = case_record_blank();
+    char date[32], *command = quote_command(words);
+    struct tm now;
+    strftime(date, sizeof date, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &now));
+    run.label = label;
+    run.tool = "netbench";
+    run.version = NETBENCH_VERSION;
+    run.command = command;
+    run.date = date;
+    record.kernel = "run-time";
+    record.status = failure ? CASE_FAILED : CASE_OK;
+    record.reason = failure;
+    record.figure = FIGURE_TIME;
+    record.samples = record.iterations = 1;
+    record.time.median = record.time.all.avg = seconds;
+    write_run_jsonl(file, &run);
+    write_case_jsonl(file, &record);
+    write_end_jsonl(file, seconds);
+    free(command);
+}
+
+void close_records(struct launch_records *records)
+{
+    fclose(records->file);
+    results_free(&records->results);
+}
+
+static bool predict_time(struct results *results, struct results *notes, double *seconds,
+                         struct error *error)
+{
+    const struct program program =
+        program_of(results, &results->systems[results->system_count - 1]);
+    struct forecast forecast;
+    if (!program.count)
+        return FAIL(error, "--for: %s is not a profile",
+                    results->runs[results->run_count - 1].path);
+    if (!predict(results, &program, NULL, &forecast, error))
+        return false;
+    const struct prediction *one = forecast.predictions;
+    const struct long_text needs = text_of("%s", one->command_count ? *one->commands : "");
+    const char *label = strstr(needs.text, " --label");
+    const int length = label ? (int)(label - needs.text) : 0;
+    *seconds = one->seconds;
+    if (notes && one->unpriced_time > 0.05 && isfinite(one->seconds))
+        results_warn(
+            notes, "the command's kernels price only %.0f%% of the program's time in MPI%s%.*s",
+            100 - 100 * one->unpriced_time, length ? ": it also needs " : "", length, needs.text);
+    return isfinite(one->seconds) ||
+           FAIL(error, "--for: the command measures nothing that the program uses%s%.*s",
+                length ? ": it needs " : "", length, needs.text);
+}
+
+static double time_of(const struct point *point)
+{
+    return point && point->measured && !point->partial ? point_estimate(point, false, NULL).time
+                                                       : (double)NAN;
+}
+
+static void list_bands(struct scores *scores, const struct system *system)
+{
+    struct band *bands =
+        arena_array(&scores->arena, system->series_count * RANGE_COUNT, sizeof *bands);
+    scores->bands = bands;
+    for (const struct series *series = system->series;
+         series < system->series + system->series_count; series++) {
+        const struct long_text details = describe_parameters(series->first);
+        const char *name = arena_format(&scores->arena, *details.text ? "%s (%s)" : "%s%s",
+                                        series->first->kernel, details.text);
+        for (const struct point *point = series->points; point < series->points + series->count;
+             point++) {
+            if (!(time_of(point) > 0))
+                continue;
+            const enum size_range range = range_of_size(point->bytes);
+            const struct band *last = scores->band_count ? &bands[scores->band_count - 1] : NULL;
+            if (!last || last->series != name || last->range != range)
+                bands[scores->band_count++] = (struct band){name, range, scores->case_count};
+            bands[scores->band_count - 1].count++;
+            scores->case_count++;
+        }
+    }
+}
+
+bool take_first_figures(struct tuning *tuning, struct launch_records *records, struct error *error)
+{
+    struct race *race = &tuning->race;
+    double seconds = 0;
+    tuning->goal = tuning->profile ? BY_PREDICTION : records->has_run ? BY_CASES : BY_RUN_TIME;
+    race->scores.case_count = tuning->goal != BY_CASES;
+    if (!records->has_run)
+        return !tuning->profile ||
+               FAIL(
+                   error,
+                   "--for prices a profile on netbench's curves, so the command must run netbench");
+    tuning->first = records->results;
+    records->results = (struct results){0};
+    tuning->surroundings.results = &tuning->first;
+    race->can_run_cold = true;
+    for (size_t i = 0; i < tuning->command_count; i++)
+        race->can_run_cold &= tuning->commands[i].is_netbench;
+    for (size_t i = 0; i < tuning->first.case_count; i++) {
+        const struct case_record *record = &tuning->first.cases[i]->record;
+        race->can_run_cold &= !parameter_of(record, "cold") && !parameter_of(record, "device");
+    }
+    if (tuning->profile)
+        return predict_time(&tuning->first, tuning->notes, &seconds, error);
+    list_bands(&race->scores, tuning->first.systems);
+    return race->scores.case_count || FAIL(error, "the command measured nothing");
+}
+
+/* Where the ranks were is no part of the work: two fabrics may be compared, or two placements. */
+static const struct series *find_series(const struct system *system, const struct case_record *like)
+{
+    for (size_t i = 0; i < system->series_count; i++) {
+        const struct case_record *first = system->series[i].first;
+        if (!strcmp(first->kernel, like->kernel) && first->ranks == like->ranks &&
+            !parameters_order(first, like))
+            return &system->series[i];
+    }
+    return NULL;
+}
+
+bool take_figures(struct tuning *tuning, struct launch_records *records, double seconds,
+                  double *times, struct error *error)
+{
+    *times = seconds;
+    if (records->has_run != (tuning->goal != BY_RUN_TIME))
+        return FAIL(error, records->has_run ? "it runs netbench, and the base is timed as a whole"
+                                            : "it printed no results");
+    if (tuning->goal != BY_CASES)
+        return tuning->goal == BY_RUN_TIME || predict_time(&records->results, NULL, times, error);
+    const struct system *base = tuning->first.systems;
+    size_t count = 0, found = 0;
+    for (const struct series *series = base->series; series < base->series + base->series_count;
+         series++) {
+        const struct series *own = find_series(records->results.systems, series->first);
+        for (const struct point *point = series->points; point < series->points + series->count;
+             point++)
+            if (time_of(point) > 0) {
+                times[count] = time_of(own ? point_at(own, point->bytes) : NULL);
+                found += times[count++] > 0;
+            }
+    }
+    if (2 * found <= count)
+        return FAIL(error, "it measured only %zu of the %zu cases", found, count);
+    if (found < count)
+        results_warn(tuning->notes, "%s lacks some cases, and is judged on the others",
+                     records->results.systems->name);
+    return true;
+}

@@ -1,0 +1,29 @@
+/* The settings that are worth trying, for each library. */
+#ifndef NETBENCH_ANALYZE_TUNE_KNOWLEDGE_H
+#define NETBENCH_ANALYZE_TUNE_KNOWLEDGE_H
+
+#include "analyze/model/results.h"
+
+/* What the first launch told of itself. */
+struct surroundings {
+    const char *libraries;            /* the MPI library's name, and every file that was loaded */
+    const struct results *results;    /* its run; NULL for a program that is not netbench */
+    const struct named_text *choices; /* the values that the library offers for its variables */
+    size_t choice_count;
+};
+
+struct tunable {
+    const char *variable, *cost;
+    struct named_text companion; /* without which it has no effect; or zeros */
+    const char *values[8];
+    size_t value_count;
+};
+
+/* For a run's --controls: the variables whose values the library may be able to name. */
+extern const char tunable_controls[];
+
+/* The most promising first. A variable that is already set is left alone, with a note. */
+size_t find_tunables(struct results *notes, const struct surroundings *surroundings,
+                     const struct tunable **list);
+
+#endif

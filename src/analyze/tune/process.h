@@ -1,0 +1,29 @@
+/* One launch as a process: it has a time limit, and leaves nothing behind. */
+#ifndef NETBENCH_ANALYZE_TUNE_PROCESS_H
+#define NETBENCH_ANALYZE_TUNE_PROCESS_H
+
+#include "base/text.h"
+
+struct process {
+    char *const *words;
+    const struct named_text *variables; /* beside this process's own */
+    size_t variable_count;
+    double limit;
+
+    enum { PROCESS_ENDED, PROCESS_TIMED_OUT, PROCESS_FLOODED, PROCESS_INTERRUPTED } ending;
+    int status; /* as wait gives it */
+    double seconds;
+    FILE *output, *errors; /* what it printed, from the start; the caller closes them */
+};
+
+/* From here on, an interrupt waits for process_run. */
+void processes_start(void);
+
+bool process_run(struct process *process, struct error *error);
+
+/* The signal that asked this process to end, or 0. */
+int interrupting_signal(void);
+
+double monotonic_now(void);
+
+#endif

@@ -1,0 +1,234 @@
+/* The search. It may be hasty, since nothing that it finds is believed without a proof. */
+#include "analyze/tune/race.h"
+
+#include "analyze/stats/shift.h"
+#include "base/random.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The p-values that drop a candidate, and that let the next setting build on one. */
+static const double overall_level = 0.005, range_level = 0.005, doubt_level = 0.15;
+static const double costly_level = 0.002, adopting_level = 0.002, hopeful_level = 0.025;
+
+struct candidate *race_enter(struct race *race, struct candidate candidate)
+{
+    candidate.ratio = (struct ratio){NAN, NAN, NAN};
+    candidate.verdict = VERDICT_UNCLEAR;
+    APPEND(race->candidates, race->count, candidate);
+    return &race->candidates[race->count - 1];
+}
+
+void race_free(struct race *race)
+{
+    free(race->candidates);
+    scores_free(&race->scores);
+}
+
+double launch_seconds(const struct race *race, size_t candidate)
+{
+    const struct candidate *one = &race->candidates[candidate];
+    one = one->launches ? one : &race->candidates[race->base];
+    return one->seconds / (double)max_u64(one->launches, 1);
+}
+
+bool race_launch(struct race *race, size_t candidate, enum phase phase, size_t round)
+{
+    struct candidate *one = &race->candidates[candidate];
+    double *times = calloc(race->scores.case_count, sizeof *times);
+    const char *failure = NULL;
+    require_room(times != NULL);
+    const double start = race->clock(race);
+    const enum launch_outcome outcome = race->launch(race, candidate, phase, times, &failure);
+    if (outcome != LAUNCH_STOPPED) {
+        one->seconds += race->clock(race) - start;
+        one->launches++;
+    }
+    if (outcome == LAUNCH_DONE)
+        scores_add(&race->scores, (struct lap){candidate, race->heat, round}, times);
+    /* With cold buffers, the base may fail for lack of memory, and that takes nothing away. */
+    if (outcome == LAUNCH_FAILED && (phase != PHASE_COLD || candidate != race->base))
+        one->failure = failure;
+    race->is_stopped = outcome == LAUNCH_STOPPED || race->candidates[race->base].failure;
+    free(times);
+    return outcome == LAUNCH_DONE;
+}
+
+/* The proof gets half of the time, or what a long one takes. Each candidate's first launch may cut
+ * that down to the shortest. */
+static double search_deadline(const struct race *race, bool is_first_launch)
+{
+    const double pair = 2 * launch_seconds(race, race->base);
+    const double rounds = 16 + (race->can_run_cold ? COLD_COST * COLD_ROUNDS : 0);
+    const double least = (LEAST_PROOF_ROUNDS + 0.5) * pair;
+    return race->budget -
+           (is_first_launch ? least : fmax(least, fmin(0.55 * race->budget, rounds * pair)));
+}
+
+bool race_has_time(const struct race *race, size_t launches)
+{
+    return !race->is_stopped &&
+           race->clock(race) + (double)launches * launch_seconds(race, race->base) <=
+               search_deadline(race, false);
+}
+
+struct heat {
+    struct race *race;
+    size_t holder, first;
+    struct standings *standings; /* by score */
+    struct arena arena;
+};
+
+static void update_standings(struct heat *heat, size_t scores)
+{
+    arena_free(&heat->arena);
+    heat->standings = arena_array(&heat->arena, scores, sizeof *heat->standings);
+    for (size_t i = 0; i < scores; i++)
+        heat->standings[i] = standings_of(&heat->arena, &heat->race->scores, i, heat->race->count);
+}
+
+static bool is_racing(const struct candidate *one)
+{
+    return !one->failure && (one->progress == RACING || one->progress == UNTRIED);
+}
+
+/* The first few repeats may all share one of the machine's modes, and so hide its noise. */
+static double chance_of(struct gap gap, double margin)
+{
+    enum { ENOUGH_FREEDOM = 6 };
+    return gap.freedom >= ENOUGH_FREEDOM || gap.difference > log(MAX_MODE_RATIO)
+               ? chance_above(gap, margin)
+               : 1;
+}
+
+/* In all its cases together, or in one range of sizes. */
+static bool is_ahead(const struct heat *heat, size_t one, size_t other, double level, size_t scores)
+{
+    for (size_t score = OVERALL; score < scores; score++) {
+        const struct gap gap = gap_between(&heat->standings[score], other, one);
+        if (gap.difference > log1p(heat->race->threshold) &&
+            (level < hopeful_level ? chance_of : chance_above)(gap, 0) <= level)
+            return true;
+    }
+    return false;
+}
+
+/* Launches differ most in small messages. So a clear lead in one range of sizes counts, if nothing
+ * speaks against it. */
+static bool leads(const struct heat *heat, size_t one, size_t other, double level)
+{
+    return is_ahead(heat, one, other, level, FIRST_BAND) &&
+           (!is_ahead(heat, other, one, doubt_level, FIRST_BAND) ||
+            is_ahead(heat, one, other, level / 10, FIRST_RANGE));
+}
+
+static bool beats(const struct heat *heat, size_t one, size_t other)
+{
+    const struct gap gap = gap_between(&heat->standings[OVERALL], other, one);
+    return leads(heat, one, other, range_level) ||
+           ((one == heat->holder || gap.difference >= 0) &&
+            chance_of(gap, -log1p(heat->race->threshold)) <= overall_level);
+}
+
+/* Returns how many are left beside the holder. */
+static size_t drop_beaten(struct heat *heat)
+{
+    struct race *race = heat->race;
+    size_t left = 0;
+    update_standings(heat, FIRST_BAND);
+    for (size_t i = heat->first; i < race->count; i++) {
+        struct candidate *one = &race->candidates[i];
+        bool is_beaten = is_racing(one) && beats(heat, heat->holder, i);
+        for (size_t rival = heat->first; is_racing(one) && rival < race->count; rival++)
+            is_beaten = is_beaten || (rival != i && is_racing(&race->candidates[rival]) &&
+                                      beats(heat, rival, i));
+        one->progress = is_beaten ? BEATEN : one->progress;
+        left += is_racing(one);
+    }
+    return left;
+}
+
+static void drop_costly(struct heat *heat)
+{
+    struct race *race = heat->race;
+    update_standings(heat, FIRST_BAND + race->scores.band_count);
+    for (size_t i = heat->first; i < race->count; i++) {
+        struct candidate *one = &race->candidates[i];
+        for (size_t band = 0; is_racing(one) && band < race->scores.band_count; band++) {
+            const struct gap gap =
+                gap_between(&heat->standings[FIRST_BAND + band], i, heat->holder);
+            if (chance_of(gap, log1p(race->tolerance)) <= costly_level) {
+                one->progress = TOO_COSTLY;
+                one->costly_band = &race->scores.bands[band];
+            }
+        }
+    }
+}
+
+/* False if the search is over. One that is left alone goes straight to its proof, unless other
+ * settings may yet build on it. */
+static bool run_round(struct heat *heat, size_t round, bool is_last_heat)
+{
+    struct race *race = heat->race;
+    const size_t entries = race->count - heat->first + 1;
+    const uint64_t order = random_next(&race->seed);
+    for (size_t turn = 0; turn < entries; turn++) {
+        const size_t place = (size_t)shuffled(turn, entries, order);
+        const size_t index = place ? heat->first + place - 1 : heat->holder;
+        struct candidate *one = &race->candidates[index];
+        if (place && !is_racing(one))
+            continue;
+        if (race->is_stopped || race->candidates[heat->holder].failure)
+            return false;
+        if (race->clock(race) + launch_seconds(race, index) > search_deadline(race, !round) &&
+            (round || place))
+            continue;
+        if (race_launch(race, index, PHASE_SEARCH, round) && place)
+            one->progress = RACING;
+        const size_t left = round ? drop_beaten(heat) : entries;
+        if (!left || (left == 1 && is_last_heat))
+            return false;
+    }
+    drop_costly(heat);
+    return drop_beaten(heat) > is_last_heat && race_has_time(race, 1);
+}
+
+static size_t close_heat(struct heat *heat)
+{
+    struct race *race = heat->race;
+    const struct ratio held = race->candidates[heat->holder].ratio;
+    size_t best = heat->holder;
+    update_standings(heat, FIRST_BAND);
+    for (size_t i = heat->first; i < race->count; i++) {
+        struct candidate *one = &race->candidates[i];
+        const struct gap gap = gap_between(&heat->standings[OVERALL], i, heat->holder);
+        one->ratio = (struct ratio){exp(gap.difference) * held.value, NAN, NAN};
+        one->verdict = fabs(one->ratio.value - 1) < race->threshold ? VERDICT_SAME
+                       : one->ratio.value > 1 && chance_above(gap, 0) <= hopeful_level
+                           ? VERDICT_SLOWER
+                           : VERDICT_UNCLEAR;
+        if (one->failure || one->progress < BEATEN ||
+            !is_ahead(heat, i, heat->holder, hopeful_level, FIRST_BAND))
+            continue;
+        one->progress = one->progress == BEATEN ? OUTRUN : LEADING;
+        if (one->progress == LEADING && leads(heat, i, heat->holder, adopting_level) &&
+            (best == heat->holder || one->ratio.value < race->candidates[best].ratio.value))
+            best = i;
+    }
+    if (best != heat->holder)
+        race->candidates[best].progress = ADOPTED;
+    arena_free(&heat->arena);
+    return best;
+}
+
+size_t race_search(struct race *race, size_t holder, size_t first, size_t rounds)
+{
+    enum { FULL_ROUNDS = 10 };
+    struct heat heat = {race, holder, first};
+    race->candidates[race->base].ratio = (struct ratio){1, NAN, NAN};
+    race->heat++;
+    for (size_t round = 0; round < (rounds ? rounds : FULL_ROUNDS); round++)
+        if (!run_round(&heat, round, !rounds))
+            break;
+    return close_heat(&heat);
+}

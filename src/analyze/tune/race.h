@@ -1,0 +1,78 @@
+/* The race between candidates: a search, and then the proof of its winner on fresh launches. It
+ * starts nothing itself, so tests can give it any launches. docs/tuning.md gives the method. */
+#ifndef NETBENCH_ANALYZE_TUNE_RACE_H
+#define NETBENCH_ANALYZE_TUNE_RACE_H
+
+#include "analyze/tune/scores.h"
+#include "base/text.h"
+
+enum phase { PHASE_FIRST, PHASE_SEARCH, PHASE_PROOF, PHASE_COLD };
+
+/* How far a candidate got in the search. Of those that are left, a later one is the better bet.
+ * One is OUTRUN if it seemed to beat the holder, but lost to another. */
+enum progress { UNTRIED, TOO_COSTLY, BEATEN, RACING, OUTRUN, LEADING, ADOPTED };
+
+struct candidate {
+    const char *name;
+    size_t command; /* the next three are the launcher's */
+    const struct named_text *variables;
+    size_t variable_count;
+    const char *costs, *failure; /* or NULL */
+    size_t launches;
+    double seconds; /* of those launches */
+
+    enum progress progress;
+    struct ratio ratio; /* over the base's time; from its proof if it had one */
+    enum verdict verdict;
+    size_t proof_heat, proof_rounds; /* 0 without a proof */
+    const struct band *costly_band;  /* that is much slower, and keeps it from winning */
+};
+
+enum launch_outcome { LAUNCH_DONE, LAUNCH_FAILED, LAUNCH_STOPPED };
+
+struct race {
+    /* Gives each case's time, or the reason for a failure. After LAUNCH_STOPPED, none follows. */
+    enum launch_outcome (*launch)(struct race *race, size_t candidate, enum phase phase,
+                                  double *times, const char **failure);
+    double (*clock)(const struct race *race); /* seconds since the start */
+    void *context;
+    double budget, threshold, tolerance;
+    uint64_t seed;
+    bool is_duel; /* the runner-up gets a proof even if it seems slower */
+    bool can_run_cold;
+
+    struct candidate *candidates;
+    size_t count, base;
+    struct scores scores;
+
+    size_t heat;
+    bool is_stopped;
+    struct candidate *winner, *finalist; /* the last that had a proof; either may be NULL */
+    struct ratio warm, cold;             /* of the winner, in the bands where it gains */
+    size_t gaining_cases, cold_rounds;
+};
+
+struct candidate *race_enter(struct race *race, struct candidate candidate);
+
+/* Whether the search has time for so many more launches. */
+bool race_has_time(const struct race *race, size_t launches);
+
+/* Races the candidates from `first` on against `holder`, for at most `rounds`, or with 0 as the
+ * only heat. Returns the one that clearly beat it, or else `holder`. */
+size_t race_search(struct race *race, size_t holder, size_t first, size_t rounds);
+
+/* Sets the winner, if a candidate proves to be faster than the base. */
+void race_prove(struct race *race);
+
+void race_free(struct race *race);
+
+/* For the search and the proof. One launch, which is scored if it goes well. */
+bool race_launch(struct race *race, size_t candidate, enum phase phase, size_t round);
+double launch_seconds(const struct race *race, size_t candidate);
+
+enum { LEAST_PROOF_ROUNDS = 3, COLD_ROUNDS = 4 };
+
+/* A launch with cold buffers takes about this many times as long. */
+#define COLD_COST 1.5
+
+#endif

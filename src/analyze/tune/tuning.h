@@ -1,0 +1,91 @@
+/* One `netbench tune`: what its files share. */
+#ifndef NETBENCH_ANALYZE_TUNE_TUNING_H
+#define NETBENCH_ANALYZE_TUNE_TUNING_H
+
+#include "analyze/tune/knowledge.h"
+#include "analyze/tune/process.h"
+#include "analyze/tune/race.h"
+#include "cli/launchers.h"
+#include "cli/options.h"
+#include "records/writers.h"
+#include "system/results_file.h"
+
+/* Its place among the commands is that of its own candidate, with nothing varied. */
+struct launch_command {
+    char **words;
+    size_t count;
+    bool is_netbench;  /* one of the words is, so options can follow */
+    bool is_open_mpi;  /* known from its first launch, as is the next */
+    const char *place; /* its ranks, hosts and library, in words */
+};
+
+enum goal { BY_CASES, BY_PREDICTION, BY_RUN_TIME };
+
+struct tuning {
+    struct results *notes; /* for its arena, its warnings and its kinds */
+    struct race race;
+    struct launch_command *commands;
+    size_t command_count;
+    const char *profile;         /* --for, or NULL */
+    double timeout;              /* 0 follows the base's first launch */
+    struct results_file *output; /* or NULL */
+    bool is_searching;           /* among the built-in settings */
+    double started, first_seconds, last_shown;
+
+    /* From the base's first launch. */
+    enum goal goal;
+    struct surroundings surroundings;
+    struct results first;
+
+    FILE *proof[2]; /* the records of the last proof's launches: the base's, and the other's */
+    size_t proof_heat;
+    struct long_text untried; /* the built-in settings for which there was no time */
+    bool is_broken;           /* as `error` says */
+    struct error error;
+};
+
+/* candidates.c: from --try and --vary, and the command after them, which may have no words. */
+bool enter_candidates(struct tuning *tuning, char *const *words, size_t count,
+                      const struct text_list *tries, const struct text_list *varies,
+                      struct error *error);
+
+/* A candidate that is `from`, with one more variable. */
+struct candidate with_variable(struct tuning *tuning, struct candidate from,
+                               struct named_text variable, bool is_named);
+
+/* launch.c: the race's `launch`. The first launch of the base has no `times` to fill. */
+enum launch_outcome launch_candidate(struct race *race, size_t candidate, enum phase phase,
+                                     double *times, const char **failure);
+void clear_progress(void);
+
+/* figures.c: what a launch printed. */
+struct launch_records {
+    FILE *file; /* netbench's records alone, labelled; empty for another program */
+    struct results results;
+    bool has_run;
+};
+
+void read_records(struct tuning *tuning, FILE *output, const char *label, bool is_first,
+                  struct launch_records *records);
+void write_run_time(FILE *file, const char *label, char *const *words, double seconds,
+                    const char *failure);
+void close_records(struct launch_records *records);
+
+/* Sets the goal, the cases and the bands. It takes the records' results over. */
+bool take_first_figures(struct tuning *tuning, struct launch_records *records, struct error *error);
+
+/* False, with the reason, if the launch lacks what the first one had. */
+bool take_figures(struct tuning *tuning, struct launch_records *records, double seconds,
+                  double *times, struct error *error);
+
+char *path_of(struct arena *arena, FILE *file);
+
+/* answer.c */
+enum tuning_outcome { TUNING_GAIN, TUNING_NO_GAIN, TUNING_UNDECIDED, TUNING_FAILED };
+
+enum tuning_outcome tuning_outcome(const struct tuning *tuning);
+void write_tuning(FILE *out, enum markup markup, struct tuning *tuning);
+void write_tuning_jsonl(FILE *out, const struct tuning *tuning);
+void write_settings(FILE *out, const struct tuning *tuning); /* for a shell */
+
+#endif
