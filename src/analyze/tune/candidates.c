@@ -52,7 +52,8 @@ static bool enter_command(struct tuning *tuning, const char *name, char *const *
     bool is_profiled = false;
     for (size_t i = 0; i < count; i++) {
         command->words[i] = arena_copy(arena, words[i], strlen(words[i]) + 1);
-        if (strcmp(basename(words[i]), "netbench") != 0 || is_profiled || command->is_netbench)
+        if (strcmp(basename(words[i]), "netbench") != 0 || name_length(words[i]) || is_profiled ||
+            command->is_netbench)
             continue;
         const char *next = i + 1 < count ? words[i + 1] : "";
         is_profiled = !strcmp(next, "profile");

@@ -105,9 +105,11 @@ static size_t choose_finalist(const struct race *race)
     size_t best = race->base;
     for (size_t i = 0; i < race->count; i++) {
         const struct candidate *one = &race->candidates[i], *held = &race->candidates[best];
+        const bool seems_faster = one->ratio.value * (1 + race->threshold) < 1;
         const bool may_gain =
-            one->progress > OUTRUN || (one->progress == OUTRUN && race->finalist) ||
-            (one->progress >= RACING && one->ratio.value * (1 + race->threshold) < 1);
+            one->progress > OUTRUN ||
+            (one->progress == OUTRUN && (seems_faster || race->finalist)) ||
+            (one->progress == RACING && (seems_faster || one->launches < USUAL_ROUNDS));
         if (i == race->base || one->failure || one->proof_heat ||
             !(may_gain || (race->is_duel && one->launches)))
             continue;

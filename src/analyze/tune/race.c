@@ -227,6 +227,8 @@ size_t race_search(struct race *race, size_t holder, size_t first, size_t rounds
     struct heat heat = {race, holder, first};
     race->candidates[race->base].ratio = (struct ratio){1, NAN, NAN};
     race->heat++;
+    if (race->clock(race) + 2 * launch_seconds(race, holder) > search_deadline(race, true))
+        return holder;
     for (size_t round = 0; round < (rounds ? rounds : FULL_ROUNDS); round++)
         if (!run_round(&heat, round, !rounds))
             break;

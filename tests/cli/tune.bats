@@ -1,0 +1,140 @@
+#!/usr/bin/env bats
+# tune, on a script that stands for netbench and has exact times.
+# shellcheck disable=SC2016,SC2154 # the launched shell's variables; bats sets stderr
+load ../helpers
+
+SCRIPTED=$ROOT/tests/scripted/netbench
+export LC_ALL=C
+
+tune() { timeout -k 5 100 "$NETBENCH" tune "$@" </dev/null; }
+
+# verdicts JQ-OBJECT: of the candidates in the output, by name.
+verdicts() { holds <(echo "$output") "records(\"candidate\") | map({(.name): .verdict}) | add == $1"; }
+
+nothing_is_left() {
+    [ -s left-behind ]
+    run ! kill -0 "$(<left-behind)"
+}
+
+@test "the fastest value wins, is saved with where it holds, and every launch is kept under its name" {
+    run -0 --separate-stderr tune --vary SPEED=0.5,1,2,1.5 --save tuned.env -o all.jsonl --format jsonl -- "$SCRIPTED"
+    verdicts '{default: "baseline", "SPEED=0.5": "slower", "SPEED=1": "same", "SPEED=2": "faster", "SPEED=1.5": "beaten"}'
+    holds <(echo "$output") '(records("candidate")[3] | (.ratio | near(0.5; 1e-4)) and .proof_launches == 5)
+        and (last | .outcome == "gain" and .launches == $count and (.cold.needs_warm | not))' \
+        --argjson count "$(wc -l <launches)"
+    [ "$(grep -v '^#' tuned.env)" = "export SPEED=2" ]
+    contains "$(<tuned.env)" "2 ranks on a[1-2], Some MPI 1.0"
+    holds all.jsonl 'records("run") | length == $count and (map(.label) | unique | length == 5)' \
+        --argjson count "$(wc -l <launches)"
+    run -0 "$NETBENCH" compare all.jsonl --brief
+    contains "$output" "SPEED=2"
+}
+
+@test "the answer says what got worse, and whether the gain needs warm buffers" {
+    run -0 tune --vary LARGE=3 --vary SMALL=0.8 --vary COLD=1 -- "$SCRIPTED"
+    output=$(xargs -d '\n' <<<"$output")
+    contains "$output" "1.55 times as fast"
+    contains "$output" "tuned against default: 2 slower, 2 faster"
+    contains "$output" "Worse: pingpong up to 1 KiB, 1.25 times."
+    contains "$output" "The gain shows only when a warm buffer is reused."
+}
+
+@test "one that is much worse in a range of sizes does not win, unless that is tolerated" {
+    run -0 --separate-stderr tune --try "uneven=LARGE=9 SMALL=0.5 '$SCRIPTED'" --try "even=SPEED=1.5 '$SCRIPTED'" \
+        --format jsonl -- "$SCRIPTED"
+    verdicts '{default: "baseline", uneven: "mixed", even: "faster"}'
+    run -0 tune --vary LARGE=9 --vary SMALL=0.5 --tolerate 150% -- "$SCRIPTED"
+    contains "$output" "beats default"
+}
+
+@test "with nothing to gain, the defaults are the answer, and no setting is saved or lost" {
+    run -0 tune --vary SPEED=1,1.02,0.9 --save new.env -- "$SCRIPTED"
+    contains "$output" "The defaults are as good as anything tried."
+    run -1 grep -v '^#' new.env
+    echo "export OLD=1" >old.env
+    run -0 tune --vary SPEED=1 --save old.env -- "$SCRIPTED"
+    [ "$(<old.env)" = "export OLD=1" ]
+}
+
+@test "whole commands race, the first that works is the base, and a slower rival is proved so" {
+    run -0 --separate-stderr tune --try broken=./absent --try "a=SPEED=2 '$SCRIPTED'" --try "b='$SCRIPTED'" --format jsonl
+    verdicts '{broken: "failed", a: "baseline", b: "slower"}'
+    holds <(echo "$output") 'records("candidate") | (.[0].reason | test("cannot run ./absent"))
+        and (.[2] | (.ratio | near(2; 1e-4)) and .proof_launches == 5)'
+}
+
+@test "a profile's own sizes decide under --for" {
+    grep -v 'MPI_Allreduce\|MPI_Bcast' "$FIXTURES/profile.jsonl" |
+        sed 's/MPI_Isend/MPI_Send/; s/MPI_Irecv/MPI_Recv/; s/\("calls\|"count\|"bytes\)":[0-9]*[1-9]0*/&000/g' >app.jsonl
+    run -0 --separate-stderr tune --for app.jsonl --format jsonl \
+        --try "small=SMALL=20 '$SCRIPTED'" --try "large=LARGE=2 SMALL=0.2 '$SCRIPTED'" -- "$SCRIPTED"
+    holds <(echo "$output") 'last | .goal == "prediction" and .winner == "large"'
+    run -2 tune --for app.jsonl --vary A=1 -- true
+    contains "$output" "the command must run netbench"
+}
+
+@test "a candidate that hangs, crashes, corrupts data or loses its variable is out, and the race goes on" {
+    run -0 --separate-stderr tune --vary DOES=hang,crash,corrupt,lose,well --vary SPEED=2 --timeout 2s --format jsonl -- "$SCRIPTED"
+    holds <(echo "$output") 'last.winner == "DOES=well SPEED=2" and (records("candidate")[1:5]
+        | every(.verdict == "failed" and .launches == 1 and .ratio == null)
+        and ([map(.reason), ["hung", "signal 11", "wrong data at rank 1", "DOES did not reach"]]
+            | transpose | every(.[1] as $part | .[0] | contains($part))))'
+    nothing_is_left
+    run -1 tune --vary DOES=crash -- "$SCRIPTED"
+    contains "$output" "every rival of default failed"
+}
+
+@test "an interrupt ends the launch in hand, and tune says what is known" {
+    run -1 tune --vary DOES=well,interrupt --vary SPEED=2 --timeout 90s --save tuned.env -- "$SCRIPTED"
+    contains "$output" "Interrupted"
+    contains "$output" "No gain is confirmed"
+    run -1 grep export tuned.env
+    nothing_is_left
+}
+
+@test "a hanging launch is ended when the budget is spent, which is no verdict on it" {
+    run -0 --separate-stderr tune --vary DOES=hang --budget 1.5s --timeout 90s --format jsonl -- "$SCRIPTED"
+    verdicts '{default: "baseline", "DOES=hang": "untried"}'
+    holds <(echo "$output") 'last.outcome == "undecided"'
+    nothing_is_left
+}
+
+@test "hostile values reach the command and the saved file as text" {
+    value=$'a b\'"$(touch pwned)`touch pwned`;,\\x\ntouch pwned #\e[2J'
+    printf %s "$value" >wanted
+    run -0 tune --vary "V=other,${value//,/\\,}" --save tuned.env -- \
+        sh -c '[ "$V" = "$(cat wanted)" ] || sleep 0.1' $'\ntouch pwned'
+    lacks "$output" $'\e'
+    # shellcheck disable=SC1091 # it was just written
+    source ./tuned.env
+    [ "$V" = "$value" ]
+    run -2 tune --try 'a=true; touch pwned' --try 'b=true $(touch pwned)'
+    contains "$output" "no shell runs the command"
+    [ ! -e pwned ]
+}
+
+@test "every launch reads the whole input" {
+    echo text >input
+    "$NETBENCH" tune --vary A=1 --budget 1s --format jsonl -- grep -q text <input >out.jsonl
+    holds out.jsonl 'records("candidate") | every(.verdict != "failed" and .launches > 1)'
+}
+
+@test "bad usage is refused before anything is launched" {
+    cp "$FIXTURES/run.jsonl" kept.jsonl
+    refused() {
+        run -2 tune "${@:2}"
+        contains "$output" "$1"
+    }
+    refused "needs a command" --vary A=1
+    refused "is not NAME=VALUE" --vary 'A B=1' -- "$SCRIPTED"
+    refused "names A twice" --vary A=1 --vary A=2 -- "$SCRIPTED"
+    refused "limit of 256" --vary "A=$(seq -s, 20)" --vary "B=$(seq -s, 20)" -- "$SCRIPTED"
+    refused "needs a rival" --try "a=$SCRIPTED"
+    refused "is not NAME=COMMAND" --try "$SCRIPTED"
+    refused "'scan' is a command" -- "$SCRIPTED" scan
+    refused kept.jsonl --vary A=1 --save kept.jsonl -- "$SCRIPTED"
+    refused "cannot write absent/x" --vary A=1 --save absent/x -- "$SCRIPTED"
+    [ ! -e launches ]
+    refused "the first launch of default failed: exit status 3: no input" -- sh -c 'echo no input >&2; exit 3'
+    refused "knows of no settings" -- true
+}

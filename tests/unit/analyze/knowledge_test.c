@@ -1,0 +1,80 @@
+#include "analyze/read/reader.h"
+#include "analyze/tune/knowledge.h"
+
+#include <criterion/criterion.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct first_launch {
+    const char *libraries, *kernel; /* no kernel for a program that is not netbench */
+    size_t hosts;
+    uint64_t cliff;
+    struct named_text choice;
+};
+
+/* "A=1,2 B=3", in the order of the search. */
+static struct long_text tunables_for(struct first_launch first)
+{
+    struct results results = {0};
+    struct reader reader = {.results = &results};
+    struct run_record *run = &reader_add_run(&reader)->record;
+    run->ranks = 2;
+    run->host_count = first.hosts;
+    for (uint64_t bytes = KIB; first.kernel && bytes <= MIB; bytes *= 2) {
+        struct case_record record = case_record_blank();
+        record.kernel = first.kernel;
+        record.bytes = bytes;
+        record.time.median = (double)bytes * (first.cliff && bytes >= first.cliff ? 5e-9 : 1e-9);
+        reader_add_case(&reader, &record);
+    }
+    const struct surroundings surroundings = {first.libraries, first.kernel ? &results : NULL,
+                                              &first.choice, first.choice.name != NULL};
+    const struct tunable *list = NULL;
+    struct long_text text = {""};
+    const size_t count = find_tunables(&results, &surroundings, &list);
+    for (size_t i = 0; i < count; i++) {
+        cr_expect(*list[i].cost);
+        long_text_add(&text, " ", "%s", list[i].variable);
+        for (size_t at = 0; at < list[i].value_count; at++)
+            long_text_add(&text, at ? "," : "=", "%s", list[i].values[at]);
+    }
+    results_free(&results);
+    return text;
+}
+
+static void forget_variables(void)
+{
+    clearenv();
+}
+
+TestSuite(knowledge, .init = forget_variables);
+
+Test(knowledge, thresholds_come_first_and_lie_past_the_cliff)
+{
+    cr_expect_str_eq(
+        tunables_for((struct first_launch){"/libuct_cma.so.0", "pingpong", 1, 16 * KIB}).text,
+        "UCX_RNDV_THRESH=65536,524288,8388608 UCX_MM_SEG_SIZE=33024 "
+        "UCX_RNDV_SCHEME=get_zcopy,put_zcopy,am UCX_TLS=^cma");
+}
+
+Test(knowledge, rows_follow_the_library_the_placement_and_the_kernels)
+{
+    cr_expect_str_eq(tunables_for((struct first_launch){"/libfabric.so.1", "pingpong", 1}).text,
+                     "FI_SHM_DISABLE_CMA=1");
+    cr_expect_str_eq(tunables_for((struct first_launch){"/libfabric.so.1", "pingpong", 2}).text,
+                     "FI_OFI_RXM_BUFFER_SIZE=32768,131072 FI_OFI_RXM_SAR_LIMIT=32768,1048576");
+    cr_expect_str_eq(tunables_for((struct first_launch){"MPICH Version: 4", "pingpong", 2}).text,
+                     "");
+    cr_expect_str_eq(tunables_for((struct first_launch){"/libnccl.so.2"}).text,
+                     "NCCL_ALGO=Ring,Tree NCCL_PROTO=Simple,LL");
+}
+
+Test(knowledge, the_library_names_its_own_algorithms_and_a_set_variable_is_left_alone)
+{
+    const struct first_launch first = {
+        "MPICH Version: 5", "bcast", 2,
+        .choice = {"MPIR_CVAR_BCAST_INTRA_ALGORITHM", "auto,nb,tree,new"}};
+    cr_expect_str_eq(tunables_for(first).text, "MPIR_CVAR_BCAST_INTRA_ALGORITHM=tree,new");
+    setenv(first.choice.name, "tree", 1);
+    cr_expect_str_eq(tunables_for(first).text, "");
+}
