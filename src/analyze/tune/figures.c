@@ -176,8 +176,8 @@ static void list_bands(struct scores *scores, const struct system *system)
             if (!(time_of(point) > 0))
                 continue;
             const enum size_range range = range_of_size(point->bytes);
-            const struct band *last = scores->band_count ? &bands[scores->band_count - 1] : NULL;
-            if (!last || last->series != name || last->range != range)
+            const size_t count = scores->band_count;
+            if (!count || bands[count - 1].series != name || bands[count - 1].range != range)
                 bands[scores->band_count++] = (struct band){name, range, scores->case_count};
             bands[scores->band_count - 1].count++;
             scores->case_count++;

@@ -2,16 +2,13 @@
 #include "system/launch.h"
 #include "analyze/tune/tuning.h"
 #include "base/hostlist.h"
-#include "base/units.h"
 #include "records/ports_text.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 struct launch {
@@ -111,115 +108,12 @@ static void choose_words(struct launch *launch)
         (char *const *)arena_copy(&launch->arena, (const void *)words, (count + 1) * sizeof *words);
 }
 
-/* The loader's lines start with a process's number, a colon and a tab. */
-static const char *loaders_text(const char *line)
-{
-    const char *mark = strstr(line, ":\t");
-    return mark && mark > line && isdigit((unsigned char)mark[-1]) ? mark : NULL;
-}
-
-/* The first line that speaks of an error, or else the last. */
-static struct long_text complaint_in(FILE *in)
-{
-    struct long_text text = {""};
-    char line[512];
-    rewind(in);
-    for (bool is_final = false; !is_final && fgets(line, sizeof line, in);) {
-        const char *start = line + strspn(line, " \t=-*\n");
-        if (!*start || loaders_text(line) || strstr(line, "netbench: warning") ||
-            strstr(line, "{\"type\""))
-            continue;
-        text = text_of("%.*s", (int)min_u64(strcspn(start, "\n"), 300), start);
-        is_final = !fnmatch("*@(netbench:|error|invalid|fail|cannot|abort|unable)*", line,
-                            FNM_EXTMATCH | FNM_CASEFOLD);
-    }
-    return text;
-}
-
-static bool ended_well(const struct launch *launch, struct error *error)
-{
-    const struct process *process = &launch->process;
-    const struct results *results = &launch->records.results;
-    if (process->ending == PROCESS_TIMED_OUT)
-        return FAIL(error, "timed out: it hung, or was still running, after %s",
-                    format_time(process->limit).text);
-    if (process->ending == PROCESS_FLOODED)
-        return FAIL(error, "it printed more than the limit of 1 GiB");
-    for (size_t i = 0; i < results->case_count; i++) {
-        const struct case_record *record = &results->cases[i]->record;
-        if (record->status == CASE_FAILED)
-            return FAIL(error, "failed validation in %s at %s: %s", record->kernel,
-                        format_size(record->bytes).text, record->reason ? record->reason : "");
-    }
-    if (!process->status)
-        return !launch->records.has_run || (results->case_count && !results->runs->unfinished) ||
-               FAIL(error, "its results are unfinished");
-    struct long_text words = complaint_in(process->errors);
-    words = *words.text ? words : complaint_in(process->output);
-    if (WIFSIGNALED(process->status))
-        return FAIL(error, "crashed with signal %d (%s)", WTERMSIG(process->status),
-                    strsignal(WTERMSIG(process->status)));
-    return FAIL(error, "exit status %d%s%s", WEXITSTATUS(process->status), *words.text ? ": " : "",
-                words.text);
-}
-
-static bool is_ascii(const char *text)
-{
-    while (*text && isascii((unsigned char)*text))
-        text++;
-    return !*text;
-}
-
-static bool variables_arrived(const struct launch *launch, struct error *error)
-{
-    const struct candidate *one = launch->candidate;
-    if (!launch->records.has_run || launch->phase == PHASE_FIRST)
-        return true;
-    const struct run_record *run = &launch->records.results.runs->record;
-    for (const struct named_text *own = one->variables;
-         own && own < one->variables + one->variable_count; own++) {
-        const char *seen = value_named(run->environment, run->environment_count, own->name);
-        if (!seen)
-            return FAIL(error, "%s did not reach the ranks: pass it on with %s", own->name,
-                        launcher_option(launcher_for(run->launcher, run->mpi_library),
-                                        LAUNCH_VARIABLE, 0, own->name)
-                            .text);
-        if (strcmp(seen, own->value) != 0 && is_ascii(own->value))
-            return FAIL(error, "%s did not reach the ranks: the command sets it to %s", own->name,
-                        seen);
-        const struct long_text lost = text_of("%s is set for rank 0 but not", own->name);
-        for (size_t i = 0; i < run->warning_count; i++)
-            if (strstr(run->warnings[i], lost.text) == run->warnings[i])
-                return FAIL(error, "%s", run->warnings[i]);
-    }
-    return true;
-}
-
-static const char *list_libraries(struct launch *launch, const struct run_record *run)
-{
-    char line[PATH_MAX], *text = NULL;
-    size_t length = 0;
-    FILE *out = open_text(&text, &length);
-    fprintf(out, "%s\n", run && run->mpi_library ? run->mpi_library : "");
-    rewind(launch->process.errors);
-    while (fflush(out) == 0 && fgets(line, sizeof line, launch->process.errors))
-        if (loaders_text(line) && strstr(line, "calling init: /") &&
-            !strstr(text, strrchr(line, '/')))
-            fputs(strrchr(line, '/'), out);
-    for (size_t i = 0; run && i < run->port_count; i++)
-        fprintf(out, "port=%s\n", run->ports[i].kind ? run->ports[i].kind : "");
-    fclose(out);
-    const char *kept = arena_text(&launch->tuning->notes->arena, text);
-    free(text);
-    return kept;
-}
-
 static void learn_of_command(struct launch *launch)
 {
     struct tuning *tuning = launch->tuning;
     const struct run_record *run =
         launch->records.has_run ? &launch->records.results.runs->record : NULL;
-    const char *libraries = list_libraries(launch, run);
+    const char *libraries = list_libraries(&tuning->notes->arena, launch->process.errors, run);
     launch->command->is_open_mpi = run ? run->launcher && !strcmp(run->launcher, "open-mpi")
                                        : strstr(libraries, "libopen-pal") != NULL;
     if (launch->is_very_first)
@@ -282,7 +176,9 @@ static double own_limit(const struct launch *launch)
 
 static bool judge(struct launch *launch, double *times, struct error *error)
 {
-    if (!ended_well(launch, error) || !variables_arrived(launch, error))
+    if (!ended_well(&launch->process, &launch->records, error) ||
+        (launch->records.has_run && launch->phase != PHASE_FIRST &&
+         !variables_arrived(launch->candidate, &launch->records.results.runs->record, error)))
         return false;
     if (launch->phase == PHASE_FIRST)
         learn_of_command(launch);

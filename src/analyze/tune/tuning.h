@@ -80,6 +80,15 @@ bool take_figures(struct tuning *tuning, struct launch_records *records, double 
 
 char *path_of(struct arena *arena, FILE *file);
 
+/* evidence.c. The first two give the reason if they are false. */
+bool ended_well(const struct process *process, const struct launch_records *records,
+                struct error *error);
+bool variables_arrived(const struct candidate *one, const struct run_record *run,
+                       struct error *error);
+
+/* For `struct surroundings`, from what the loader printed. `run` may be NULL. */
+const char *list_libraries(struct arena *arena, FILE *errors, const struct run_record *run);
+
 /* answer.c */
 enum tuning_outcome { TUNING_GAIN, TUNING_NO_GAIN, TUNING_UNDECIDED, TUNING_FAILED };
 

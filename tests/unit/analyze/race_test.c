@@ -83,7 +83,7 @@ static struct shares_of_races try_races(struct script script, size_t trials)
     for (uint64_t seed = 1; seed <= trials; seed++) {
         struct race race = run_race(&script, seed);
         const struct candidate *winner = race.winner;
-        const bool is_right = winner == &race.candidates[SPECIAL];
+        const bool is_right = winner && winner == &race.candidates[SPECIAL];
         all.claimed += winner ? each : 0;
         all.chosen += is_right * each;
         all.runner_up += (winner == &race.candidates[SPECIAL + 1]) * each;
