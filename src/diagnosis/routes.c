@@ -75,7 +75,8 @@ void blame_route(struct diagnosis *diagnosis, const struct cause *cause)
     if (level && !is_ambiguous(diagnosis, cause)) {
         finding.switch_name = level->names[cause->group];
         for (size_t host = 0; host < hosts; host++)
-            finding.roles[host] |= level->group_of[host] == cause->group ? ROUTE_BEHIND : 0;
+            if (level->group_of[host] == cause->group)
+                finding.roles[host] |= ROUTE_BEHIND;
     }
     /* The directions were merged only if they are alike, so they make one finding. */
     struct retest retests[LINK_METRICS];

@@ -37,12 +37,16 @@ nothing_is_left() {
     contains "$output" "tuned against default: 2 slower, 2 faster"
     contains "$output" "Worse: pingpong up to 1 KiB, 1.25 times."
     contains "$output" "The gain shows only when a warm buffer is reused."
+    COLD=1 run -0 tune --vary SPEED=2 -- sh -c '"$0"' "$SCRIPTED"
+    contains "$output" "It was not tried with cold buffers"
 }
 
 @test "one that is much worse in a range of sizes does not win, unless that is tolerated" {
     run -0 --separate-stderr tune --try "uneven=LARGE=9 SMALL=0.5 '$SCRIPTED'" --try "even=SPEED=1.5 '$SCRIPTED'" \
         --format jsonl -- "$SCRIPTED"
     verdicts '{default: "baseline", uneven: "mixed", even: "faster"}'
+    run -0 tune --vary LARGE=9 --vary SMALL=0.5 -- "$SCRIPTED"
+    contains "$output" "Nothing tried is faster throughout"
     run -0 tune --vary LARGE=9 --vary SMALL=0.5 --tolerate 150% -- "$SCRIPTED"
     contains "$output" "beats default"
 }
@@ -82,6 +86,19 @@ nothing_is_left() {
     nothing_is_left
     run -1 tune --vary DOES=crash -- "$SCRIPTED"
     contains "$output" "every rival of default failed"
+}
+
+@test "the base may fail now and then, but nothing is saved if it keeps failing" {
+    flaky() {
+        rm -f launches
+        tune --vary SPEED=2 --save tuned.env -- sh -c '"$0"; [ -n "$SPEED" ] || ! grep -c "^1 " launches | grep -qxE "$1"' "$SCRIPTED" "$1"
+    }
+    run -1 flaky '[6-9]'
+    contains "$output" "There is no answer, since default failed."
+    run -1 grep export tuned.env
+    run -0 flaky 4
+    contains "$output" "1 of the launches of default failed"
+    grep export tuned.env
 }
 
 @test "an interrupt ends the launch in hand, and tune says what is known" {
@@ -136,5 +153,6 @@ nothing_is_left() {
     refused "cannot write absent/x" --vary A=1 --save absent/x -- "$SCRIPTED"
     [ ! -e launches ]
     refused "the first launch of default failed: exit status 3: no input" -- sh -c 'echo no input >&2; exit 3'
+    refused "failed: exit status 3" -- sh -c 'exit $((3 + $#))' folder/netbench
     refused "knows of no settings" -- true
 }

@@ -28,6 +28,12 @@ tune() {
         and (.[2].reason | test("the command sets it to own"))'
 }
 
+@test "a variable that UCX does not know is no candidate" {
+    ldd "$NETBENCH" | grep -q libucp || skip "this MPI library is not linked with UCX"
+    run -1 tune --vary UCX_RNDV_TRESH=inf -- "$NETBENCH" pingpong --sizes 8 --samples 2
+    holds out.jsonl 'records("candidate")[1].reason | test("misspelt")'
+}
+
 @test "with no hints, the library's own settings reach the ranks, even through a script" {
     tune --budget 4s -- NB="$NETBENCH" sh -c 'exec "$NB" allreduce --sizes 8 --samples 2'
     holds all.jsonl 'records("run") | map(select(.label != "default"))

@@ -36,7 +36,7 @@ static const struct option_spec options[] = {
      .help = "go by the predicted time of this profiled program"},
     {"budget", OPTION_DURATION, FIELD(budget), "TIME", "end within this time", .initial = "2m"},
     {"timeout", OPTION_DURATION, FIELD(timeout), "TIME",
-     .help = "end a launch after this time (default: 2 s and 5 times as long as the first took)"},
+     .help = "end a launch after this time (default: 1.5 s and 4 times as long as the first took)"},
     {"threshold", OPTION_PERCENT, FIELD(threshold), "PERCENT",
      "smaller differences count as the same", .initial = "5%"},
     {"tolerate", OPTION_PERCENT, FIELD(tolerance), "PERCENT",
@@ -111,7 +111,7 @@ static bool launch_each_command(struct tuning *tuning, bool has_default, struct 
         if (has_default || i + 1 == tuning->command_count)
             return FAIL(error, "the first launch of %s failed: %s%s", one->name, one->failure,
                         strstr(one->failure, "timed out") == one->failure
-                            ? ". Tuning takes dozens of launches: raise --budget or --timeout"
+                            ? ". Tuning takes dozens of launches, so raise --budget too"
                             : "");
         race->base++;
     }
@@ -164,7 +164,8 @@ static bool save(const struct tune_options *chosen, struct tuning *tuning, struc
     fclose(out);
     const bool fine = save_output(tuning->notes, chosen->save, text, length, error);
     free(text);
-    if (fine && tuning->race.winner && chosen->format != AS_JSONL)
+    if (fine && tuning->race.winner && tuning->race.winner->variable_count &&
+        chosen->format != AS_JSONL)
         write_line(stdout, chosen->format == AS_TABLE ? MARKUP_NONE : MARKUP_MARKDOWN,
                    LINE_PARAGRAPH, "The settings are in %s, for your job script to source.",
                    chosen->save);
@@ -184,6 +185,9 @@ static bool run_race(const struct tune_options *chosen, struct tuning *tuning, s
         race_prove(race);
     }
     clear_progress();
+    if (race->base_failure)
+        results_warn(tuning->notes, "%zu of the launches of %s failed, and were tried again: %s",
+                     race->base_failures, race->candidates[race->base].name, race->base_failure);
     if (fine && !(tuning->is_broken && !race->scores.lap_count)) {
         if (chosen->format == AS_JSONL)
             write_tuning_jsonl(stdout, tuning);

@@ -1,6 +1,7 @@
 /* From --try and --vary to candidates. */
 #include "analyze/tune/tuning.h"
 #include "cli/commands.h"
+#include "system/program.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -34,6 +35,12 @@ struct candidate with_variable(struct tuning *tuning, struct candidate from,
     return made;
 }
 
+static bool is_netbench(const char *word)
+{
+    return !strcmp(word, "netbench") ||
+           (!strcmp(basename(word), "netbench") && program_is_at(word));
+}
+
 static bool enter_command(struct tuning *tuning, const char *name, char *const *words, size_t count,
                           struct error *error)
 {
@@ -49,18 +56,17 @@ static bool enter_command(struct tuning *tuning, const char *name, char *const *
     struct launch_command *command = &tuning->commands[tuning->command_count++];
     *command =
         (struct launch_command){(char **)arena_array(arena, count + 1, sizeof(char *)), count};
-    bool is_profiled = false;
+    const char *next = NULL;
+    bool has_several = false; /* programs, of which only the last would get our options */
     for (size_t i = 0; i < count; i++) {
         command->words[i] = arena_copy(arena, words[i], strlen(words[i]) + 1);
-        if (strcmp(basename(words[i]), "netbench") != 0 || name_length(words[i]) || is_profiled ||
-            command->is_netbench)
-            continue;
-        const char *next = i + 1 < count ? words[i + 1] : "";
-        is_profiled = !strcmp(next, "profile");
-        command->is_netbench = !is_profiled;
-        if (!is_profiled && command_find(next))
-            return FAIL(error, "tune times netbench's kernels, and '%s' is a command", next);
+        has_several = has_several || !strcmp(words[i], ":");
+        if (!next && is_netbench(words[i]))
+            next = i + 1 < count ? words[i + 1] : "";
     }
+    if (next && command_find(next) && strcmp(next, "profile") != 0)
+        return FAIL(error, "tune times netbench's kernels, and '%s' is a command", next);
+    command->is_netbench = next && !command_find(next) && !has_several;
     for (size_t i = 0; i < tuning->race.count; i++)
         if (!strcmp(tuning->race.candidates[i].name, name))
             return FAIL(error, "--try: two commands are called '%s'", name);

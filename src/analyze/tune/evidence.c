@@ -15,21 +15,30 @@ static const char *loaders_text(const char *line)
     return mark && mark > line && isdigit((unsigned char)mark[-1]) ? mark : NULL;
 }
 
-/* The first line that speaks of an error, or else the last. */
-static struct long_text complaint_in(FILE *in)
+/* The first line that matches a shell pattern, of the errors and then of the output; or "". */
+static struct long_text find_line(const struct process *process, const char *pattern)
 {
-    struct long_text text = {""};
+    FILE *const files[] = {process->errors, process->output};
     char line[512];
-    rewind(in);
-    for (bool is_final = false; !is_final && fgets(line, sizeof line, in);) {
-        const char *start = line + strspn(line, " \t=-*\n");
-        if (!*start || loaders_text(line) || strstr(line, "netbench: warning") ||
-            strstr(line, "{\"type\""))
-            continue;
-        text = text_of("%.*s", (int)min_u64(strcspn(start, "\n"), 300), start);
-        is_final = !fnmatch("*@(netbench:|error|invalid|fail|cannot|abort|unable)*", line,
-                            FNM_EXTMATCH | FNM_CASEFOLD);
-    }
+    for (size_t i = 0; i < LENGTH(files); i++)
+        for (rewind(files[i]); fgets(line, sizeof line, files[i]);) {
+            const char *start = line + strspn(line, " \t=-*\n");
+            line[strcspn(line, "\n")] = '\0';
+            if (!loaders_text(line) && !strstr(line, "netbench: warning") &&
+                !strstr(line, "{\"type\"") && !fnmatch(pattern, start, FNM_EXTMATCH | FNM_CASEFOLD))
+                return text_of("%.300s", start);
+        }
+    return (struct long_text){""};
+}
+
+static struct long_text find_complaint(const struct process *process)
+{
+    static const char *const patterns[] = {"*@(netbench:|invalid value)*",
+                                           "*@(error|invalid|fail|cannot|abort|unable|signal)*[!:]",
+                                           "?*"};
+    struct long_text text = {""};
+    for (size_t i = 0; !*text.text && i < LENGTH(patterns); i++)
+        text = find_line(process, patterns[i]);
     return text;
 }
 
@@ -38,7 +47,7 @@ bool ended_well(const struct process *process, const struct launch_records *reco
 {
     const struct results *results = &records->results;
     if (process->ending == PROCESS_TIMED_OUT)
-        return FAIL(error, "timed out: it hung, or was still running, after %s",
+        return FAIL(error, "timed out: it hung, or needs a longer --timeout than %s",
                     format_time(process->limit).text);
     if (process->ending == PROCESS_FLOODED)
         return FAIL(error, "it printed more than the limit of 1 GiB");
@@ -51,13 +60,24 @@ bool ended_well(const struct process *process, const struct launch_records *reco
     if (!process->status)
         return !records->has_run || (results->case_count && !results->runs->unfinished) ||
                FAIL(error, "its results are unfinished");
-    struct long_text words = complaint_in(process->errors);
-    words = *words.text ? words : complaint_in(process->output);
+    const struct long_text words = find_complaint(process);
     if (WIFSIGNALED(process->status))
         return FAIL(error, "crashed with signal %d (%s)", WTERMSIG(process->status),
                     strsignal(WTERMSIG(process->status)));
     return FAIL(error, "exit status %d%s%s", WEXITSTATUS(process->status), *words.text ? ": " : "",
                 words.text);
+}
+
+bool variables_were_known(const struct candidate *one, const struct process *process,
+                          struct error *error)
+{
+    for (size_t i = 0; i < one->variable_count; i++) {
+        const char *name = one->variables[i].name;
+        if (!strncmp(name, "UCX_", strlen("UCX_")) &&
+            *find_line(process, text_of("*unused env*%s*", name).text).text)
+            return FAIL(error, "UCX says that it has no use for %s: is it misspelt?", name);
+    }
+    return true;
 }
 
 static bool is_ascii(const char *text)

@@ -50,30 +50,41 @@ static bool copy_run(struct tuning *tuning, const char *line, const char *label,
     return true;
 }
 
-static bool load(struct tuning *tuning, FILE *file, struct results *results, struct error *error)
+/* A cold case stands for the warm one. Returns whether there was any. */
+static bool forget_cold(struct results *results)
 {
-    *results = (struct results){tuning->notes->kinds};
-    const char *profile = tuning->profile ? tuning->profile : "";
-    char *const paths[] = {path_of(&results->arena, file),
-                           arena_copy(&results->arena, profile, strlen(profile) + 1)};
-    if (!results_load(results, paths, tuning->profile ? 2 : 1, error))
-        return false;
-    /* A cold case stands for the warm one. */
+    bool has_cold = false;
     for (size_t i = 0; i < results->case_count; i++) {
         struct case_record *record = &results->cases[i]->record;
         struct named_text *kept =
             arena_array(&results->arena, record->parameter_count, sizeof *kept);
         size_t count = 0;
-        for (size_t at = 0; tuning->race.can_run_cold && at < record->parameter_count; at++)
+        for (size_t at = 0; at < record->parameter_count; at++)
             if (strcmp(record->parameters[at].name, "cold") != 0)
                 kept[count++] = record->parameters[at];
-        if (tuning->race.can_run_cold) {
-            record->parameters = kept;
-            record->parameter_count = count;
-        }
+        has_cold = has_cold || count < record->parameter_count;
+        record->parameters = kept;
+        record->parameter_count = count;
     }
     results_index(results);
-    return true;
+    return has_cold;
+}
+
+/* Records that cannot be read leave no results. */
+static void load(const struct tuning *tuning, struct launch_records *records)
+{
+    struct results *results = &records->results;
+    const char *profile = tuning->profile ? tuning->profile : "";
+    char *const paths[] = {path_of(&results->arena, records->file),
+                           arena_copy(&results->arena, profile, strlen(profile) + 1)};
+    struct error error;
+    results->kinds = tuning->notes->kinds;
+    if (results_load(results, paths, tuning->profile ? 2 : 1, &error)) {
+        records->is_cold = tuning->race.can_run_cold && forget_cold(results);
+        return;
+    }
+    results_free(results);
+    *results = (struct results){0};
 }
 
 void read_records(struct tuning *tuning, FILE *output, const char *label, bool is_first,
@@ -92,11 +103,8 @@ void read_records(struct tuning *tuning, FILE *output, const char *label, bool i
             fputs(record, records->file);
     }
     free(line);
-    struct error error;
-    if (records->has_run && !load(tuning, records->file, &records->results, &error)) {
-        results_free(&records->results);
-        records->results = (struct results){0};
-    }
+    if (records->has_run)
+        load(tuning, records);
 }
 
 void write_run_time(FILE *file, const char *label, char *const *words, double seconds,
@@ -150,6 +158,14 @@ static bool predict_time(struct results *results, struct results *notes, double 
         results_warn(
             notes, "the command's kernels price only %.0f%% of the program's time in MPI%s%.*s",
             100 - 100 * one->unpriced_time, length ? ": it also needs " : "", length, needs.text);
+    double priced = 0;
+    for (enum category i = 0; i < CATEGORY_COUNT; i++)
+        priced += one->categories[i].seconds - one->categories[i].kept;
+    if (notes && priced < 0.1 * one->seconds)
+        results_warn(notes,
+                     "the calls that are priced take %.2g%% of the program's time, so no setting "
+                     "can gain more",
+                     100 * priced / one->seconds);
     return isfinite(one->seconds) ||
            FAIL(error, "--for: the command measures nothing that the program uses%s%.*s",
                 length ? ": it needs " : "", length, needs.text);
@@ -225,7 +241,7 @@ static const struct series *find_series(const struct system *system, const struc
 }
 
 bool take_figures(struct tuning *tuning, struct launch_records *records, double seconds,
-                  double *times, struct error *error)
+                  double *times, size_t *lacking, struct error *error)
 {
     *times = seconds;
     if (records->has_run != (tuning->goal != BY_RUN_TIME))
@@ -247,8 +263,6 @@ bool take_figures(struct tuning *tuning, struct launch_records *records, double 
     }
     if (2 * found <= count)
         return FAIL(error, "it measured only %zu of the %zu cases", found, count);
-    if (found < count)
-        results_warn(tuning->notes, "%s lacks some cases, and is judged on the others",
-                     records->results.systems->name);
+    *lacking = max_u64(*lacking, count - found);
     return true;
 }

@@ -149,16 +149,28 @@ static struct tunable make_tunable(struct arena *arena, const struct knowledge *
     return one;
 }
 
+enum turn { AT_A_CLIFF, IN_ORDER, AT_LAST, TURNS };
+
+/* Within one host, Open MPI loads UCX and libfabric, and then mostly uses neither. */
+static enum turn turn_of(const struct knowledge *row, const struct surroundings *surroundings,
+                         uint64_t cliff)
+{
+    if (surroundings->results && surroundings->results->runs->record.host_count == 1 &&
+        !fnmatch(OPEN_MPI, surroundings->libraries, 0) &&
+        (!strcmp(row->library, UCX) || !strcmp(row->library, OFI)))
+        return AT_LAST;
+    return cliff && row->traits & SWITCH ? AT_A_CLIFF : IN_ORDER;
+}
+
 size_t find_tunables(struct results *notes, const struct surroundings *surroundings,
                      const struct tunable **list)
 {
     struct tunable *found = arena_array(&notes->arena, LENGTH(table), sizeof *found);
     const uint64_t cliff = find_cliff(surroundings->results);
     size_t count = 0;
-    for (size_t pass = 0; pass < 2; pass++)
+    for (size_t turn = 0; turn < TURNS; turn++)
         for (const struct knowledge *row = table; row < table + LENGTH(table); row++) {
-            const bool goes_first = cliff && row->traits & SWITCH;
-            if (goes_first != (pass == 0) || !applies(row, surroundings))
+            if (turn_of(row, surroundings, cliff) != turn || !applies(row, surroundings))
                 continue;
             found[count] = make_tunable(&notes->arena, row, surroundings, cliff);
             if (getenv(row->variable))

@@ -13,7 +13,7 @@
 
 struct launch {
     struct tuning *tuning;
-    const struct candidate *candidate;
+    struct candidate *candidate;
     struct launch_command *command;
     enum phase phase;
     bool is_very_first;
@@ -39,17 +39,15 @@ static void show_progress(const struct launch *launch)
     if (!on_terminal && !launch->is_very_first && now < tuning->last_shown + 10)
         return;
     tuning->last_shown = now;
-    size_t launches = 1;
-    for (size_t i = 0; i < tuning->race.count; i++)
-        launches += tuning->race.candidates[i].launches;
+    const size_t launches = count_launches(&tuning->race) + 1;
     const char *name = launch->candidate->name;
+    const size_t cut = on_terminal && strlen(name) > 28 ? strlen(name) - 25 : 0;
     clear_progress();
-    write_printable(stderr,
-                    text_of("%slaunch %zu, at most %.0f s left: %s %s",
-                            on_terminal ? "" : "netbench: ", launches,
-                            fmax(0, tuning->race.budget - now), phases[launch->phase],
-                            name + (on_terminal && strlen(name) > 30 ? strlen(name) - 30 : 0))
-                        .text);
+    write_printable(stderr, text_of("%slaunch %zu, at most %.0f s left: %s %s%s",
+                                    on_terminal ? "" : "netbench: ", launches,
+                                    fmax(0, tuning->race.budget - now), phases[launch->phase],
+                                    cut ? "..." : "", name + cut)
+                                .text);
     fputc(on_terminal ? '\r' : '\n', stderr);
 }
 
@@ -169,25 +167,27 @@ static double own_limit(const struct launch *launch)
     const struct tuning *tuning = launch->tuning;
     if (tuning->timeout > 0)
         return tuning->timeout;
-    if (launch->is_very_first)
+    if (launch->phase == PHASE_FIRST)
         return tuning->race.budget / (double)tuning->command_count;
-    return (launch->phase == PHASE_SEARCH ? 5 : 10) * tuning->first_seconds + 2;
+    return (launch->phase == PHASE_SEARCH ? 4 : 10) * launch->command->first_seconds + 1.5;
 }
 
 static bool judge(struct launch *launch, double *times, struct error *error)
 {
-    if (!ended_well(&launch->process, &launch->records, error) ||
-        (launch->records.has_run && launch->phase != PHASE_FIRST &&
-         !variables_arrived(launch->candidate, &launch->records.results.runs->record, error)))
-        return false;
-    if (launch->phase == PHASE_FIRST)
-        learn_of_command(launch);
-    if (!launch->is_very_first)
-        return !times || take_figures(launch->tuning, &launch->records, launch->process.seconds,
-                                      times, error);
     struct tuning *tuning = launch->tuning;
-    tuning->first_seconds = launch->process.seconds;
-    tuning->is_broken = !take_first_figures(tuning, &launch->records, &tuning->error);
+    struct launch_records *records = &launch->records;
+    if (!ended_well(&launch->process, records, error))
+        return false;
+    if (launch->phase != PHASE_FIRST)
+        return variables_were_known(launch->candidate, &launch->process, error) &&
+               (!records->has_run ||
+                variables_arrived(launch->candidate, &records->results.runs->record, error)) &&
+               take_figures(tuning, records, launch->process.seconds, times,
+                            &launch->candidate->lacking, error);
+    learn_of_command(launch);
+    launch->command->first_seconds = launch->process.seconds;
+    if (launch->is_very_first)
+        tuning->is_broken = !take_first_figures(tuning, records, &tuning->error);
     return true;
 }
 
@@ -195,26 +195,30 @@ enum launch_outcome launch_candidate(struct race *race, size_t candidate, enum p
                                      double *times, const char **failure)
 {
     struct tuning *tuning = race->context;
-    const struct candidate *one = &race->candidates[candidate];
+    struct candidate *one = &race->candidates[candidate];
     struct launch launch = {tuning, one, &tuning->commands[one->command], phase,
                             phase == PHASE_FIRST && candidate == race->base};
-    const double left = 1.1 * race->budget - race->clock(race), limit = own_limit(&launch);
+    const double left = 1.05 * race->budget - race->clock(race), limit = own_limit(&launch);
     if (tuning->is_broken || interrupting_signal() || left <= 0)
         return LAUNCH_STOPPED;
     show_progress(&launch);
     choose_variables(&launch);
     choose_words(&launch);
     launch.process.limit = fmin(limit, left);
+    launch.process.grace = fmin(fmax(0.1 * race->budget, 0.2), 3);
     tuning->is_broken = !process_run(&launch.process, &tuning->error);
     enum launch_outcome outcome = LAUNCH_STOPPED;
     if (!tuning->is_broken && launch.process.ending != PROCESS_INTERRUPTED &&
-        (launch.process.ending != PROCESS_TIMED_OUT || limit <= left)) {
+        (launch.process.ending != PROCESS_TIMED_OUT || (limit <= left && phase != PHASE_COLD))) {
         struct error error;
         read_records(tuning, launch.process.output, one->name, launch.is_very_first,
                      &launch.records);
         outcome = judge(&launch, times, &error) ? LAUNCH_DONE : LAUNCH_FAILED;
         *failure = outcome == LAUNCH_FAILED ? arena_text(&tuning->notes->arena, error.text) : NULL;
         keep_records(&launch, *failure);
+        /* A script may not have passed the option on. */
+        if (phase == PHASE_COLD && outcome == LAUNCH_DONE && !launch.records.is_cold)
+            outcome = LAUNCH_STOPPED;
         close_records(&launch.records);
     }
     if (launch.process.output)

@@ -15,9 +15,6 @@
 #include <time.h>
 #include <unistd.h>
 
-/* For a launcher to end its ranks on other hosts. */
-static const double grace_seconds = 2;
-
 struct children {
     pid_t ids[4096];
     size_t count;
@@ -68,7 +65,7 @@ static void list_new_children(struct children *children)
 
 void processes_start(void)
 {
-    static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+    static const int endings[] = {SIGINT, SIGTERM, SIGQUIT, SIGHUP};
     sigemptyset(&state.awaited);
     sigaddset(&state.awaited, SIGCHLD);
     signal(SIGCHLD, SIG_DFL);
@@ -126,7 +123,7 @@ static bool is_flooded(FILE *file)
 static void end_leftovers(void)
 {
     static struct children left;
-    for (const double end = monotonic_now() + grace_seconds; monotonic_now() < end;) {
+    for (const double end = monotonic_now() + 2; monotonic_now() < end;) {
         list_new_children(&left);
         if (!left.count)
             return;
@@ -172,7 +169,7 @@ bool process_run(struct process *process, struct error *error)
     process->seconds = monotonic_now() - start;
     if (process->ending) {
         kill(-child, SIGTERM);
-        for (const double end = monotonic_now() + grace_seconds;
+        for (const double end = monotonic_now() + process->grace;
              waitpid(child, &process->status, WNOHANG) == 0 && monotonic_now() < end;)
             await_signal(0.05);
     }

@@ -8,7 +8,7 @@ struct process {
     char *const *words;
     const struct named_text *variables; /* beside this process's own */
     size_t variable_count;
-    double limit;
+    double limit, grace; /* the second is for a launcher to end its ranks on other hosts */
 
     enum { PROCESS_ENDED, PROCESS_TIMED_OUT, PROCESS_FLOODED, PROCESS_INTERRUPTED } ending;
     int status; /* as wait gives it */

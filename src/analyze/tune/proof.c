@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { USUAL_ROUNDS = 5, MOST_ROUNDS = 20 };
+enum { USUAL_ROUNDS = 5, MANY_ROUNDS = 20, MOST_ROUNDS = 40 };
 
 /* The test is repeated after every pair, so the early ones need more. They need less if one range
  * of sizes has moved the same way beyond doubt. */
@@ -17,7 +17,7 @@ static double level_for(const struct race *race, const struct candidate *one, do
         if (chance_above(gap, log1p(race->threshold)) <= 0.001)
             return 0.025;
     }
-    return is_last ? 0.02 : one->proof_rounds >= 10 ? 0.01 : 0.003;
+    return is_last ? 0.02 : one->proof_rounds >= 10 ? 0.006 : 0.002;
 }
 
 static double pair_seconds(const struct race *race, size_t candidate)
@@ -33,7 +33,7 @@ static bool run_pair(struct race *race, size_t candidate, enum phase phase, size
            race_launch(race, order[first + 1], phase, round);
 }
 
-static struct gap band_gap(const struct race *race, const struct candidate *one, size_t band)
+struct gap band_gap(const struct race *race, const struct candidate *one, size_t band)
 {
     return paired_gap(&race->scores, one->proof_heat, race->base, FIRST_BAND + band, NULL);
 }
@@ -78,7 +78,8 @@ static bool judge(const struct race *race, struct candidate *one, bool is_last)
     }
     const bool cannot_gain = chance_above(gap, -least) <= 0.025;
     return race->is_duel ? cannot_gain && chance_below(gap, least) <= 0.025
-                         : cannot_gain || (one->proof_rounds >= 10 && gap.difference > -least);
+                         : cannot_gain || (one->proof_rounds >= 10 && gap.difference > 0) ||
+                               (one->proof_rounds >= MANY_ROUNDS && chance_below(gap, 0) > 0.15);
 }
 
 static void prove(struct race *race, size_t index)
@@ -146,12 +147,15 @@ void race_prove(struct race *race)
 {
     for (size_t index = 0; !race->is_stopped && (index = choose_finalist(race)) != race->base;) {
         struct candidate *one = &race->candidates[index];
-        if (race->clock(race) + LEAST_PROOF_ROUNDS * pair_seconds(race, index) > 1.1 * race->budget)
+        if (race->clock(race) + LEAST_PROOF_ROUNDS * pair_seconds(race, index) >
+            1.05 * race->budget)
             return;
         prove(race, index);
         /* Another try after a mere lack of evidence would in the end find a gain in noise. */
         if (!one->failure && !one->costly_band) {
-            race->winner = one->verdict == VERDICT_FASTER ? one : NULL;
+            race->winner = one->verdict == VERDICT_FASTER && !race->candidates[race->base].failure
+                               ? one
+                               : NULL;
             if (race->winner && race->can_run_cold && !race->is_stopped)
                 run_cold(race, index);
             race->winner = one->failure ? NULL : race->winner;

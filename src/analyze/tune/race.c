@@ -32,7 +32,7 @@ double launch_seconds(const struct race *race, size_t candidate)
     return one->seconds / (double)max_u64(one->launches, 1);
 }
 
-bool race_launch(struct race *race, size_t candidate, enum phase phase, size_t round)
+static bool launch_once(struct race *race, size_t candidate, enum phase phase, size_t round)
 {
     struct candidate *one = &race->candidates[candidate];
     double *times = calloc(race->scores.case_count, sizeof *times);
@@ -52,6 +52,21 @@ bool race_launch(struct race *race, size_t candidate, enum phase phase, size_t r
     race->is_stopped = outcome == LAUNCH_STOPPED || race->candidates[race->base].failure;
     free(times);
     return outcome == LAUNCH_DONE;
+}
+
+/* One hiccup of a launcher should not end a long race. */
+bool race_launch(struct race *race, size_t candidate, enum phase phase, size_t round)
+{
+    enum { MOST_RETRIES = 2 };
+    struct candidate *base = &race->candidates[race->base];
+    while (!launch_once(race, candidate, phase, round)) {
+        if (!base->failure || race->base_failures == MOST_RETRIES)
+            return false;
+        race->base_failures++;
+        race->base_failure = base->failure;
+        base->failure = NULL;
+    }
+    return true;
 }
 
 /* The proof gets half of the time, or what a long one takes. Each candidate's first launch may cut
@@ -202,7 +217,8 @@ static size_t close_heat(struct heat *heat)
     for (size_t i = heat->first; i < race->count; i++) {
         struct candidate *one = &race->candidates[i];
         const struct gap gap = gap_between(&heat->standings[OVERALL], i, heat->holder);
-        one->ratio = (struct ratio){exp(gap.difference) * held.value, NAN, NAN};
+        one->ratio =
+            ratio_of((struct gap){gap.difference + log(held.value), gap.error, gap.freedom});
         one->verdict = fabs(one->ratio.value - 1) < race->threshold ? VERDICT_SAME
                        : one->ratio.value > 1 && chance_above(gap, 0) <= hopeful_level
                            ? VERDICT_SLOWER

@@ -18,11 +18,11 @@ struct candidate {
     const struct named_text *variables;
     size_t variable_count;
     const char *costs, *failure; /* or NULL */
-    size_t launches;
-    double seconds; /* of those launches */
+    size_t launches, lacking;    /* the second is the most cases that one of them lacked */
+    double seconds;              /* of those launches */
 
     enum progress progress;
-    struct ratio ratio; /* over the base's time; from its proof if it had one */
+    struct ratio ratio; /* over the base's time; from its proof if it had one, and else rough */
     enum verdict verdict;
     size_t proof_heat, proof_rounds; /* 0 without a proof */
     const struct band *costly_band;  /* that is much slower, and keeps it from winning */
@@ -47,6 +47,8 @@ struct race {
 
     size_t heat;
     bool is_stopped;
+    const char *base_failure; /* of a launch that was then tried again */
+    size_t base_failures;
     struct candidate *winner, *finalist; /* the last that had a proof; either may be NULL */
     struct ratio warm, cold;             /* of the winner, in the bands where it gains */
     size_t gaining_cases, cold_rounds;
@@ -63,6 +65,9 @@ size_t race_search(struct race *race, size_t holder, size_t first, size_t rounds
 
 /* Sets the winner, if a candidate proves to be faster than the base. */
 void race_prove(struct race *race);
+
+/* Of a candidate that had a proof. */
+struct gap band_gap(const struct race *race, const struct candidate *one, size_t band);
 
 void race_free(struct race *race);
 

@@ -14,6 +14,7 @@
 struct launch_command {
     char **words;
     size_t count;
+    double first_seconds;
     bool is_netbench;  /* one of the words is, so options can follow */
     bool is_open_mpi;  /* known from its first launch, as is the next */
     const char *place; /* its ranks, hosts and library, in words */
@@ -30,7 +31,7 @@ struct tuning {
     double timeout;              /* 0 follows the base's first launch */
     struct results_file *output; /* or NULL */
     bool is_searching;           /* among the built-in settings */
-    double started, first_seconds, last_shown;
+    double started, last_shown;
 
     /* From the base's first launch. */
     enum goal goal;
@@ -62,7 +63,7 @@ void clear_progress(void);
 struct launch_records {
     FILE *file; /* netbench's records alone, labelled; empty for another program */
     struct results results;
-    bool has_run;
+    bool has_run, is_cold;
 };
 
 void read_records(struct tuning *tuning, FILE *output, const char *label, bool is_first,
@@ -74,27 +75,39 @@ void close_records(struct launch_records *records);
 /* Sets the goal, the cases and the bands. It takes the records' results over. */
 bool take_first_figures(struct tuning *tuning, struct launch_records *records, struct error *error);
 
-/* False, with the reason, if the launch lacks what the first one had. */
+/* False, with the reason, if the launch lacks half of what the first one had. */
 bool take_figures(struct tuning *tuning, struct launch_records *records, double seconds,
-                  double *times, struct error *error);
+                  double *times, size_t *lacking, struct error *error);
 
 char *path_of(struct arena *arena, FILE *file);
 
-/* evidence.c. The first two give the reason if they are false. */
+/* evidence.c. These give the reason if they are false. */
 bool ended_well(const struct process *process, const struct launch_records *records,
                 struct error *error);
+bool variables_were_known(const struct candidate *one, const struct process *process,
+                          struct error *error);
 bool variables_arrived(const struct candidate *one, const struct run_record *run,
                        struct error *error);
 
 /* For `struct surroundings`, from what the loader printed. `run` may be NULL. */
 const char *list_libraries(struct arena *arena, FILE *errors, const struct run_record *run);
 
-/* answer.c */
+/* outcome.c */
 enum tuning_outcome { TUNING_GAIN, TUNING_NO_GAIN, TUNING_UNDECIDED, TUNING_FAILED };
 
 enum tuning_outcome tuning_outcome(const struct tuning *tuning);
-void write_tuning(FILE *out, enum markup markup, struct tuning *tuning);
+const char *candidate_verdict(const struct race *race, const struct candidate *one);
+struct long_text candidate_reason(const struct race *race, const struct candidate *one);
+size_t count_launches(const struct race *race);
+bool needs_warm_buffers(const struct race *race);
+
+/* The largest gain that the launches leave room for, among those that could win. */
+double hidden_gain(const struct race *race);
+
 void write_tuning_jsonl(FILE *out, const struct tuning *tuning);
+
+/* answer.c */
+void write_tuning(FILE *out, enum markup markup, struct tuning *tuning);
 void write_settings(FILE *out, const struct tuning *tuning); /* for a shell */
 
 #endif
