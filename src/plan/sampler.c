@@ -6,7 +6,9 @@
 #include <stdlib.h>
 
 enum {
-    ROUNDS_IN_A_SHARE = 24, /* enough for the interval to leave out the odd noisy round */
+    /* If lead-ins took no time. A round's samples share its noise, so it is rounds that buy
+     * precision. */
+    ROUNDS_IN_A_SHARE = 48,
     FIXED_COUNT_ROUNDS = 10,
     MAX_ROUNDS = 2000,
     MAX_ITERATIONS = 1000000
@@ -147,4 +149,9 @@ uint64_t calibrate_lead_in(double iteration_seconds, uint64_t window, double str
         iterations = fmax(iterations, fmin(ceil(aims[i].passes / (double)window),
                                            floor(aims[i].most_seconds / iteration)));
     return (uint64_t)iterations;
+}
+
+uint64_t calibrate_lead_window(double message_seconds, uint64_t window)
+{
+    return min_u64(window, calibrate_lead_in(message_seconds, 1, NAN));
 }

@@ -65,4 +65,8 @@ uint64_t calibrate_window(double message_seconds, double round_trip);
  * `stream_round_trip` is that network's, and NAN for any other kernel. */
 uint64_t calibrate_lead_in(double iteration_seconds, uint64_t window, double stream_round_trip);
 
+/* The messages that meet those aims, for a stream inside a host whose one window is more than that.
+ */
+uint64_t calibrate_lead_window(double message_seconds, uint64_t window);
+
 #endif

@@ -29,7 +29,7 @@ static const struct option_spec options[] = {
 
     {"precision", OPTION_PERCENT, AT(precision), "PERCENT",
      .help = "stop a case when its 95% interval is this near its median (default: 2%). Giving it "
-             "raises a case's time from 12 ms to 1 s",
+             "raises a case's time from 9 ms to 1 s",
      .least = 1e-5, .most = 1, .heading = "When to stop"},
     {"budget", OPTION_DURATION, AT(job.budget), "TIME",
      .help = "share this time among the cases, and leave out what does not fit", .least = 1e-6,

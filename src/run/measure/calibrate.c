@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_STEPS = 6 };
 
@@ -145,6 +146,10 @@ void calibrate(struct series_state *state, struct case_state *current, double ex
     /* A simulation has neither caches nor bursts. */
     current->lead_in =
         SIMULATED ? 1 : calibrate_lead_in(iteration + meeting, current->window, round_trip);
+    /* Distinct buffers would each need their warm-up, and a network has its burst to use up. */
+    if (current->lead_in == 1 && !SIMULATED && !strcmp(state->kernel->group, "p2p") &&
+        state->team->placement == PLACEMENT_INTRA_NODE && !strcmp(buffers_policy(state), "reuse"))
+        current->lead_window = calibrate_lead_window(current->operation_seconds, current->window);
     const double sample = (iteration + meeting) * (double)current->iterations;
     current->sampler =
         sampler_start(&state->method.limits, current->compute_units ? 4 * sample : sample);

@@ -12,7 +12,7 @@
 struct method default_method(void)
 {
     return (struct method){.limits = {.precision = 0.02,
-                                      .seconds = 0.012,
+                                      .seconds = 0.009,
                                       .most_seconds = 2,
                                       .most_samples = MAX_SAMPLES},
                            .deadline = INFINITY,

@@ -28,7 +28,7 @@ struct method {
     void *context;
 };
 
-/* Adaptive, to 2% within 12 ms a case, with no budget. */
+/* Adaptive, to 2% within 9 ms a case, with no budget. */
 struct method default_method(void);
 
 /* One record a size. Each member has the same figures; only the first has the raw samples. The

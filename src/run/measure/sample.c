@@ -84,7 +84,10 @@ static void take_samples(struct series_state *state, struct case_state *current,
     bool late = false;
     struct pvar_set *counters = kept ? state->counters : NULL;
     const double operations = operations_an_iteration(state, current);
+    const int window = state->work.window;
+    state->work.window = kept && current->lead_window ? (int)current->lead_window : window;
     take_sample(state, kept ? current->lead_in : 1, &late);
+    state->work.window = window;
     if (counters)
         pvars_begin(counters);
     for (size_t i = 0; i < count; i++) {

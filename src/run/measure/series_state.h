@@ -14,9 +14,10 @@ struct case_state {
     bool validated;
 
     uint64_t window, iterations, lead_in, compute_units; /* from calibration */
-    double operation_seconds;                            /* its estimate */
-    double first_figure;                                 /* the median of its last visit, */
-    uint64_t first_samples;                              /* which had this many */
+    uint64_t lead_window;     /* of its lead-in, if that is less than a window; else 0 */
+    double operation_seconds; /* its estimate */
+    double first_figure;      /* the median of its last visit, */
+    uint64_t first_samples;   /* which had this many */
     size_t cold_offset;
 
     struct sampler sampler;

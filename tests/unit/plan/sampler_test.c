@@ -154,4 +154,7 @@ Test(calibration, a_visit_leads_in_until_rings_and_caches_have_settled)
     cr_assert(calibrate_lead_in(10e-6, 64, NAN) == 1, "a window is many passes");
     cr_assert(calibrate_lead_in(300e-6, 64, 2e-6) == 7, "a stream outlasts a burst");
     cr_assert(calibrate_lead_in(300e-6, 64, 1e-3) == 34, "and a longer one on a slower network");
+    cr_assert(calibrate_lead_window(4e-6, 64) == 64);
+    cr_assert(calibrate_lead_window(50e-6, 64) == 10, "part of a window is passes enough");
+    cr_assert(calibrate_lead_window(800e-6, 4) == 4);
 }
