@@ -124,7 +124,8 @@ static struct long_text describe_undecided(const struct race *race)
 {
     const double launch =
         race->candidates[race->base].launches ? launch_seconds(race, race->base) : race->budget;
-    struct long_text text = text_of("No gain is confirmed, and none is ruled out.");
+    struct long_text text = text_of("No gain is confirmed, and none is ruled out%s.",
+                                    race->is_duel ? "" : ", so keep the defaults");
     if (interrupting_signal())
         return text;
     if (race->finalist && race->clock(race) < 0.75 * race->budget)

@@ -18,17 +18,16 @@ char *path_of(struct arena *arena, FILE *file)
     return arena_copy(arena, path.text, strlen(path.text) + 1);
 }
 
-static void keep_choices(struct tuning *tuning, json_t *choices)
+static size_t keep_texts(struct arena *arena, json_t *object, const struct named_text **kept)
 {
-    struct arena *arena = &tuning->notes->arena;
-    struct named_text *list = arena_array(arena, json_object_size(choices), sizeof *list);
+    struct named_text *list = arena_array(arena, json_object_size(object), sizeof *list);
     size_t count = 0;
-    for (void *at = json_object_iter(choices); at; at = json_object_iter_next(choices, at))
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
         list[count++] =
             (struct named_text){arena_text(arena, json_object_iter_key(at)),
                                 arena_text(arena, json_string_value(json_object_iter_value(at)))};
-    tuning->surroundings.choices = list;
-    tuning->surroundings.choice_count = count;
+    *kept = list;
+    return count;
 }
 
 /* Only the first launch has controls, which would part it from its repeats. */
@@ -38,8 +37,11 @@ static bool copy_run(struct tuning *tuning, const char *line, const char *label,
     json_t *run = json_loads(line, 0, NULL);
     if (!run)
         return false;
-    if (is_first) {
-        keep_choices(tuning, json_object_get(run, "choices"));
+    if (is_first && tuning->is_searching) {
+        struct surroundings *told = &tuning->surroundings;
+        struct arena *arena = &tuning->notes->arena;
+        told->choice_count = keep_texts(arena, json_object_get(run, "choices"), &told->choices);
+        told->control_count = keep_texts(arena, json_object_get(run, "controls"), &told->controls);
         json_object_del(run, "controls");
     }
     json_object_del(run, "choices");

@@ -121,8 +121,8 @@ static bool applies(const struct knowledge *row, const struct surroundings *surr
     const struct run_record *run = &results->runs->record;
     if ((row->traits & IN_HOST && run->host_count == run->ranks) ||
         (row->traits & ON_WIRE && run->host_count == 1) ||
-        (!strcmp(row->library, MPICH) && run->control_count &&
-         !value_named(run->controls, run->control_count, row->variable)))
+        (!strcmp(row->library, MPICH) && surroundings->control_count &&
+         !value_named(surroundings->controls, surroundings->control_count, row->variable)))
         return false;
     for (size_t i = 0; i < results->case_count; i++) {
         const struct case_record *record = &results->cases[i]->record;

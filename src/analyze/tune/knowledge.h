@@ -10,6 +10,9 @@ struct surroundings {
     const struct results *results;    /* its run; NULL for a program that is not netbench */
     const struct named_text *choices; /* the values that the library offers for its variables */
     size_t choice_count;
+    const struct named_text
+        *controls; /* those of `tunable_controls` that it has, if it was asked */
+    size_t control_count;
 };
 
 struct tunable {

@@ -69,15 +69,21 @@ bool race_launch(struct race *race, size_t candidate, enum phase phase, size_t r
     return true;
 }
 
-/* The proof gets half of the time, or what a long one takes. Each candidate's first launch may cut
- * that down to the shortest. */
+/* The proof gets half of the time, or what a long one takes. It gets less while there is nothing to
+ * prove, and each candidate's first launch may cut it down to the shortest. */
 static double search_deadline(const struct race *race, bool is_first_launch)
 {
+    bool has_leader = false;
+    for (size_t i = 0; i < race->count; i++)
+        has_leader = has_leader || race->candidates[i].progress > OUTRUN;
     const double pair = 2 * launch_seconds(race, race->base);
-    const double rounds = 16 + (race->can_run_cold ? COLD_COST * COLD_ROUNDS : 0);
+    const double rounds =
+        (has_leader ? 16 : 10) + (race->can_run_cold ? COLD_COST * COLD_ROUNDS : 0);
     const double least = (LEAST_PROOF_ROUNDS + 0.5) * pair;
     return race->budget -
-           (is_first_launch ? least : fmax(least, fmin(0.55 * race->budget, rounds * pair)));
+           (is_first_launch
+                ? least
+                : fmax(least, fmin((has_leader ? 0.5 : 0.3) * race->budget, rounds * pair)));
 }
 
 bool race_has_time(const struct race *race, size_t launches)
@@ -208,6 +214,15 @@ static bool run_round(struct heat *heat, size_t round, bool is_last_heat)
     return drop_beaten(heat) > is_last_heat && race_has_time(race, 1);
 }
 
+static bool has_hope(const struct heat *heat)
+{
+    for (size_t i = heat->first; i < heat->race->count; i++)
+        if (is_racing(&heat->race->candidates[i]) &&
+            is_ahead(heat, i, heat->holder, doubt_level, FIRST_BAND))
+            return true;
+    return false;
+}
+
 static size_t close_heat(struct heat *heat)
 {
     struct race *race = heat->race;
@@ -246,7 +261,8 @@ size_t race_search(struct race *race, size_t holder, size_t first, size_t rounds
     if (race->clock(race) + 2 * launch_seconds(race, holder) > search_deadline(race, true))
         return holder;
     for (size_t round = 0; round < (rounds ? rounds : FULL_ROUNDS); round++)
-        if (!run_round(&heat, round, !rounds))
+        /* Other settings are waiting, so one that shows nothing in two rounds is left. */
+        if (!run_round(&heat, round, !rounds) || (rounds && round && !has_hope(&heat)))
             break;
     return close_heat(&heat);
 }
