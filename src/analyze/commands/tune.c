@@ -121,13 +121,16 @@ static bool launch_each_command(struct tuning *tuning, bool has_default, struct 
 /* One setting at a time, each on top of those that clearly helped. */
 static bool search_built_in(struct tuning *tuning, struct error *error)
 {
-    enum { ROUNDS_A_SETTING = 5 };
     struct race *race = &tuning->race;
     const struct tunable *list = NULL;
     const size_t count = find_tunables(tuning->notes, &tuning->surroundings, &list);
     size_t holder = race->base;
     for (const struct tunable *one = list; one < list + count; one++) {
-        if (one > list && !race_has_time(race, 3 * (one->value_count + 1))) {
+        size_t entries = 0;
+        for (const struct tunable *later = one; later < list + count; later++)
+            entries += later->value_count + 1;
+        const size_t spare = launches_to_spare(race);
+        if (one > list && spare < 3 * (one->value_count + 1)) {
             long_text_add(&tuning->untried, ", ", "%s", one->variable);
             continue;
         }
@@ -143,7 +146,7 @@ static bool search_built_in(struct tuning *tuning, struct error *error)
             race_enter(race,
                        with_variable(tuning, from,
                                      (struct named_text){one->variable, one->values[i]}, true));
-        holder = race_search(race, holder, first, ROUNDS_A_SETTING);
+        holder = race_search(race, holder, first, max_u64(2, spare / max_u64(entries, 1)));
     }
     return count || FAIL(error, "tune knows of no settings for what this command loads: name some "
                                 "with --vary, as in --vary UCX_RNDV_THRESH=64k,inf");

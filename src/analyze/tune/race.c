@@ -86,11 +86,10 @@ static double search_deadline(const struct race *race, bool is_first_launch)
                 : fmax(least, fmin((has_leader ? 0.5 : 0.3) * race->budget, rounds * pair)));
 }
 
-bool race_has_time(const struct race *race, size_t launches)
+size_t launches_to_spare(const struct race *race)
 {
-    return !race->is_stopped &&
-           race->clock(race) + (double)launches * launch_seconds(race, race->base) <=
-               search_deadline(race, false);
+    const double seconds = race->is_stopped ? 0 : search_deadline(race, false) - race->clock(race);
+    return (size_t)fmin(fmax(seconds / launch_seconds(race, race->base), 0), 1e6);
 }
 
 struct heat {
@@ -211,7 +210,7 @@ static bool run_round(struct heat *heat, size_t round, bool is_last_heat)
             return false;
     }
     drop_costly(heat);
-    return drop_beaten(heat) > is_last_heat && race_has_time(race, 1);
+    return drop_beaten(heat) > is_last_heat && launches_to_spare(race);
 }
 
 static bool has_hope(const struct heat *heat)
@@ -254,15 +253,18 @@ static size_t close_heat(struct heat *heat)
 
 size_t race_search(struct race *race, size_t holder, size_t first, size_t rounds)
 {
-    enum { FULL_ROUNDS = 10 };
+    enum { HOPEFUL_ROUNDS = 5, FULL_ROUNDS = 10 };
+    const size_t most =
+        rounds ? min_u64(max_u64(rounds, HOPEFUL_ROUNDS), FULL_ROUNDS) : FULL_ROUNDS;
     struct heat heat = {race, holder, first};
     race->candidates[race->base].ratio = (struct ratio){1, NAN, NAN};
     race->heat++;
     if (race->clock(race) + 2 * launch_seconds(race, holder) > search_deadline(race, true))
         return holder;
-    for (size_t round = 0; round < (rounds ? rounds : FULL_ROUNDS); round++)
-        /* Other settings are waiting, so one that shows nothing in two rounds is left. */
-        if (!run_round(&heat, round, !rounds) || (rounds && round && !has_hope(&heat)))
+    for (size_t round = 0; round < most; round++)
+        /* Other settings are waiting, so one that shows nothing in its share is left. */
+        if (!run_round(&heat, round, !rounds) ||
+            (rounds && round + 1 >= rounds && !has_hope(&heat)))
             break;
     return close_heat(&heat);
 }

@@ -56,11 +56,11 @@ struct race {
 
 struct candidate *race_enter(struct race *race, struct candidate candidate);
 
-/* Whether the search has time for so many more launches. */
-bool race_has_time(const struct race *race, size_t launches);
+/* For the search, beside those that the proof will need. */
+size_t launches_to_spare(const struct race *race);
 
-/* Races the candidates from `first` on against `holder`, for at most `rounds`, or with 0 as the
- * only heat. Returns the one that clearly beat it, or else `holder`. */
+/* Races the candidates from `first` on against `holder`. `rounds` is their share among several
+ * heats, or 0 in the only one. Returns the one that clearly beat the holder, or else the holder. */
 size_t race_search(struct race *race, size_t holder, size_t first, size_t rounds);
 
 /* Sets the winner, if a candidate proves to be faster than the base. */
