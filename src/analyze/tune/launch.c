@@ -106,6 +106,20 @@ static void choose_words(struct launch *launch)
         (char *const *)arena_copy(&launch->arena, (const void *)words, (count + 1) * sizeof *words);
 }
 
+/* All that is known of where another program ran. */
+static const char *describe_start(struct arena *arena, const char *libraries)
+{
+    const struct scheduler *scheduler = scheduled_by();
+    const char *nodes =
+        scheduler && scheduler->list_variable ? getenv(scheduler->list_variable) : NULL;
+    const char *mpi = strstr(libraries, "/libmpi");
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    return arena_format(arena, "%s %s%s%.*s", nodes ? "a job on" : "a launch from",
+                        nodes ? nodes : host, mpi ? ", " : "",
+                        mpi ? (int)strcspn(mpi + 1, "\n") : 0, mpi ? mpi + 1 : "");
+}
+
 static void learn_of_command(struct launch *launch)
 {
     struct tuning *tuning = launch->tuning;
@@ -117,10 +131,7 @@ static void learn_of_command(struct launch *launch)
     if (launch->is_very_first)
         tuning->surroundings.libraries = libraries;
     if (!run) {
-        const char *mpi = strstr(libraries, "/libmpi");
-        if (mpi)
-            launch->command->place =
-                arena_format(&tuning->notes->arena, "%.*s", (int)strcspn(mpi + 1, "\n"), mpi + 1);
+        launch->command->place = describe_start(&tuning->notes->arena, libraries);
         return;
     }
     const char **names = (const char **)arena_array(&launch->arena, run->host_count, sizeof *names);
