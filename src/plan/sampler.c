@@ -6,9 +6,8 @@
 #include <stdlib.h>
 
 enum {
-    /* If lead-ins took no time. A round's samples share its noise, so it is rounds that buy
-     * precision. */
-    ROUNDS_IN_A_SHARE = 48,
+    ROUNDS_IN_A_SHARE = 24, /* enough for the interval to leave out the odd noisy round */
+    MANY_SIZES = 8,
     FIXED_COUNT_ROUNDS = 10,
     MAX_ROUNDS = 2000,
     MAX_ITERATIONS = 1000000
@@ -25,9 +24,12 @@ static uint64_t divide_up(uint64_t a, uint64_t b)
 
 struct sampler sampler_start(const struct sampler_limits *limits, double sample_seconds)
 {
-    const double round_seconds =
-        limits->samples ? longest_fixed_round_seconds
-                        : fmin(limits->seconds / ROUNDS_IN_A_SHARE, longest_round_seconds);
+    /* It is rounds that buy precision, but only if they do not share their noise. Many other sizes
+     * between them keep even short ones apart. */
+    const double rounds = ROUNDS_IN_A_SHARE * (limits->sizes >= MANY_SIZES ? 2 : 1);
+    const double round_seconds = limits->samples
+                                     ? longest_fixed_round_seconds
+                                     : fmin(limits->seconds / rounds, longest_round_seconds);
     uint64_t count = (uint64_t)fmin(round_seconds / fmax(sample_seconds, 1e-9), ROUND_MAX_SAMPLES);
     if (!limits->samples) {
         count = min_u64(count, max_u64(64, limits->least_samples / FIXED_COUNT_ROUNDS));

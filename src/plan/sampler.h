@@ -15,6 +15,7 @@ struct sampler_limits {
     uint64_t samples;       /* exactly this many, whatever the above; 0 adapts */
     uint64_t least_samples; /* before the precision counts as reached */
     uint64_t most_samples;
+    uint64_t sizes; /* that take their rounds in turn with this one, itself included */
 };
 
 enum stop_reason { STOP_NOT_YET, STOP_PRECISION, STOP_TIME, STOP_BUDGET, STOP_SAMPLES };

@@ -239,6 +239,7 @@ static struct series_state *series_state_make(const struct job *job, const struc
     state->series = series;
     state->kernel = kernel;
     state->method = *method;
+    state->method.limits.sizes = series->sizes.count;
     state->now = method->now;
     state->sync = kernel->traits & SYNCED ? (enum sync)value[SETTING_SYNC] : SYNC_NONE;
     state->streams_meet = kernel->traits & WINDOWED && team->size > 2;

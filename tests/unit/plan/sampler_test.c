@@ -35,6 +35,8 @@ static struct sampler run(struct script script, struct sampler_limits limits)
         for (size_t i = 0; i < count; i++)
             times[i] = next_time(&script);
         cr_assert(sampler_add_round(&sampler, times, count, script.now - before));
+        for (size_t i = count; i < count * limits.sizes; i++)
+            next_time(&script);
     }
     return sampler;
 }
@@ -111,12 +113,14 @@ Test(sampler, the_interval_covers_the_true_median_under_correlated_noise)
     const struct script kinds[] = {{.median = 1e-4, .noise = 0.05, .correlation = 0.5},
                                    {.median = 1e-5, .noise = 0.10, .correlation = 0.9},
                                    {.median = 1e-5, .noise = 0.50, .correlation = 0.8}};
-    for (size_t kind = 0; kind < LENGTH(kinds); kind++) {
+    for (size_t kind = 0; kind < 2 * LENGTH(kinds); kind++) {
+        struct sampler_limits limits = usual;
+        limits.sizes = kind < LENGTH(kinds) ? 1 : 8;
         int covered = 0;
         for (uint64_t seed = 0; seed < 400; seed++) {
-            struct script script = kinds[kind];
+            struct script script = kinds[kind % LENGTH(kinds)];
             script.seed = random_mix(seed);
-            struct sampler sampler = run(script, usual);
+            struct sampler sampler = run(script, limits);
             const struct interval interval = sampler_interval(&sampler);
             covered += interval.low <= script.median && script.median <= interval.high;
             sampler_free(&sampler);
