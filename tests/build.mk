@@ -52,9 +52,15 @@ test-mpi: test-programs
 test-machines: all
 	$(BATS) $(or $(ONLY),tests/machines)
 
+# These launch no real job, so make may run them side by side.
+UNLAUNCHED := $(wildcard tests/cli/*.bats) $(patsubst %,tests/mpi/%.bats,congestion fit scan simulated)
+.PHONY: $(UNLAUNCHED:%=run-%)
+$(UNLAUNCHED:%=run-%): run-%: test-programs
+	$(BATS) $*
+
 # Launched jobs come last, since they need the cores to themselves.
-test: test-programs test-unit test-cli
-	$(BATS) tests/mpi
+test: test-unit $(UNLAUNCHED:%=run-%)
+	$(BATS) $(filter-out $(UNLAUNCHED),$(wildcard tests/mpi/*.bats))
 
 lint: all
 	MPICC='$(MPICC)' BUILD='$(BUILD)' scripts/lint

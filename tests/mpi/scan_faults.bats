@@ -77,10 +77,10 @@ posing() {
 }
 
 @test "a host that corrupts data on all its links is excluded, and its partners are not" {
-    run -1 posing a,b,c,d FAULT=flip FAULT_CALL=MPI_Recv FAULT_BYTES=8 -- scan --size 4K --samples 1 \
-        --exclude-file exclude
-    contains "$output" "b is on 3 of the 3 failed links"
-    [ "$(<exclude)" = b ]
+    FAULT=flip FAULT_CALL=MPI_Recv FAULT_BYTES=8 FAULTY=1 run -1 simulate --hosts 4 -- \
+        scan --size 4K --exclude-file exclude -o out.jsonl
+    contains "$output" "n1 is on 3 of the 3 failed links"
+    [ "$(<exclude)" = n1 ]
 }
 
 @test "a link that corrupts only its streams is a finding too, in every pass of a soak" {

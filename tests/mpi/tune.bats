@@ -35,7 +35,7 @@ tune() {
 }
 
 @test "with no hints, the library's own settings reach the ranks, even through a script" {
-    tune --budget 4s -- NB="$NETBENCH" sh -c 'exec "$NB" allreduce --sizes 8 --samples 2'
+    tune --budget 7s -- NB="$NETBENCH" sh -c 'exec "$NB" allreduce --sizes 8 --samples 2'
     holds all.jsonl 'records("run") | map(select(.label != "default"))
         | every((.label | split(" ")[-1] | split("=")) as [$name, $value] | .environment[$name] == $value)'
     holds out.jsonl 'last.goal == "cases"'
