@@ -1,6 +1,6 @@
 # make                            build what this machine can, and say what was left out
 # make MPICC=WRAPPER BUILD=DIR    build wholly inside DIR, for another MPI library
-# make test                       run every test
+# make test                       run the tests; test-hangs runs those that wait for time limits
 # make lint                       clang-format, clang-tidy and shellcheck
 # make install PREFIX=DIR         also: uninstall, dist
 # make STRICT=1                   warnings are errors

@@ -26,7 +26,7 @@ MPIRUN ?= mpirun
 BATS = NETBENCH_OUT='$(abspath $(OUT))' NETBENCH_BUILD='$(abspath $(BUILD))' MPIRUN='$(MPIRUN)' \
 	MPICC='$(MPICC)' bats --print-output-on-failure $(BATS_FLAGS)
 
-.PHONY: test test-programs test-unit test-cli test-browser test-mpi test-machines lint
+.PHONY: test test-programs test-unit test-cli test-browser test-mpi test-hangs test-machines lint
 test-programs: all $(SHIMS) $(TEST_PROGRAMS) $(if $(WITHOUT_SIMGRID),,simulated-build)
 
 .PHONY: simulated-build
@@ -58,9 +58,14 @@ UNLAUNCHED := $(wildcard tests/cli/*.bats) $(patsubst %,tests/mpi/%.bats,congest
 $(UNLAUNCHED:%=run-%): run-%: test-programs
 	$(BATS) $*
 
+# These spend a minute waiting for time limits.
+HANGS := $(patsubst %,tests/mpi/%.bats,abuse faults scan_faults tune)
+test-hangs: test-programs
+	$(BATS) $(HANGS)
+
 # Launched jobs come last, since they need the cores to themselves.
 test: test-unit $(UNLAUNCHED:%=run-%)
-	$(BATS) $(filter-out $(UNLAUNCHED),$(wildcard tests/mpi/*.bats))
+	$(BATS) $(filter-out $(UNLAUNCHED) $(HANGS),$(wildcard tests/mpi/*.bats))
 
 lint: all
 	MPICC='$(MPICC)' BUILD='$(BUILD)' scripts/lint
