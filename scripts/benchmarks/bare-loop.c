@@ -3,7 +3,9 @@
  *
  *   bare-loop                        pingpong of 8 bytes, on the host
  *   bare-loop cuda|rocm mpi BYTES    pingpong between GPUs
- *   bare-loop cuda|rocm nccl BYTES   allreduce, queued as nccl-tests does it */
+ *   bare-loop cuda|rocm nccl BYTES   allreduce, queued as nccl-tests does it
+ *
+ * BARE_LOOP_SECONDS is how long the two alternate (default 10). */
 #include "bench/registry.h"
 #include "device/nccl_library.h"
 #include "device/runtime.h"
@@ -13,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TURNS = 600, LEAST_TURNS = 20, SECONDS = 10, SAMPLES = 6, MOST_ITERATIONS = 200 };
+enum { MOST_TURNS = 600, LEAST_TURNS = 20, SAMPLES = 6, MOST_ITERATIONS = 200 };
 
 static struct {
     int rank, bytes;
@@ -140,9 +142,11 @@ static void alternate(const struct job *job, const struct series_plan *series)
     const double first = bare_median(2);
     const int iterations = first < 1e-5 ? MOST_ITERATIONS : first < 1e-4 ? 20 : 4;
     const double start = job_meet(job, false, false);
+    const char *asked = getenv("BARE_LOOP_SECONDS");
+    const double seconds = asked ? strtod(asked, NULL) : 10;
     size_t turns = 0;
     for (; turns < MOST_TURNS &&
-           (turns < LEAST_TURNS || job_meet(job, false, false) < start + SECONDS);
+           (turns < LEAST_TURNS || job_meet(job, false, false) < start + seconds);
          turns++) {
         times[turns] = bare_median(iterations);
         ratios[turns] = harness_median(job, &team, series, iterations) / times[turns];

@@ -104,7 +104,8 @@ setup() {
 
 @test "the check for a machine with one GPU runs from a packed Open MPI" {
     "$ROOT/scripts/beds/pack" packed && mv packed moved
-    MAKEFLAGS='' CFLAGS=-O1 GPU_CHECK_BUILD=$PWD/build GPU_CHECK_RESULTS=$PWD/results LD_LIBRARY_PATH=$BUILD/tests/gpu \
+    export BARE_LOOP_SECONDS=0 GPU_CHECK_BUDGET=5s
+    MAKEFLAGS='' CFLAGS=-O0 GPU_CHECK_BUILD=$PWD/build GPU_CHECK_RESULTS=$PWD/results LD_LIBRARY_PATH=$BUILD/tests/gpu \
         run "$ROOT/scripts/gpu-check" moved
     # No test is timed, so the bare loops need only give their figures.
     [ "$(grep -c '^ok' <<<"$output")" -ge 11 ]

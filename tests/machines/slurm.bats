@@ -34,6 +34,8 @@ JOB=$ROOT/scripts/jobs/accept.slurm
 }
 
 @test "the README's command for Open MPI" {
+    # The two nodes bind their ranks to what is really one core.
+    export OMPI_MCA_mpi_yield_when_idle=1
     for library in openmpi4 openmpi5; do
         rm -rf results
         use_library $library
