@@ -54,34 +54,42 @@ static void print_numbers(FILE *out, struct mpit_number number, MPI_T_enum names
     }
 }
 
-/* Prints the name and the value, each with its terminator, if the variable matches and reads. */
-static bool print_variable(FILE *out, int index, const char *patterns)
+struct variable {
+    int index, binding;
+    char name[MPIT_NAME_SIZE], description[4096];
+    MPI_Datatype datatype;
+    MPI_T_enum names;
+};
+
+static bool describe_variable(int index, struct variable *one)
 {
-    char name[MPIT_NAME_SIZE] = "", description[2];
-    int name_size = sizeof name - 1, description_size = sizeof description;
-    int verbosity = 0, binding = 0, scope = 0, elements = 0;
-    MPI_Datatype datatype = MPI_DATATYPE_NULL;
-    MPI_T_enum names = MPI_T_ENUM_NULL;
-    if (LIBRARY(MPI_T_cvar_get_info)(index, name, &name_size, &verbosity, &datatype, &names,
-                                     description, &description_size, &binding,
-                                     &scope) != MPI_SUCCESS ||
-        !mpit_matches(patterns, name))
-        return false;
-    const struct mpit_number number = mpit_number_of(datatype);
+    *one = (struct variable){index, .datatype = MPI_DATATYPE_NULL, .names = MPI_T_ENUM_NULL};
+    int name_size = sizeof one->name - 1, description_size = sizeof one->description - 1;
+    int verbosity = 0, scope = 0;
+    return LIBRARY(MPI_T_cvar_get_info)(index, one->name, &name_size, &verbosity, &one->datatype,
+                                        &one->names, one->description, &description_size,
+                                        &one->binding, &scope) == MPI_SUCCESS;
+}
+
+/* Prints the name and the value, each with its terminator, if the variable reads. */
+static bool print_variable(FILE *out, const struct variable *one)
+{
+    int elements = 0;
+    const struct mpit_number number = mpit_number_of(one->datatype);
     MPI_Comm world = MPI_COMM_WORLD;
     MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
-    if ((number.kind == MPIT_NO_NUMBER && datatype != MPI_CHAR) ||
-        (binding != MPI_T_BIND_NO_OBJECT && binding != MPI_T_BIND_MPI_COMM) ||
-        LIBRARY(MPI_T_cvar_handle_alloc)(index, &world, &handle, &elements) != MPI_SUCCESS)
+    if ((number.kind == MPIT_NO_NUMBER && one->datatype != MPI_CHAR) ||
+        (one->binding != MPI_T_BIND_NO_OBJECT && one->binding != MPI_T_BIND_MPI_COMM) ||
+        LIBRARY(MPI_T_cvar_handle_alloc)(one->index, &world, &handle, &elements) != MPI_SUCCESS)
         return false;
     char *array = calloc((size_t)elements + SPARE_ELEMENTS, MPIT_ELEMENT_SIZE);
     const bool read = array && LIBRARY(MPI_T_cvar_read)(handle, array) == MPI_SUCCESS;
     if (read) {
-        fprintf(out, "%s%c", name, 0);
-        if (datatype == MPI_CHAR)
+        fprintf(out, "%s%c", one->name, 0);
+        if (one->datatype == MPI_CHAR)
             fputs(array, out);
         else
-            print_numbers(out, number, names, array, (size_t)elements);
+            print_numbers(out, number, one->names, array, (size_t)elements);
         fputc(0, out);
     }
     free(array);
@@ -90,36 +98,28 @@ static bool print_variable(FILE *out, int index, const char *patterns)
 }
 
 /* Open MPI has an enumeration. MPICH's description has a line for each: "ring - Force ring". */
-static bool print_choices(FILE *out, int index, const char *patterns)
+static bool print_choices(FILE *out, const struct variable *one)
 {
-    char name[MPIT_NAME_SIZE] = "", description[4096] = "", item[MPIT_NAME_SIZE] = "";
-    int name_size = sizeof name - 1, description_size = sizeof description - 1;
-    int verbosity = 0, binding = 0, scope = 0, items = 0, size = sizeof item - 1;
-    MPI_Datatype datatype = MPI_DATATYPE_NULL;
-    MPI_T_enum names = MPI_T_ENUM_NULL;
-    if (LIBRARY(MPI_T_cvar_get_info)(index, name, &name_size, &verbosity, &datatype, &names,
-                                     description, &description_size, &binding,
-                                     &scope) != MPI_SUCCESS ||
-        !mpit_matches(patterns, name))
-        return false;
+    char item[MPIT_NAME_SIZE] = "";
+    int items = 0, size = sizeof item - 1;
     struct long_text list = {""};
-    if (names != MPI_T_ENUM_NULL)
-        LIBRARY(MPI_T_enum_get_info)(names, &items, item, &size);
+    if (one->names != MPI_T_ENUM_NULL)
+        LIBRARY(MPI_T_enum_get_info)(one->names, &items, item, &size);
     for (int i = 0, value = 0; i < items; i++) {
         size = sizeof item - 1;
-        if (LIBRARY(MPI_T_enum_get_item)(names, i, &value, item, &size) == MPI_SUCCESS)
+        if (LIBRARY(MPI_T_enum_get_item)(one->names, i, &value, item, &size) == MPI_SUCCESS)
             long_text_add(&list, ",", "%s", item);
     }
-    for (const char *line = description; !items && (line = strchr(line, '\n'));) {
+    for (const char *line = one->description; !items && (line = strchr(line, '\n'));) {
         const size_t length = strcspn(++line, " \n");
         if (length && !strncmp(line + length + strspn(line + length, " "), "- ", 2))
             long_text_add(&list, ",", "%.*s", (int)length, line);
     }
-    return *list.text && fprintf(out, "%s%c%s%c", name, 0, list.text, 0) > 0;
+    return *list.text && fprintf(out, "%s%c%s%c", one->name, 0, list.text, 0) > 0;
 }
 
-static struct named_text *collect(bool (*print)(FILE *, int, const char *), const char *patterns,
-                                  size_t *count)
+static struct named_text *collect(bool (*print)(FILE *, const struct variable *),
+                                  const char *patterns, size_t *count)
 {
     *count = 0;
     int variables = 0;
@@ -130,8 +130,10 @@ static struct named_text *collect(bool (*print)(FILE *, int, const char *), cons
     FILE *out = open_memstream(&texts, &size);
     if (!out)
         return NULL;
+    struct variable one;
     for (int index = 0; index < variables; index++)
-        found += print(out, index, patterns);
+        found +=
+            describe_variable(index, &one) && mpit_matches(patterns, one.name) && print(out, &one);
     struct named_text *pairs =
         fclose(out) == 0 && found ? malloc(found * sizeof *pairs + size) : NULL;
     if (pairs) {
