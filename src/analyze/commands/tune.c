@@ -146,7 +146,10 @@ static bool search_built_in(struct tuning *tuning, struct error *error)
             race_enter(race,
                        with_variable(tuning, from,
                                      (struct named_text){one->variable, one->values[i]}, true));
-        holder = race_search(race, holder, first, max_u64(2, spare / max_u64(entries, 1)));
+        /* The likeliest setting comes first, and may take a third of the launches. */
+        const size_t rounds = max_u64(spare / max_u64(entries, 1),
+                                      one == list ? spare / (3 * (one->value_count + 1)) : 0);
+        holder = race_search(race, holder, first, max_u64(2, rounds));
     }
     return count || FAIL(error, "tune knows of no settings for what this command loads: name some "
                                 "with --vary, as in --vary UCX_RNDV_THRESH=64k,inf");

@@ -28,7 +28,7 @@ struct candidate with_variable(struct tuning *tuning, struct candidate from,
         if (strcmp(from.variables[i].name, variable.name) != 0)
             list[made.variable_count++] = from.variables[i];
     list[made.variable_count++] = variable;
-    const bool is_plain = !from.variable_count && !strcmp(from.name, "default");
+    const bool is_plain = !strcmp(from.name, "default");
     if (is_named)
         made.name = arena_format(arena, "%s%s%s=%s", is_plain ? "" : from.name, is_plain ? "" : " ",
                                  variable.name, variable.value);

@@ -77,7 +77,7 @@ static void choose_words(struct launch *launch)
     const struct launch_command *command = launch->command;
     const struct process *process = &launch->process;
     const char **words = (const char **)arena_array(
-        &launch->arena, command->count + 2 * process->variable_count + 8, sizeof *words);
+        &launch->arena, command->count + 2 * process->variable_count + 9, sizeof *words);
     size_t count = 0;
     bool must_pass = command->is_open_mpi && launch->candidate->variable_count;
     for (size_t i = 0; i < command->count; i++) {
@@ -96,12 +96,13 @@ static void choose_words(struct launch *launch)
                                    "jsonl",
                                    "-o",
                                    "/dev/null",
-                                   asks                          ? "--controls"
-                                   : launch->phase == PHASE_COLD ? "--cold"
-                                                                 : NULL,
-                                   asks ? tunable_controls : NULL};
+                                   asks ? "--controls" : NULL,
+                                   asks ? tunable_controls : NULL,
+                                   launch->tuning->is_brief ? "--samples=3" : NULL,
+                                   launch->phase == PHASE_COLD ? "--cold" : NULL};
     for (size_t i = 0; command->is_netbench && i < LENGTH(options); i++)
-        words[count++] = options[i];
+        if (options[i])
+            words[count++] = options[i];
     launch->process.words =
         (char *const *)arena_copy(&launch->arena, (const void *)words, (count + 1) * sizeof *words);
 }
@@ -183,6 +184,22 @@ static double own_limit(const struct launch *launch)
     return (launch->phase == PHASE_SEARCH ? 4 : 10) * launch->command->first_seconds + 1.5;
 }
 
+/* Launches differ by more than a case's samples do, and a mean of many cases evens those out. So
+ * when time is short, more launches are worth more than more samples. */
+static bool should_be_brief(const struct tuning *tuning)
+{
+    enum { MANY_CASES = 32, ENOUGH_LAUNCHES = 150 };
+    for (const struct launch_command *command = tuning->commands;
+         command < tuning->commands + tuning->command_count; command++)
+        for (size_t i = 0; i < command->count; i++)
+            if (!command->is_netbench || !fnmatch("--@(samples|precision|budget|tail)?(=*)",
+                                                  command->words[i], FNM_EXTMATCH))
+                return false;
+    return tuning->first.case_count >= MANY_CASES &&
+           tuning->race.budget <
+               ENOUGH_LAUNCHES * tuning->commands[tuning->race.base].first_seconds;
+}
+
 static bool judge(struct launch *launch, double *times, struct error *error)
 {
     struct tuning *tuning = launch->tuning;
@@ -197,8 +214,10 @@ static bool judge(struct launch *launch, double *times, struct error *error)
                             &launch->candidate->lacking, error);
     learn_of_command(launch);
     launch->command->first_seconds = launch->process.seconds;
-    if (launch->is_very_first)
+    if (launch->is_very_first) {
         tuning->is_broken = !take_first_figures(tuning, records, &tuning->error);
+        tuning->is_brief = should_be_brief(tuning);
+    }
     return true;
 }
 

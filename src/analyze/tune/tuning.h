@@ -37,6 +37,7 @@ struct tuning {
     enum goal goal;
     struct surroundings surroundings;
     struct results first;
+    bool is_brief; /* later launches take few samples a case */
 
     FILE *proof[2]; /* the records of the last proof's launches: the base's, and the other's */
     size_t proof_heat;
