@@ -12,3 +12,8 @@ int main(void)
 {
     return 0;
 }
+
+#ifdef CONST_ASKED_REQUESTS
+int MPI_Request_get_status_all(int count, const MPI_Request requests[], int *flag,
+                               MPI_Status *statuses);
+#endif

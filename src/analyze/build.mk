@@ -1,7 +1,7 @@
 # netbench-analyze. It needs no MPI, and where there is none it is netbench as well.
 
 ANALYZE_SOURCES := $(filter-out $(call sources,base/distribution plan/pairing \
-		plan/sampler records/profile/jsonl records/profile/settings), \
+		plan/sampler records/profile/settings), \
 	$(call sources,base cli plan records analyze \
 		$(addprefix system/,launch output_guard program results_file sysfile)))
 ANALYZE_OBJECTS := $(ANALYZE_SOURCES:%.c=$(BUILD)/obj/analyze/%.o)

@@ -22,6 +22,7 @@
 #endif
 
 #define HAVE_LARGE_COUNTS (MPI_VERSION >= 4)
+#define HAVE_MPI41 (100 * MPI_VERSION + MPI_SUBVERSION >= 401)
 
 /* Persistent collectives and partitioned sends. Open MPI 5 has them, but reports MPI 3.1. */
 #if MPI_VERSION >= 4 || (defined OMPI_MAJOR_VERSION && OMPI_MAJOR_VERSION >= 5)

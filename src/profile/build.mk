@@ -16,7 +16,8 @@ $(BUILD)/obj/profile/%.o: %.c $(FLAGS_FILE)
 # Full debug information for hundreds of wrappers, each with much inlined, doubles the build's time.
 $(BUILD)/obj/profile/src/profile/wrap/wrappers.o: OWN_FLAGS = \
 	$(if $(filter -g%,$(CFLAGS)),$(call accepted,$(MPICC),-g1)) \
-	$(if $(call finds,$(MPICC) -DCONST_PARTITION_LIST,mpi.h),-DCONST_PARTITION_LIST)
+	$(foreach form,-DCONST_PARTITION_LIST -DCONST_ASKED_REQUESTS, \
+		$(if $(call finds,$(MPICC) $(form),mpi.h),$(form)))
 
 $(PROFILER): $(PROFILER_OBJECTS) src/profile/exports.map
 	$(MPICC) $(LINK) -shared -pthread -Wl,-soname,$(@F) -Wl,--gc-sections -Wl,-z,nodelete \

@@ -6,16 +6,23 @@
 #include "profile/count/trace_file.h"
 #include "profile/report/description.h"
 #include "profile/report/publish.h"
+#include "profile/report/rescue.h"
 #include "profile/state/loading.h"
 #include "profile/state/meter.h"
 #include "profile/state/output.h"
 #include "profile/state/public.h"
+#include "profile/state/roll_call.h"
 #include "profile/wrap/operations.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 static pid_t profiled_process;
+static struct position finalizing;
+static bool finishes_itself;
 
 __attribute__((constructor)) static void on_load(int argc, char **argv)
 {
@@ -60,6 +67,72 @@ static void agree_on_settings(void)
         warning_note(WARNING_ENERGY, "no energy is reported: not every rank was asked for it");
 }
 
+static void choose_identity(void)
+{
+    int length = 0;
+    struct timespec now;
+    PMPI_Get_processor_name(job.host, &length);
+    clock_gettime(CLOCK_REALTIME, &now);
+    job.identity = trace_mix(trace_mix_bytes((uint64_t)getpid(), job.host, strlen(job.host)),
+                             (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec);
+    job.started = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    PMPI_Bcast(&job.identity, 1, MPI_UINT64_T, 0, job.world);
+    snprintf(job.name, sizeof job.name, "%016" PRIx64, job.identity);
+}
+
+/* For a call that is not counted, and that the rank may never leave. */
+static void note_position(enum call_id call, const void *site, const void *frame)
+{
+    struct tally *tally = own_tally ? own_tally : tally_adopt();
+    if (!tally)
+        return;
+    site = may_be_in_a_fortran_layer(site) ? fortran_caller(site, frame) : site;
+    site = job.walks_stacks ? path_to(site) : site;
+    tally->position = (struct position){key_of(ENTRY_SITE, call, (uintptr_t)site), clock_ticks(),
+                                        NO_PEER, NO_PEER, NO_PEER};
+    tally->outer_frame = 1;
+}
+
+/* The profile is saved at the start of MPI_Finalize, since that has been seen never to return. */
+static void finish(void)
+{
+    if (!atomic_exchange(&job.running, false))
+        return;
+    if (own_tally && finalizing.site) {
+        own_tally->position = finalizing;
+        own_tally->outer_frame = 1;
+    }
+    control_stop();
+    meter_close();
+    paths_check_libraries();
+    trace_finish(ENDED_FINALIZE);
+    publish(PUBLISH_FINAL);
+    rescue_stop();
+    trace_file_close();
+    PMPI_Group_free(&job.world_group);
+    PMPI_Comm_free(&job.self);
+    PMPI_Comm_free(&job.world);
+}
+
+static int finish_as_self_ends(MPI_Comm comm, int key, void *value, void *unused)
+{
+    (void)comm, (void)key, (void)value, (void)unused;
+    finish();
+    return MPI_SUCCESS;
+}
+
+/* MPI_Finalize first deletes the attributes of MPI_COMM_SELF, newest first. So this one's turn
+ * comes when the program's callbacks have made their calls, and MPI still works. */
+static bool finish_after_callbacks(void)
+{
+    int key = MPI_KEYVAL_INVALID;
+    communicator_of(MPI_COMM_SELF);
+    return PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finish_as_self_ends, &key, NULL) ==
+               MPI_SUCCESS &&
+           PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL) == MPI_SUCCESS &&
+           PMPI_Comm_free_keyval(&key) == MPI_SUCCESS;
+}
+
 static void before_init(void)
 {
     /* Again, for libraries that the program has opened since it started. */
@@ -83,16 +156,21 @@ static int after_init(int code)
     PMPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &job.ranks);
     PMPI_Comm_group(MPI_COMM_WORLD, &job.world_group);
+    roll_call_begin();
     job.world = private_copy(MPI_COMM_WORLD);
     job.self = private_copy(MPI_COMM_SELF);
     communicators_start();
     operations_start();
     agree_on_settings();
+    choose_identity();
+    roll_call_end();
     description_take_system();
     output_choose();
     trace_start();
+    finishes_itself = finish_after_callbacks();
     warnings_exchange();
     control_start();
+    rescue_start();
     plain_locale_leave(previous);
     job.running = true;
     return code;
@@ -134,33 +212,41 @@ void netbench_profile_report(void)
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libraries differ */
 EXPORTED int MPI_Abort(MPI_Comm comm, int code)
 {
+    if (job.running)
+        note_position(ID_MPI_Abort, __builtin_return_address(0), __builtin_frame_address(0));
+    rescue_ask(CAUSE_ABORT);
     trace_finish(ENDED_ABORT);
     return PMPI_Abort(comm, code);
 }
 
-/* The profile is saved first, since MPI_Finalize has been seen never to return. */
 EXPORTED int MPI_Finalize(void)
 {
-    if (atomic_exchange(&job.running, false)) {
-        control_stop();
-        meter_close();
-        trace_finish(ENDED_FINALIZE);
-        publish(PUBLISH_FINAL);
-        PMPI_Group_free(&job.world_group);
-        PMPI_Comm_free(&job.self);
-        PMPI_Comm_free(&job.world);
-    }
+    if (job.running)
+        note_position(ID_MPI_Finalize, __builtin_return_address(0), __builtin_frame_address(0));
+    if (job.running && own_tally)
+        finalizing = own_tally->position;
+    if (!finishes_itself)
+        finish();
     return PMPI_Finalize();
 }
 
 __attribute__((destructor)) static void on_unload(void)
 {
-    if (getpid() == profiled_process)
-        trace_finish(ENDED_EXIT);
-    if (!profiled_process) {
+    if (!profiled_process)
         loading_explain_silence(job.missed_calls);
-    } else if (job.running && job.rank == 0 && getpid() == profiled_process) {
-        output_abandon();
-        warning_print("there is no profile, since the program ended without calling MPI_Finalize");
-    }
+    if (getpid() != profiled_process || !job.running)
+        return;
+    rescue_ask(CAUSE_EXIT);
+    trace_finish(ENDED_EXIT);
+    if (job.rank != 0)
+        return;
+    output_abandon();
+    struct error message;
+    error_set(&message,
+              "there is no profile of a whole run, since the program ended without calling "
+              "MPI_Finalize%s%s%s",
+              rescue_has_saved() ? ": 'netbench show " : "",
+              rescue_has_saved() ? output_path() : "",
+              rescue_has_saved() ? "' reads what the ranks saved" : "");
+    warning_print(message.text);
 }

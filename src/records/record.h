@@ -26,6 +26,12 @@ struct gpu_record {
     const char *ranks; /* folded */
 };
 
+/* NULL, NULL and -1 for a rank that was outside MPI. */
+struct in_call {
+    const char *call, *site;
+    int64_t peer;
+};
+
 struct run_record {
     const char *label;
     const char *tool;    /* "netbench", or the program whose output was read */
@@ -58,7 +64,8 @@ struct run_record {
     size_t choice_count;
     const char *const *warnings;
     size_t warning_count;
-    struct port_survey survey; /* known only at the run's end */
+    const struct in_call *in_call; /* of a profiled rank that was ended early; else NULL */
+    struct port_survey survey;     /* known only at the run's end */
 };
 
 enum case_status { CASE_OK, CASE_SKIPPED, CASE_FAILED };

@@ -70,6 +70,11 @@ void write_run_jsonl(FILE *out, const struct run_record *run)
     emit_text_if_any(&json, "job_id", run->job_id);
     if (run->node_names)
         emit_texts(&json, "node_names", run->node_names, run->host_count);
+    if (run->in_call) {
+        emit_text(&json, "in_call", run->in_call->call);
+        emit_text(&json, "in_call_site", run->in_call->site);
+        emit_rank(&json, "in_call_peer", run->in_call->peer);
+    }
     emit_bool(&json, "simulated", run->simulated);
     emit_object(&json, "clock");
     emit_real(&json, "resolution", run->clock_resolution);

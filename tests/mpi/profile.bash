@@ -34,3 +34,6 @@ warns_once() {
 is_open_mpi() {
     ldd "$PROFILER" | grep -q libopen-pal
 }
+
+# marked PROGRAM MARK: "FILE:LINE" of the line in tests/mpi/programs that ends in that comment.
+marked() { echo "$1.c:$(grep -n "/\* $2 \*/$" "$ROOT/tests/mpi/programs/$1.c" | cut -d: -f1)"; }

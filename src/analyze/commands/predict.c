@@ -1,6 +1,7 @@
 /* netbench predict: what a profiled program would take on other systems. */
 #include "analyze/predict/predict.h"
 #include "analyze/commands/command.h"
+#include "analyze/trace/waiting.h"
 
 enum { AS_TABLE, AS_MARKDOWN, AS_JSONL };
 
@@ -19,7 +20,7 @@ static const struct option_spec options[] = {
      .help = "list the price of every call and size, not only the doubtful ones"},
     {"profiled-on", OPTION_TEXT, FIELD(origin), "SYSTEM",
      .help = "the system, among those given, on which the profile was taken: what its curves do "
-             "not explain is then kept as waiting. Without it, the change is a range"},
+             "not explain is then kept as waiting. Without it or a trace, the change is a range"},
     READING_OPTIONS};
 
 static bool check_inputs(struct results *results, struct error *error)
@@ -49,6 +50,7 @@ static enum exit_status run(const void *values, struct results *results, struct 
     if (!check_inputs(results, error) ||
         (chosen->origin && !find_origin(results, chosen->origin, &origin, error)))
         return EXIT_BAD_INPUT;
+    find_waiting_where_traced(results);
     for (size_t i = 0, shown = 0; i < results->system_count; i++) {
         const struct program program = program_of(results, &results->systems[i]);
         struct forecast forecast;

@@ -6,6 +6,7 @@
 #include "analyze/draw/panel.h"
 #include "analyze/predict/predict.h"
 #include "analyze/read/read.h"
+#include "analyze/trace/waiting.h"
 #include "analyze/trend/trend.h"
 
 #include <stdlib.h>
@@ -43,6 +44,14 @@ struct page {
     bool is_thinned;
     struct error *error;
 };
+
+static void write_leads(FILE *out, struct results *results)
+{
+    for (size_t i = 0; i < results->system_count; i++)
+        for (const struct record_kind *const *kind = record_kinds; *kind; kind++)
+            if ((*kind)->write_lead && next_run(results, &results->systems[i], *kind, NULL))
+                (*kind)->write_lead(out, results, &results->systems[i]);
+}
 
 static void write_cards(FILE *out, struct results *results)
 {
@@ -260,6 +269,8 @@ static bool write_sections(struct page *page)
     struct results *results = page->results;
     struct chart_list curves = charts_of(page, &cases_kind);
     struct chart_list past = {.wanted[CHART_HISTORY] = true, .natural = true};
+    find_waiting_where_traced(results);
+    write_leads(page->top, results);
     bool fine = write_predictions(page);
     struct results *history = add_history_charts(results, &past, page->top, page->rest);
     fine = fine && (!results->case_count || write_top(page, &curves));

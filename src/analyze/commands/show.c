@@ -3,7 +3,9 @@
 #include "analyze/commands/command.h"
 #include "analyze/export/prometheus.h"
 #include "analyze/model/history.h"
+#include "analyze/profile/programs.h"
 #include "analyze/scan/scans.h"
+#include "analyze/trace/waiting.h"
 #include "records/write_jsonl.h"
 
 #include <jansson.h>
@@ -12,7 +14,7 @@
 struct show_options {
     struct reading_options reading;
     int format;
-    bool wide, latest;
+    bool wide, latest, waiting;
 };
 
 enum { AS_PROMETHEUS = FORMAT_OSU + 1, AS_HOSTS };
@@ -25,6 +27,8 @@ static const struct option_spec options[] = {
      .help = "put every statistic in the table, and every row of a profile"},
     {"latest", OPTION_FLAG, offsetof(struct show_options, latest), NULL,
      .help = "show the newest of the runs that share a label, and leave out the older ones"},
+    {"waiting", OPTION_FLAG, offsetof(struct show_options, waiting), NULL,
+     .help = "work out from a profile's trace who waited for whom, and at which line"},
     READING_OPTIONS};
 
 static void write_renamed(FILE *out, const char *text, const char *label)
@@ -41,16 +45,22 @@ static void write_renamed(FILE *out, const char *text, const char *label)
 /* Our own lines go out as they came in, so that nothing is lost that this version does not know. */
 static void write_stored(FILE *out, const struct run *run)
 {
+    bool derives = run->kind && run->kind->write_derived;
     if (!run->line_count || strcmp(run->lines->type, "run") != 0)
         write_run_jsonl(out, &run->record);
     for (size_t i = 0; i < run->line_count; i++) {
         const struct stored_line *line = &run->lines[i];
+        if (derives && !strcmp(line->type, "end")) {
+            run->kind->write_derived(out, run);
+            derives = false;
+        }
         if (run->renamed && !strcmp(line->type, "run"))
             write_renamed(out, line->text, run->record.label);
-        else if (strcmp(line->type, "fit") != 0 &&
-                 strcmp(line->type, "wire") != 0) /* made afresh */
+        else if (!list_has("fit, wire, efficiency, waiting", line->type)) /* made afresh */
             fprintf(out, "%s\n", line->text);
     }
+    if (derives)
+        run->kind->write_derived(out, run);
 }
 
 /* A CSV has one header, so it holds one kind of record. */
@@ -96,10 +106,34 @@ static void show_runs(const struct show_options *chosen, struct results *results
             write_fits(stdout, style, &results->systems[i]);
 }
 
+/* It fails only if no profile has a trace that can be read. */
+static bool read_traces(struct results *results, struct error *error)
+{
+    size_t read = 0, failed = 0;
+    error_set(error, "--waiting needs a profile that was taken with 'netbench profile --trace'");
+    for (const struct run *run = results->runs; run < results->runs + results->run_count; run++) {
+        if (!run_holds(run, &profile_kind))
+            continue;
+        struct error own;
+        if (find_waiting(results, run, &own)) {
+            read++;
+            continue;
+        }
+        if (failed++)
+            results_warn(results, "%s", error->text);
+        *error = own;
+    }
+    if (read && failed)
+        results_warn(results, "%s", error->text);
+    return read > 0;
+}
+
 static enum exit_status show(const void *values, struct results *results, struct error *error)
 {
     bool fine = true;
     const struct show_options *chosen = values;
+    if (chosen->waiting && !read_traces(results, error))
+        return EXIT_BAD_INPUT;
     struct results *latest = chosen->latest ? latest_view(results) : NULL;
     if (chosen->format == AS_PROMETHEUS)
         write_results_prometheus(stdout, latest ? latest : results);
@@ -118,6 +152,7 @@ const struct analysis_command show_command = {
      "input, or "
      "NAME=FILE to name its system.",
      "netbench show ib.jsonl --wide\n"
+     "netbench show app.jsonl --waiting\n"
      "netbench show roce=osu_latency.log --format jsonl",
      options, LENGTH(options), false},
     sizeof(struct show_options),

@@ -153,7 +153,7 @@ static void warn_of_totals(struct results *results, const struct trace_totals *t
     if (totals->unmatched)
         results_warn(results,
                      "%" PRIu64 " of %" PRIu64
-                     " receives have no arrow, since their sends are not in the trace",
+                     " receives have no arrow, since no send in the trace matches them",
                      totals->unmatched, totals->unmatched + totals->arrows);
     if (totals->longest_delay > NOTABLE_NANOSECONDS)
         results_warn(results,

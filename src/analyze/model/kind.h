@@ -1,6 +1,7 @@
 /* A kind of record, such as a scan: all that the analysis commands need to know of it. They reach
- * it only through its row in commands/kinds.c. `complete`, `release` and the hooks for charts,
- * cards, sections and details may be NULL. So may `check`, and `compare` with the fields after it.
+ * it only through its row in commands/kinds.c. `absorb`, `complete`, `release` and the hooks for
+ * derived records, charts, leads, cards, sections and details may be NULL. So may `check`, and
+ * `compare` with the fields after it.
  */
 #ifndef NETBENCH_ANALYZE_MODEL_KIND_H
 #define NETBENCH_ANALYZE_MODEL_KIND_H
@@ -31,15 +32,21 @@ struct record_kind {
     const struct record_type *types;
     size_t part_size;
     const void *blank_part;
+    /* Once its file is read. True if the run is gone: taken into an earlier one, or released.
+     * `is_unasked` if the file only lies beside one that was named, as FILE.rank-N. */
+    bool (*absorb)(struct results *results, struct run *run, bool is_unasked);
     void (*complete)(struct results *results, struct run *run); /* once all files are read */
     void (*release)(void *part);
 
     /* In any format but JSON Lines. `first` is false if another run is already on the stream. */
     void (*show)(FILE *out, struct output_style style, struct results *results,
                  const struct run *run, bool first);
+    /* In JSON Lines, before its end: what is made afresh. With no stored lines, all its records. */
+    void (*write_derived)(FILE *out, const struct run *run);
     void (*add_charts)(struct results *results, struct chart_list *list);
 
     /* For the report. Without a section of its own, it gets its charts and what `show` prints. */
+    void (*write_lead)(FILE *out, struct results *results, const struct system *system);
     void (*write_card)(FILE *out, struct results *results, const struct system *system);
     bool (*write_section)(FILE *out, struct results *results, struct chart_list *list,
                           struct error *error);

@@ -6,14 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+void run_free(struct run *run)
+{
+    if (run->kind && run->kind->release)
+        run->kind->release(run->part);
+    free(run->lines);
+}
+
 void results_free(struct results *results)
 {
-    for (size_t i = 0; i < results->run_count; i++) {
-        const struct run *run = &results->runs[i];
-        if (run->kind && run->kind->release)
-            run->kind->release(run->part);
-        free(run->lines);
-    }
+    for (size_t i = 0; i < results->run_count; i++)
+        run_free(&results->runs[i]);
     free(results->runs);
     free(results->cases);
     free(results->systems);

@@ -109,6 +109,7 @@ void results_add_warning(struct results *results, struct warning warning); /* co
  * kind stands for the rest where there are many. The list is in the arena. */
 size_t fold_warnings(struct results *results, bool verbose, const struct warning **list);
 
+void run_free(struct run *run);
 void results_free(struct results *results);
 
 /* Orders cases by all that identifies them but their size. 0 means one series. */

@@ -122,9 +122,10 @@ static bool is_usable(const struct series *series, const char *kernel, size_t le
            !parameter_of(curve, "size") && !series->aside;
 }
 
-static struct curve_time kernel_time(const struct system *system, const char *kernel, size_t length,
+static struct curve_time kernel_time(struct curves curves, const char *kernel, size_t length,
                                      uint64_t ranks, double size)
 {
+    const struct system *system = curves.system;
     const struct series *const end = system->series + system->series_count;
     bool crosses = false;
     for (const struct series *series = system->series; series < end; series++)
@@ -133,7 +134,8 @@ static struct curve_time kernel_time(const struct system *system, const char *ke
     struct curve_time fewer = no_time, more = no_time, unknown = no_time;
     for (const struct series *series = system->series; series < end; series++) {
         if (!is_usable(series, kernel, length) ||
-            (crosses && series->first->placement == PLACEMENT_INTRA_NODE))
+            (series->first->placement == PLACEMENT_INTRA_NODE ? crosses && !curves.within_host
+                                                              : curves.within_host))
             continue;
         const struct curve_time found = read_curve(series, size);
         const uint64_t own = series->first->ranks;
@@ -152,13 +154,13 @@ static struct curve_time kernel_time(const struct system *system, const char *ke
     return unknown;
 }
 
-struct curve_time curve_time_for(const struct system *system, const char *kernels, uint64_t ranks,
+struct curve_time curve_time_for(struct curves curves, const char *kernels, uint64_t ranks,
                                  double size)
 {
     struct curve_time best = no_time;
-    while (*kernels && system->series_count) {
+    while (*kernels && curves.system->series_count) {
         const size_t length = strcspn(kernels, " ");
-        const struct curve_time found = kernel_time(system, kernels, length, ranks, size);
+        const struct curve_time found = kernel_time(curves, kernels, length, ranks, size);
         if (found.curve && (!best.curve || found.guesses < best.guesses))
             best = found;
         kernels += length + (kernels[length] == ' ');

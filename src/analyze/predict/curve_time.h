@@ -20,9 +20,15 @@ struct curve_time {
     const struct case_record *curve; /* its first case */
 };
 
+/* A system's curves across its network, where it has any, or else those within a host alone. */
+struct curves {
+    const struct system *system;
+    bool within_host;
+};
+
 /* `kernels` is a list with spaces, the best first: the first that needs no guess is taken, or else
  * the first that needs the least. `ranks` is 0 where the rank count makes no difference. */
-struct curve_time curve_time_for(const struct system *system, const char *kernels, uint64_t ranks,
+struct curve_time curve_time_for(struct curves curves, const char *kernels, uint64_t ranks,
                                  double size);
 
 #endif

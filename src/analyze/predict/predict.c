@@ -28,14 +28,12 @@ struct served {
 
 static struct served served_by(const struct workload *work, const struct price *prices)
 {
-    /* A message costs about as much to start as this many bytes cost to move. */
-    static const double bytes_a_startup = 4096;
     struct served served = {{0}};
     for (size_t i = 0; i < work->count; i++) {
         const struct operation_bin *operation = &work->operations[i];
         const enum call_role role = operation->traits.role;
         const double weight =
-            (double)operation->bin->bytes + bytes_a_startup * (double)operation->bin->count;
+            operation_weight((double)operation->bin->count, (double)operation->bin->bytes);
         const bool priced = isfinite(prices[i].seconds);
         if (operation->traits.form != FORM_BLOCKING)
             share_add(&served.requests, weight, priced);
@@ -86,28 +84,58 @@ static double imbalance_of(const struct profile *profile)
     return fmax(0, widest - excess);
 }
 
+/* A rank's mean in one call. */
+static double traced_waiting(const struct forecast *forecast, const struct call_record *call)
+{
+    const struct profile *profile = profile_of(forecast->program->run);
+    double seconds = 0;
+    for (size_t i = 0; i < profile->waiting_count; i++)
+        seconds += strcmp(profile->waiting[i].call, call->name) ? 0 : profile->waiting[i].seconds;
+    return fmin(seconds / forecast->work.ranks, call->time.avg);
+}
+
+/* The part of the nonblocking operations' price that passes while the rank computes. */
+static double hidden_of(const struct forecast *forecast, double nonblocking)
+{
+    const struct overlap_room *room =
+        &((const struct stored_profile *)forecast->program->run->part)->overlap;
+    double hidden = 0;
+    for (size_t i = 0; forecast->is_traced && room->weight > 0 && i < OVERLAP_STEPS; i++)
+        hidden += fmin(nonblocking * room->steps[i].weight / room->weight,
+                       room->steps[i].seconds / forecast->work.ranks);
+    return hidden;
+}
+
 /* Of the profiled time that prices stand in for. */
 struct replaced {
     double seconds, waiting;
 };
 
-static struct replaced keep_the_unpriced(const struct forecast *forecast, struct prediction *one)
+static struct replaced keep_the_unpriced(struct arena *arena, const struct forecast *forecast,
+                                         struct prediction *one)
 {
     const struct profile *profile = profile_of(forecast->program->run);
     const struct served served = served_by(&forecast->work, one->prices);
     struct share calls = {0}, time = {0};
-    double late = 0;
+    double late = 0, *kept = arena_array(arena, profile->call_count, sizeof *kept);
     for (size_t i = 0; i < profile->call_count; i++) {
         const struct call_record *call = &profile->calls[i];
         const struct priced_share coverage =
             coverage_of(&forecast->work, one->prices, &served, call);
         const double seconds = fmax(0, call->time.avg);
-        one->categories[call_traits(call->name).category].kept += seconds * (1 - coverage.time);
+        const enum category category = call_traits(call->name).category;
+        one->categories[category].kept += seconds * (1 - coverage.time);
+        /* I/O is not the network's, so it lacks no price. */
+        if (category == CATEGORY_IO)
+            continue;
+        kept[i] = seconds * (1 - coverage.time);
         calls = (struct share){calls.priced + (double)call->calls * coverage.calls,
                                calls.all + (double)call->calls};
         time = (struct share){time.priced + seconds * coverage.time, time.all + seconds};
-        late += fmax(0, call->late.avg) * coverage.time;
+        late += fmax(0, forecast->is_traced ? traced_waiting(forecast, call) : call->late.avg) *
+                coverage.time;
     }
+    one->kept = kept;
     one->unpriced_calls = calls.all > 0 ? 1 - share_of(calls) : 0;
     one->unpriced_time = time.all > 0 ? 1 - share_of(time) : 0;
     return (struct replaced){time.priced,
@@ -119,6 +147,7 @@ static double add_prices(struct arena *arena, const struct workload *work, struc
 {
     struct price *prices = arena_array(arena, work->count, sizeof *prices);
     double nonblocking = 0;
+    struct share inside = {0};
     for (size_t i = 0; i < work->count; i++) {
         const struct operation_bin *operation = &work->operations[i];
         struct category_estimate *category = &one->categories[operation->traits.category];
@@ -132,8 +161,13 @@ static double add_prices(struct arena *arena, const struct workload *work, struc
         if (operation->traits.form != FORM_BLOCKING || operation->traits.role == ROLE_ACCESS)
             nonblocking += price.seconds;
         for (size_t c = 0; c < PRICE_CURVES && price.curves[c]; c++)
-            one->within_host |= price.curves[c]->placement == PLACEMENT_INTRA_NODE;
+            one->within_host |=
+                price.curves[c]->placement == PLACEMENT_INTRA_NODE && !(price.inside > 0);
+        if (operation->traits.role <= ROLE_SENDRECV)
+            inside = (struct share){inside.priced + price.inside * (double)operation->bin->count,
+                                    inside.all + (double)operation->bin->count};
     }
+    one->inside = share_of(inside);
     one->prices = prices;
     return nonblocking;
 }
@@ -158,7 +192,8 @@ static double surplus_on_origin(const struct forecast *forecast, const struct pr
         priced += fmax(0, common[i].seconds);
     }
     struct prediction both = {.prices = common};
-    const double surplus = keep_the_unpriced(forecast, &both).seconds - priced;
+    const double surplus =
+        keep_the_unpriced(&scratch, forecast, &both).seconds - priced + origin->hidden;
     arena_free(&scratch);
     return surplus;
 }
@@ -168,22 +203,23 @@ static struct prediction predict_on(struct results *results, const struct foreca
 {
     struct prediction one = {.system = system, .run = run_with_cases(results, system)};
     const double nonblocking = add_prices(&results->arena, &forecast->work, &one);
-    const struct replaced replaced = keep_the_unpriced(forecast, &one);
+    const struct replaced replaced = keep_the_unpriced(&results->arena, forecast, &one);
     double priced = 0;
     for (enum category i = 0; i < CATEGORY_COUNT; i++) {
         priced += one.categories[i].seconds;
         one.categories[i].seconds += one.categories[i].kept;
         one.communication += one.categories[i].seconds;
     }
+    one.hidden = hidden_of(forecast, nonblocking);
     /* No network does better than one that takes no time. */
-    one.waiting = origin
-                      ? fmax(surplus_on_origin(forecast, origin, &one), replaced.waiting - priced)
-                      : replaced.waiting;
+    one.waiting = origin ? fmax(surplus_on_origin(forecast, origin, &one),
+                                replaced.waiting - priced + one.hidden)
+                         : replaced.waiting;
     one.seconds = priced > 0 || !forecast->work.count
-                      ? forecast->outside + one.waiting + one.communication
+                      ? forecast->outside + one.waiting + one.communication - one.hidden
                       : (double)NAN;
-    one.overlapped =
-        one.seconds - fmax(0, fmin(nonblocking, forecast->outside) + fmin(0, one.waiting));
+    one.overlapped = one.seconds - fmax(0, fmin(nonblocking, forecast->outside) +
+                                               fmin(0, one.waiting) - one.hidden);
     one.command_count = missing_measurements(&results->arena, &forecast->work, &one, &one.commands);
     return one;
 }
@@ -225,8 +261,10 @@ bool predict(struct results *results, const struct program *program, const struc
     if (profile->call_count > CALL_LIMIT)
         return FAIL(error, "%s: the profile names more than the limit of %d calls", run->path,
                     CALL_LIMIT);
-    *forecast = (struct forecast){
-        .program = program, .work = workload_of(&results->arena, run), .origin = origin};
+    *forecast = (struct forecast){.program = program,
+                                  .work = workload_of(&results->arena, run),
+                                  .origin = origin,
+                                  .is_traced = profile->knows_waiting};
     double in_mpi = 0;
     for (size_t i = 0; i < profile->call_count; i++) {
         const double seconds = fmax(0, profile->calls[i].time.avg);

@@ -17,6 +17,9 @@ struct prediction {
     struct category_estimate categories[CATEGORY_COUNT];
     double communication;  /* their sum */
     double waiting;        /* for other ranks, kept as profiled; below 0 for hidden transfers */
+    double hidden;         /* behind computation, as far as a trace shows */
+    double inside;         /* the share of messages that is priced within a host */
+    const double *kept;    /* of each of the profile's calls: its time that has no price */
     double seconds;        /* of the run; NAN if the profile lacks it, or nothing was priced */
     double overlapped;     /* the same, if computing hid all that is nonblocking */
     double guessed;        /* the part of `communication` that is extrapolated */
@@ -32,6 +35,7 @@ struct forecast {
     struct workload work;
     double profiled[CATEGORY_COUNT];
     double outside;                       /* of MPI */
+    bool is_traced;                       /* so its waiting and its overlap are known */
     const struct system *origin;          /* on which the profile was taken, or NULL */
     const struct prediction *predictions; /* one a system with cases */
     size_t count;

@@ -40,12 +40,12 @@ struct link_curves {
     struct source lone, stream;
 };
 
-static struct link_curves link_of(const struct system *system, double size, const char *lone_kernel,
+static struct link_curves link_of(struct curves curves, double size, const char *lone_kernel,
                                   const char *lone_kernels, const char *stream_kernel,
                                   const char *stream_kernels)
 {
-    struct link_curves link = {{curve_time_for(system, lone_kernels, 0, size), lone_kernel},
-                               {curve_time_for(system, stream_kernels, 0, size), stream_kernel}};
+    struct link_curves link = {{curve_time_for(curves, lone_kernels, 0, size), lone_kernel},
+                               {curve_time_for(curves, stream_kernels, 0, size), stream_kernel}};
     if (!link.lone.found.curve && link.stream.found.curve) {
         link.lone.found = link.stream.found;
         link.lone.found.guesses |= GUESS_LATENCY;
@@ -82,15 +82,14 @@ static struct traffic_shape shape_at(const struct workload *work, const struct c
         small * a->at_once + large * b->at_once, small * a->sending + large * b->sending};
 }
 
-static void price_messages(struct price *price, const struct system *system,
-                           const struct workload *work, const struct operation_bin *operation,
-                           double count)
+static void price_messages(struct price *price, struct curves curves, const struct workload *work,
+                           const struct operation_bin *operation, double count)
 {
     const double size = operation->bin->mean_size;
     const bool paired = operation->traits.role == ROLE_SENDRECV;
-    const struct link_curves one_way = link_of(system, size, "pingpong", "pingpong multi-pingpong",
+    const struct link_curves one_way = link_of(curves, size, "pingpong", "pingpong multi-pingpong",
                                                "bandwidth", "bandwidth msgrate");
-    const struct link_curves two_way = link_of(system, size, "pingpong",
+    const struct link_curves two_way = link_of(curves, size, "pingpong",
                                                paired ? "sendrecv pingping pingpong multi-pingpong"
                                                       : "pingping sendrecv pingpong multi-pingpong",
                                                "bibandwidth", "bibandwidth bandwidth msgrate");
@@ -113,16 +112,15 @@ static void price_messages(struct price *price, const struct system *system,
                    work->messages_a_wait);
 }
 
-static void price_accesses(struct price *price, const struct system *system,
-                           const struct workload *work, const struct operation_bin *operation,
-                           double count)
+static void price_accesses(struct price *price, struct curves curves, const struct workload *work,
+                           const struct operation_bin *operation, double count)
 {
     const char *base = operation->traits.base.text;
     const bool is_get = !strcmp(base, "get"), streams = is_get || !strcmp(base, "put");
     const char *stream = is_get ? "get-bandwidth" : streams ? "put-bandwidth" : base;
     const bool atomic = !strcmp(base, "fetch-and-op") || !strcmp(base, "compare-and-swap");
     struct link_curves link =
-        link_of(system, operation->bin->mean_size, base, base, stream, stream);
+        link_of(curves, operation->bin->mean_size, base, base, stream, stream);
     /* These are measured at one size, whatever the program's datatype. */
     if (atomic)
         link.lone.found.guesses = link.stream.found.guesses = 0;
@@ -135,7 +133,7 @@ static void price_accesses(struct price *price, const struct system *system,
 
 /* Between two hosts a collective moves its size over one link, and cannot keep outrunning it. With
  * more ranks it may use several. */
-static struct curve_time at_lasting_rate(const struct system *system,
+static struct curve_time at_lasting_rate(struct curves curves,
                                          const struct operation_bin *operation,
                                          struct curve_time found)
 {
@@ -143,13 +141,13 @@ static struct curve_time at_lasting_rate(const struct system *system,
     if (operation->bin->ranks != 2 || size < (double)(4 * KIB) || !found.curve || found.guesses ||
         found.curve->placement != PLACEMENT_INTER_NODE)
         return found;
-    const struct curve_time stream = curve_time_for(system, "bandwidth", 0, size);
+    const struct curve_time stream = curve_time_for(curves, "bandwidth", 0, size);
     const bool slower = stream.curve && !stream.guesses && stream.seconds > found.seconds &&
                         stream.curve->placement == PLACEMENT_INTER_NODE;
     return slower ? stream : found;
 }
 
-static void price_collectives(struct price *price, const struct system *system,
+static void price_collectives(struct price *price, struct curves curves,
                               const struct operation_bin *operation, double count)
 {
     static const char *const relatives[][2] = {{"reduce-scatter", "reduce-scatter-block"},
@@ -169,8 +167,27 @@ static void price_collectives(struct price *price, const struct system *system,
             long_text_add(&kernels, " ", "%s", relatives[i][1]);
     price->wanted_ranks = operation->bin->ranks;
     const struct curve_time found =
-        curve_time_for(system, kernels.text, operation->bin->ranks, operation->bin->mean_size);
-    charge(price, (struct source){at_lasting_rate(system, operation, found), base}, count, 1);
+        curve_time_for(curves, kernels.text, operation->bin->ranks, operation->bin->mean_size);
+    charge(price, (struct source){at_lasting_rate(curves, operation, found), base}, count, 1);
+}
+
+/* Where a system has curves on both sides of a host's border, each message takes its own. */
+static void price_by_placement(struct price *price, const struct system *system,
+                               const struct workload *work, const struct operation_bin *operation,
+                               double count)
+{
+    const struct curves across = {system}, within = {system, true};
+    const double size = operation->bin->mean_size, large = size / operation_weight(1, size);
+    const double share = large * work->inside_bytes + (1 - large) * work->inside_messages;
+    const struct curve_time usual = curve_time_for(across, "pingpong bandwidth", 0, size);
+    struct price trial = {0};
+    if (share > 0 && usual.curve && usual.curve->placement != PLACEMENT_INTRA_NODE)
+        price_messages(&trial, within, work, operation, count);
+    price->inside = trial.seconds > 0 ? share : 0;
+    if (price->inside < 1)
+        price_messages(price, across, work, operation, count * (1 - price->inside));
+    if (price->inside > 0)
+        price_messages(price, within, work, operation, count * price->inside);
 }
 
 struct price price_of(const struct system *system, const struct workload *work,
@@ -179,10 +196,10 @@ struct price price_of(const struct system *system, const struct workload *work,
     struct price price = {.wanted_ranks = 2};
     const double count = (double)operation->bin->count / work->ranks;
     if (operation->traits.role == ROLE_COLLECTIVE)
-        price_collectives(&price, system, operation, count);
+        price_collectives(&price, (struct curves){system}, operation, count);
     else if (operation->traits.role == ROLE_ACCESS)
-        price_accesses(&price, system, work, operation, count);
+        price_accesses(&price, (struct curves){system}, work, operation, count);
     else
-        price_messages(&price, system, work, operation, count);
+        price_by_placement(&price, system, work, operation, count);
     return price;
 }

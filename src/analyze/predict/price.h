@@ -5,10 +5,11 @@
 #include "analyze/predict/curve_time.h"
 #include "analyze/predict/workload.h"
 
-enum { PRICE_CURVES = 4 };
+enum { PRICE_CURVES = 8 };
 
 struct price {
     double seconds;   /* of all the bin's operations; NAN if it cannot be priced */
+    double inside;    /* the share of them that is priced within a host, beside a network */
     unsigned guesses; /* enum guess */
     const struct case_record *curves[PRICE_CURVES]; /* those used, up to the first NULL */
     const char *wanted[PRICE_CURVES]; /* the kernels that would do away with guesses, likewise */

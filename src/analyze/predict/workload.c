@@ -48,6 +48,42 @@ static struct traffic_shape shape_of(const struct profile *profile, double ranks
                      : (struct traffic_shape){0, 1, 0.5, 1};
 }
 
+static int by_own_rank(const void *left, const void *right)
+{
+    return ORDER_OF(((const struct rank_record *)left)->rank,
+                    ((const struct rank_record *)right)->rank);
+}
+
+static const char *host_of(const struct rank_record *ranks, size_t count, int64_t rank)
+{
+    const struct rank_record *found =
+        bsearch(&(struct rank_record){rank}, ranks, count, sizeof *ranks, by_own_rank);
+    return found ? found->host : NULL;
+}
+
+/* A bare profile from one host is taken to ask what a network would do to it. */
+static void find_inside_shares(struct arena *arena, const struct run *run, struct workload *work)
+{
+    const struct profile *profile = profile_of(run);
+    const size_t count = profile->rank_count;
+    if (!count || (run->record.host_count < 2 && !profile->knows_waiting))
+        return;
+    struct rank_record *ranks = arena_copy(arena, profile->ranks, count * sizeof *ranks);
+    qsort(ranks, count, sizeof *ranks, by_own_rank);
+    double messages = 0, bytes = 0;
+    for (size_t i = 0; i < profile->traffic_count; i++) {
+        const struct traffic_record *cell = &profile->traffic[i];
+        const char *from = host_of(ranks, count, cell->from), *to = host_of(ranks, count, cell->to);
+        const bool is_inside = from && to && !strcmp(from, to);
+        messages += (double)cell->messages;
+        bytes += (double)cell->bytes;
+        work->inside_messages += is_inside ? (double)cell->messages : 0;
+        work->inside_bytes += is_inside ? (double)cell->bytes : 0;
+    }
+    work->inside_messages /= fmax(messages, 1);
+    work->inside_bytes = bytes > 0 ? work->inside_bytes / bytes : work->inside_messages;
+}
+
 static bool is_message(const struct operation_bin *operation)
 {
     return operation->traits.role == ROLE_SEND || operation->traits.role == ROLE_RECEIVE;
@@ -122,6 +158,7 @@ struct workload workload_of(struct arena *arena, const struct run *run)
         add_fences(arena, run, operations, &work.count);
     work.by_messages = shape_of(profile, work.ranks, false);
     work.by_bytes = shape_of(profile, work.ranks, true);
+    find_inside_shares(arena, run, &work);
     const double overlapping = pair_blocking_calls(operations, work.count);
     const double waits = calls_to(profile, " wait waitall waitany waitsome ");
     work.fences = calls_to(profile, " win-fence ");

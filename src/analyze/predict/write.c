@@ -73,15 +73,27 @@ static bool is_lacking(const struct prediction *one)
     return lacking;
 }
 
-enum total { COMMUNICATION, WAITING, OUTSIDE, WHOLE, CHANGE, WORST_CHANGE, OVERLAPPED, TOTALS };
+enum total {
+    COMMUNICATION,
+    WAITING,
+    HIDDEN,
+    OUTSIDE,
+    WHOLE,
+    CHANGE,
+    WORST_CHANGE,
+    OVERLAPPED,
+    TOTALS
+};
 
 static void add_total(struct table *table, const struct forecast *forecast, enum total total)
 {
     static const char *const names[][TOTALS] = {
-        {"all communication", "waiting for ranks", "outside MPI", "whole run, best case",
+        {"all communication", "waiting for ranks", NULL, "outside MPI", "whole run, best case",
          "change, best case", "change, if MPI time stays", "run with full overlap"},
-        {"all communication", "waiting, less overlap", "outside MPI", "whole run", "change", NULL,
-         "run with full overlap"}};
+        {"all communication", "waiting, less overlap", NULL, "outside MPI", "whole run", "change",
+         NULL, "run with full overlap"},
+        {"all communication", "waiting for ranks", "hidden by overlap", "outside MPI", "whole run",
+         "change", NULL, "run with full overlap"}};
     double profiled[TOTALS] = {[OUTSIDE] = forecast->outside, [WHOLE] = profiled_seconds(forecast)};
     for (enum category c = 0; c < CATEGORY_COUNT; c++)
         profiled[COMMUNICATION] += forecast->profiled[c];
@@ -89,22 +101,26 @@ static void add_total(struct table *table, const struct forecast *forecast, enum
     for (size_t i = 0; i < forecast->count; i++)
         overlaps = overlaps ||
                    forecast->predictions[i].overlapped < 0.99 * forecast->predictions[i].seconds;
-    const char *name = names[forecast->origin != NULL][total];
+    const char *name = names[forecast->is_traced ? 2 : forecast->origin != NULL][total];
     if (!name || (total == OVERLAPPED && !overlaps))
         return;
     table_cell(table, "%s", name);
     add_time(table, profiled[total], "");
     for (size_t i = 0; i < forecast->count; i++) {
         const struct prediction *one = &forecast->predictions[i];
-        const double seconds[] = {one->communication, one->waiting,
-                                  forecast->outside,  one->seconds,
-                                  one->seconds,       seconds_if_all_waiting(forecast, one),
+        const double seconds[] = {one->communication,
+                                  one->waiting,
+                                  -one->hidden,
+                                  forecast->outside,
+                                  one->seconds,
+                                  one->seconds,
+                                  seconds_if_all_waiting(forecast, one),
                                   one->overlapped};
         if (total == CHANGE || total == WORST_CHANGE)
             add_change(table, seconds[total] / profiled[WHOLE]);
         else
             add_time(table, seconds[total],
-                     total == WAITING || total == OUTSIDE
+                     total >= WAITING && total <= OUTSIDE
                          ? ""
                          : mark_of(one->guessed > 0, is_lacking(one)));
     }
@@ -146,9 +162,19 @@ static struct long_text basis_of(const struct price *price)
     return text;
 }
 
-static void write_operations(FILE *out, enum markup markup, const struct workload *work,
+static bool has_bin(const struct workload *work, const char *call)
+{
+    for (size_t i = 0; i < work->count; i++)
+        if (!strcmp(work->operations[i].bin->call, call))
+            return true;
+    return false;
+}
+
+static void write_operations(FILE *out, enum markup markup, const struct forecast *forecast,
                              const struct prediction *one, bool wide)
 {
+    const struct workload *work = &forecast->work;
+    const struct profile *profile = profile_of(forecast->program->run);
     struct table table = {.alignment = "lrrrrl"};
     TABLE_ROW(&table, "call", "ranks", "size", "operations", "time a rank", "priced on");
     for (size_t i = 0; i < work->count; i++) {
@@ -162,6 +188,15 @@ static void write_operations(FILE *out, enum markup markup, const struct workloa
                               format_time(price->seconds).text)
                           .text,
                       basis_of(price).text);
+    }
+    for (size_t i = 0; i < profile->call_count; i++) {
+        const struct call_record *call = &profile->calls[i];
+        if (one->kept[i] > 0 && !has_bin(work, call->name))
+            TABLE_ROW(&table, call->name, "-", "-", text_of("%" PRIu64, call->calls).text,
+                      text_of("? %s", format_time(one->kept[i]).text).text,
+                      one->kept[i] < call->time.avg
+                          ? "partly priced: it serves operations that are not"
+                          : "not priced: keeps its profiled time");
     }
     if (table_write(out, markup, &table))
         write_gap(out, markup);
@@ -211,15 +246,21 @@ static void write_grounds(FILE *out, enum markup markup, const struct forecast *
         long_text_add(&text, "; ", "no price is an extrapolation.");
     if (one->within_host)
         long_text_add(&text, " ", "It has curves that were measured within one host.");
+    if (one->inside > 0)
+        long_text_add(
+            &text, " ",
+            "%.3g%% of the messages stay inside a host, and are priced on its intra-node curves.",
+            100 * one->inside);
     write_spaced(out, markup, text.text);
-    write_operations(out, markup, &forecast->work, one, wide);
+    write_operations(out, markup, forecast, one, wide);
     write_commands(out, markup, one);
 }
 
 static void write_caveats(FILE *out, enum markup markup, const struct forecast *forecast)
 {
-    bool guessed = false, lacking = false;
+    bool guessed = false, lacking = false, inside = false;
     for (size_t i = 0; i < forecast->count; i++) {
+        inside = inside || forecast->predictions[i].inside > 0;
         guessed = guessed || forecast->predictions[i].guessed > 0;
         lacking = lacking || is_lacking(&forecast->predictions[i]);
     }
@@ -229,16 +270,20 @@ static void write_caveats(FILE *out, enum markup markup, const struct forecast *
     if (lacking)
         long_text_add(&text, " ", "A ? marks a time that is partly the profile's.");
     long_text_add(&text, " ",
-                  "These are estimates. They cannot know how waiting for other ranks changes, how "
-                  "much communication overlaps with computation, or what contention there is "
-                  "between ranks that share a link. Messages within a host are priced like those "
-                  "between hosts, and the time outside MPI stays as it was.");
+                  "These are estimates. They cannot know how waiting for other ranks changes, %sor "
+                  "what contention there is between ranks that share a link. %s time outside "
+                  "MPI stays as it was, and so does I/O.",
+                  forecast->is_traced ? "" : "how much communication overlaps with computation, ",
+                  inside ? "The"
+                         : "Messages within a host are priced like those between hosts. The");
     write_line(out, markup, LINE_PARAGRAPH, "%s", text.text);
 }
 
 static struct long_text describe_run(const struct forecast *forecast, const struct prediction *one)
 {
-    const double worst = forecast->origin ? one->seconds : seconds_if_all_waiting(forecast, one);
+    const double worst = forecast->origin || forecast->is_traced
+                             ? one->seconds
+                             : seconds_if_all_waiting(forecast, one);
     struct long_text text = text_of("%s", format_time(one->seconds).text);
     if (strcmp(format_time(worst).text, text.text) != 0)
         long_text_add(&text, " to ", "%s", format_time(worst).text);
@@ -304,12 +349,12 @@ void write_forecast(FILE *out, enum markup markup, const struct forecast *foreca
     write_spaced(out, markup, text.text);
     write_soonest(out, markup, forecast);
     write_estimates(out, markup, forecast);
-    if (!forecast->origin)
+    if (!forecast->origin && !forecast->is_traced)
         write_spaced(out, markup,
                      "The change is a range: the best case takes the profile's time in MPI for "
                      "transfer, but if it was waiting, it stays. For one figure, give the "
                      "results of the system that the profile was taken on, and name that with "
-                     "--profiled-on.");
+                     "--profiled-on, or profile with --trace.");
     for (size_t i = 0; i < forecast->count; i++)
         write_grounds(out, markup, forecast, &forecast->predictions[i], wide);
     write_caveats(out, markup, forecast);
@@ -363,6 +408,9 @@ void write_forecast_jsonl(FILE *out, const struct forecast *forecast)
         emit_real(&json, "seconds", one->seconds);
         emit_real(&json, "communication_seconds", one->communication);
         emit_real(&json, "waiting_seconds", one->waiting);
+        emit_real(&json, "hidden_seconds", one->hidden);
+        emit_bool(&json, "from_trace", forecast->is_traced);
+        emit_real(&json, "intra_node_share", one->inside);
         emit_real(&json, "outside_seconds", forecast->outside);
         emit_real(&json, "overlapped_seconds", one->overlapped);
         emit_real(&json, "profiled_seconds", profiled_seconds(forecast));

@@ -1,9 +1,11 @@
 /* Profiles, as a kind of record. */
 #include "analyze/figures/figures.h"
 #include "analyze/profile/programs.h"
+#include "records/profile/write.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { TOTAL, CATEGORY, CALL, REGION, ENERGY_REGION };
@@ -60,6 +62,20 @@ static void add_charts(struct results *results, struct chart_list *list)
     add_program_charts(results, list);
 }
 
+static void write_lead(FILE *out, struct results *results, const struct system *system)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *lead = open_text(&text, &length);
+    write_profile_lead(lead, (struct profile_style){10, .markup = MARKUP_HTML},
+                       profile_of(program_of(results, system).run));
+    fclose(lead);
+    if (length && results->system_count > 1)
+        write_between(out, "<p class=\"title\">", system->name, "\n");
+    fputs(text, out);
+    free(text);
+}
+
 static void write_card(FILE *out, struct results *results, const struct system *system)
 {
     const struct program program = program_of(results, system);
@@ -107,16 +123,20 @@ const struct record_kind profile_kind = {
     .noun = "a profile",
     .title = "Profile",
     .types = profile_types,
-    .part_size = sizeof(struct profile),
-    .blank_part = &(const struct profile){{.complete = true,
-                                           .seconds = NAN,
-                                           .profiled = {NAN, NAN, NAN, NAN, -1, -1},
-                                           .mpi = {NAN, NAN, NAN, NAN, -1, -1},
-                                           .energy = NAN}},
+    .part_size = sizeof(struct stored_profile),
+    .blank_part = &(const struct stored_profile){{{.complete = true,
+                                                   .seconds = NAN,
+                                                   .profiled = {NAN, NAN, NAN, NAN, -1, -1},
+                                                   .mpi = {NAN, NAN, NAN, NAN, -1, -1},
+                                                   .energy = NAN,
+                                                   .started = NAN}}},
+    .absorb = absorb_rank,
     .complete = complete_profile,
     .release = release_profile,
     .show = show_profile,
+    .write_derived = write_derived_jsonl,
     .add_charts = add_charts,
+    .write_lead = write_lead,
     .write_card = write_card,
     .list_figures = list_figures,
     .figures_note = "Times are means over the ranks. ",

@@ -14,7 +14,11 @@ static const struct family {
     {" sendrecv sendrecv-replace ", ROLE_SENDRECV, CATEGORY_POINT_TO_POINT},
     {" probe mprobe ", ROLE_PROBE, CATEGORY_POINT_TO_POINT},
     {" start startall pready pready-range pready-list ", ROLE_COMPLETION, CATEGORY_POINT_TO_POINT},
-    {" wait waitall waitany waitsome test testall testany testsome parrived request-get-status ",
+    {" buffer-detach buffer-flush buffer-iflush comm-detach-buffer comm-flush-buffer "
+     "comm-iflush-buffer session-detach-buffer session-flush-buffer session-iflush-buffer ",
+     ROLE_OTHER, CATEGORY_POINT_TO_POINT},
+    {" wait waitall waitany waitsome test testall testany testsome parrived request-get-status "
+     "request-get-status-all request-get-status-any request-get-status-some ",
      ROLE_COMPLETION, CATEGORY_WAIT},
     {" barrier ", ROLE_COLLECTIVE, CATEGORY_BARRIER},
     {" bcast ", ROLE_COLLECTIVE, CATEGORY_BROADCAST},
@@ -71,6 +75,8 @@ struct call_traits call_traits(const char *name)
         traits.category = family->category;
     } else if (!strncmp(base, "win-", 4)) {
         traits.category = CATEGORY_ONE_SIDED;
+    } else if (!strncmp(base, "file-", 5)) {
+        traits.category = CATEGORY_IO;
     }
     return traits;
 }

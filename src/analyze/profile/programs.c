@@ -38,6 +38,7 @@ void complete_profile(struct results *results, struct run *run)
 {
     struct profile *profile = profile_of(run);
     struct profile_summary *summary = &profile->summary;
+    merge_ended_ranks(results, run);
     if (profile->call_count && total_calls(profile->calls, profile->call_count) <
                                    total_calls(profile->categories, profile->category_count))
         results_warn(results,
@@ -61,7 +62,10 @@ void complete_profile(struct results *results, struct run *run)
         !isfinite(run->seconds))
         results_warn(results, "%s: the profile ends before its first call", run->path);
     if (!summary->complete)
-        run->unfinished = "the profile is an interim one";
+        run->unfinished =
+            summary->ended_by
+                ? arena_format(&results->arena, "the job was ended by %s", summary->ended_by)
+                : "the profile is an interim one";
     if (run->record.ranks !=
         next_run(results, &results->systems[run->system], &profile_kind, NULL)->record.ranks)
         results_warn(results, "%s: profiles of different rank counts are taken as repeats",

@@ -7,6 +7,32 @@
 
 extern const struct record_kind profile_kind;
 
+/* A message costs about as much to start as 4 KiB cost to move. */
+static inline double operation_weight(double count, double bytes)
+{
+    return bytes + 4096 * count;
+}
+
+enum { OVERLAP_STEPS = 64 };
+
+/* The nonblocking sends and collectives of all ranks, and the computation that they could hide
+ * behind, in steps of like computation for their weight. */
+struct overlap_room {
+    double weight;
+    struct {
+        double weight, seconds;
+    } steps[OVERLAP_STEPS];
+};
+
+/* A run's part. */
+struct stored_profile {
+    struct profile profile;
+    bool has_read_trace;
+    struct overlap_room overlap;
+    struct profile **ranks; /* of a job that was ended early, until they are merged */
+    size_t rank_count;
+};
+
 static inline struct profile *profile_of(const struct run *run)
 {
     return run->part;
@@ -32,11 +58,19 @@ size_t operations_of(struct arena *arena, const struct run *run,
 enum { SIZE_RANGES = 52 };
 size_t size_range_of(const struct histogram_record *bin);
 
+/* waiting_text.c: by call site, and by the rank that caused it. */
+void write_waiting(FILE *out, enum markup markup, size_t top, const struct profile *profile);
+
+/* ended.c: the files of the ranks of a job that was ended early make one run. */
+bool absorb_rank(struct results *results, struct run *run, bool is_unasked);
+void merge_ended_ranks(struct results *results, struct run *run);
+
 /* For profile_kind, from read.c, show.c and charts.c. */
 extern const struct record_type profile_types[];
 void release_profile(void *part);
 void show_profile(FILE *out, struct output_style style, struct results *results,
                   const struct run *run, bool first);
+void write_derived_jsonl(FILE *out, const struct run *run);
 void add_program_charts(struct results *results, struct chart_list *list);
 
 #endif

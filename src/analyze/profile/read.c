@@ -43,7 +43,12 @@ static void take_summary(struct fields *fields, json_t *json, struct run *run)
                                  .late_ranks = json_is_true(field(json, "late_ranks")),
                                  .cost = field_text(fields, json, "cost"),
                                  .energy_source = field_text(fields, json, "energy_source"),
-                                 .energy = field_real(fields, json, "energy")};
+                                 .energy = field_real(fields, json, "energy"),
+                                 .job = field_text(fields, json, "job"),
+                                 .job_ranks = field_count(fields, json, "job_ranks"),
+                                 .started = field_real(fields, json, "started"),
+                                 .is_traced = json_is_true(field(json, "traced")),
+                                 .ended_by = field_text(fields, json, "ended_by")};
 }
 
 static struct call_record call_of(struct fields *fields, json_t *json)
@@ -92,19 +97,69 @@ static void take_histogram(struct fields *fields, json_t *json, struct run *run)
         ADD(profile->histogram, profile->histogram_count, bin);
 }
 
+static struct frame frame_of(struct fields *fields, json_t *json)
+{
+    return (struct frame){field_text(fields, json, "function"), field_text(fields, json, "file"),
+                          field_count(fields, json, "line"), field_text(fields, json, "object"),
+                          field_count(fields, json, "offset")};
+}
+
 static void take_site(struct fields *fields, json_t *json, struct run *run)
 {
     struct profile *profile = run->part;
-    const struct site_record site = {.call = field_name(fields, json, "call"),
-                                     .function = field_text(fields, json, "function"),
-                                     .file = field_text(fields, json, "file"),
-                                     .line = field_count(fields, json, "line"),
-                                     .object = field_text(fields, json, "object"),
-                                     .offset = field_count(fields, json, "offset"),
+    json_t *callers = field(json, "callers");
+    const size_t depth = min_u64(1 + json_array_size(callers), PATH_DEPTH_LIMIT);
+    struct frame *frames = arena_array(fields->arena, depth, sizeof *frames);
+    for (size_t i = 0; i < depth; i++)
+        frames[i] = frame_of(fields, i ? json_array_get(callers, i - 1) : json);
+    const struct site_record site = {field_name(fields, json, "call"),
+                                     frames,
+                                     depth,
                                      .calls = field_count(fields, json, "calls"),
                                      .bytes = field_count(fields, json, "bytes"),
-                                     .seconds = field_real(fields, json, "seconds")};
+                                     .seconds = field_real(fields, json, "seconds"),
+                                     .time = field_spread(fields, json, "time")};
     ADD(profile->sites, profile->site_count, site);
+}
+
+static void take_stop(struct fields *fields, json_t *json, struct run *run)
+{
+    struct profile *profile = run->part;
+    const struct stop_record stop = {
+        required_rank(fields, json, "rank"),
+        json_is_true(field(json, "inside")),
+        field_text(fields, json, "call"),
+        field_text(fields, json, "site"),
+        json_is_true(field(json, "from_any")) ? ANY_PEER : field_rank(json, "from"),
+        field_rank(json, "to"),
+        field_rank(json, "tag"),
+        field_real(fields, json, "seconds")};
+    ADD(profile->stops, profile->stop_count, stop);
+}
+
+static void take_waiting(struct fields *fields, json_t *json, struct run *run)
+{
+    struct profile *profile = run->part;
+    const char *kind = field_name(fields, json, "kind");
+    struct waiting_record one = {LATE_SENDER,
+                                 field_name(fields, json, "call"),
+                                 field_text(fields, json, "site"),
+                                 required_rank(fields, json, "rank"),
+                                 field_rank(json, "cause_rank"),
+                                 field_text(fields, json, "cause_site"),
+                                 field_count(fields, json, "count"),
+                                 field_real(fields, json, "seconds")};
+    while (one.kind < WAITING_KINDS && strcmp(waiting_kind_name(one.kind), kind) != 0)
+        one.kind++;
+    if (one.kind < WAITING_KINDS && one.seconds >= 0)
+        ADD(profile->waiting, profile->waiting_count, one);
+}
+
+/* The rest of the record is made afresh. */
+static void take_efficiency(struct fields *fields, json_t *json, struct run *run)
+{
+    (void)fields;
+    profile_of(run)->knows_waiting = json_is_true(field(json, "from_trace"));
 }
 
 static void take_rank(struct fields *fields, json_t *json, struct run *run)
@@ -112,7 +167,8 @@ static void take_rank(struct fields *fields, json_t *json, struct run *run)
     struct profile *profile = run->part;
     const struct rank_record rank = {
         required_rank(fields, json, "rank"), field_text(fields, json, "host"),
-        field_real(fields, json, "seconds"), field_real(fields, json, "mpi_seconds")};
+        field_real(fields, json, "seconds"), field_real(fields, json, "mpi_seconds"),
+        field_real(fields, json, "spin_seconds")};
     ADD(profile->ranks, profile->rank_count, rank);
 }
 
@@ -153,19 +209,31 @@ static void take_traffic(struct fields *fields, json_t *json, struct run *run)
     ADD(profile->traffic, profile->traffic_count, cell);
 }
 
-const struct record_type profile_types[] = {
-    {"profile", take_summary}, {"category", take_category},
-    {"call", take_call},       {"histogram", take_histogram},
-    {"site", take_site},       {"rank", take_rank},
-    {"region", take_region},   {"counter", take_counter},
-    {"traffic", take_traffic}, {0}};
+const struct record_type profile_types[] = {{"profile", take_summary},
+                                            {"category", take_category},
+                                            {"call", take_call},
+                                            {"histogram", take_histogram},
+                                            {"site", take_site},
+                                            {"rank", take_rank},
+                                            {"region", take_region},
+                                            {"counter", take_counter},
+                                            {"traffic", take_traffic},
+                                            {"stopped", take_stop},
+                                            {"waiting", take_waiting},
+                                            {"efficiency", take_efficiency},
+                                            {0}};
 
 void release_profile(void *part)
 {
     const struct profile *profile = part;
-    const void *const arrays[] = {profile->categories, profile->calls,  profile->histogram,
-                                  profile->sites,      profile->ranks,  profile->regions,
-                                  profile->counters,   profile->traffic};
+    const void *const arrays[] = {profile->categories, profile->calls,   profile->histogram,
+                                  profile->sites,      profile->ranks,   profile->regions,
+                                  profile->counters,   profile->traffic, profile->stops,
+                                  profile->waiting};
     for (size_t i = 0; i < LENGTH(arrays); i++)
         free(writable(arrays[i]));
+    const struct stored_profile *stored = part;
+    for (size_t i = 0; i < stored->rank_count; i++)
+        release_profile(stored->ranks[i]);
+    free(stored->ranks);
 }

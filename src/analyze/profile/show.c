@@ -2,6 +2,7 @@
 #include "analyze/profile/programs.h"
 #include "base/csv.h"
 #include "records/profile/write.h"
+#include "records/write_jsonl.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -122,13 +123,21 @@ static void write_sizes_and_sites(FILE *out, const struct run *run)
     }
     for (size_t i = 0; i < profile->site_count; i++) {
         const struct site_record *site = &profile->sites[i];
-        struct long_text place = text_of("%s", site->function ? site->function : "");
-        if (site->file)
-            long_text_add(&place, " at ", "%s:%" PRIu64, site->file, site->line);
-        else if (site->object)
-            long_text_add(&place, " at ", "%s+0x%" PRIx64, site->object, site->offset);
+        const struct long_text place = site_title(site, false, true);
         struct profile_row row = new_row("site", site->call, place.text);
         set_volume(&row, site->calls, site->bytes, site->seconds);
+        set_spread(&row, &site->time);
+        write_row(out, run, &row);
+    }
+    for (size_t i = 0; i < profile->waiting_count; i++) {
+        const struct waiting_record *one = &profile->waiting[i];
+        const struct long_text place =
+            text_of("%s%s%s", one->call, one->site ? " at " : "", one->site ? one->site : "");
+        struct profile_row row = new_row("waiting", waiting_kind_name(one->kind), place.text);
+        row.values[RANK] = (double)one->rank;
+        row.values[PEER] = known_rank(one->cause_rank);
+        row.values[COUNT] = (double)one->count;
+        row.values[SUM] = one->seconds;
         write_row(out, run, &row);
     }
 }
@@ -218,7 +227,7 @@ static void write_osu(FILE *out, struct results *results, const struct run *run)
 void show_profile(FILE *out, struct output_style style, struct results *results,
                   const struct run *run, bool first)
 {
-    const struct profile_style wide = {SIZE_MAX, 0}, page = {25, 0.001, style.markup};
+    const struct stored_profile *stored = run->part;
     if (style.format == FORMAT_OSU)
         write_osu(out, results, run);
     if (style.format == FORMAT_CSV)
@@ -226,9 +235,27 @@ void show_profile(FILE *out, struct output_style style, struct results *results,
     if (style.format != FORMAT_TABLE)
         return;
     fputs(first ? "" : "\n", out);
-    write_profile_report(out,
-                         style.markup ? page
-                         : style.wide ? wide
-                                      : PROFILE_STYLE_DEFAULT,
-                         &run->record, profile_of(run));
+    struct profile_style layout = style.markup ? (struct profile_style){25, 0.001, style.markup}
+                                  : style.wide ? (struct profile_style){SIZE_MAX, 0}
+                                               : PROFILE_STYLE_DEFAULT;
+    /* A page has the lead at its top, and a terminal has only what --waiting asked for. */
+    layout.omits_lead =
+        style.markup && run == program_of(results, &results->systems[run->system]).run;
+    layout.omits_tables = !style.markup && stored->has_read_trace;
+    if (style.markup && (stored->has_read_trace || stored->profile.waiting_count))
+        write_waiting(out, style.markup, layout.top, &stored->profile);
+    write_profile_report(out, layout, &run->record, &stored->profile);
+    if (!style.markup && (stored->has_read_trace || stored->profile.waiting_count))
+        write_waiting(out, style.markup, layout.top, &stored->profile);
+}
+
+void write_derived_jsonl(FILE *out, const struct run *run)
+{
+    if (run->line_count) {
+        write_efficiency_jsonl(out, profile_of(run));
+        write_waiting_jsonl(out, profile_of(run));
+    } else {
+        write_profile_jsonl(out, profile_of(run));
+        write_end_jsonl(out, run->seconds);
+    }
 }

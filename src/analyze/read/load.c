@@ -40,8 +40,27 @@ static void keep_key(void *key)
     (void)key;
 }
 
-static enum read_outcome load_file(struct results *results, const char *path, struct error *error)
+/* Cases know their runs by number, so a run before one with cases keeps its place. */
+static void absorb_runs(struct results *results, size_t first, bool is_unasked)
 {
+    for (size_t i = first; i < results->run_count; i++)
+        first = results->runs[i].case_count ? i + 1 : first;
+    size_t kept = first;
+    for (size_t i = first; i < results->run_count; i++) {
+        struct run *run = &results->runs[kept];
+        *run = results->runs[i];
+        if (run->kind && run->kind->absorb && run->kind->absorb(results, run, is_unasked))
+            free(run->lines);
+        else
+            kept++;
+    }
+    results->run_count = kept;
+}
+
+static enum read_outcome load_file(struct results *results, const char *path, bool is_unasked,
+                                   struct error *error)
+{
+    const size_t first = results->run_count;
     FILE *in = strcmp(path, "-") != 0 ? fopen(path, "r") : stdin;
     struct stat file;
     if (!in) {
@@ -53,7 +72,39 @@ static enum read_outcome load_file(struct results *results, const char *path, st
     const enum read_outcome outcome = read_stream(results, in, path, error);
     if (in != stdin)
         fclose(in);
+    if (outcome == READ_FINE)
+        absorb_runs(results, first, is_unasked);
     return outcome;
+}
+
+/* Those whose names are the path and then `ending`, a pattern. */
+static void find_beside(struct arena *arena, const char *path, const char *ending, glob_t *found)
+{
+    char *pattern = arena_array(arena, 2 * strlen(path) + strlen(ending) + 1, 1), *to = pattern;
+    for (; *path; *to++ = *path++)
+        if (strchr("\\*?[", *path))
+            *to++ = '\\';
+    stpcpy(to, ending);
+    *found = (glob_t){0};
+    glob(pattern, 0, NULL, found);
+}
+
+/* What the ranks of a profiled job saved as it was ended. */
+static void load_rank_files(struct results *results, const char *path)
+{
+    glob_t found;
+    find_beside(&results->arena, path, ".rank-[0-9]*", &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        const size_t runs = results->run_count, cases = results->case_count;
+        struct error error;
+        if (load_file(results, arena_text(&results->arena, found.gl_pathv[i]), true, &error) ==
+            READ_FINE)
+            continue;
+        results_warn(results, "%s; left out", error.text);
+        for (; cases == results->case_count && results->run_count > runs; results->run_count--)
+            run_free(&results->runs[results->run_count - 1]);
+    }
+    globfree(&found);
 }
 
 static int is_visible(const struct dirent *entry)
@@ -96,7 +147,7 @@ static bool load_entry(struct walk *walk, const char *path, int depth, struct er
         return load_directory(walk, path, depth + 1, error);
     if (!S_ISREG(file.st_mode))
         return true;
-    const enum read_outcome outcome = load_file(results, path, error);
+    const enum read_outcome outcome = load_file(results, path, false, error);
     if (outcome == READ_NOTHING)
         pass_over(walk, warnings, error->text);
     if (outcome == READ_UNREAD)
@@ -139,11 +190,16 @@ static bool load_path(struct walk *walk, const char *path, struct error *error)
         return fine && (results->run_count > runs ||
                         FAIL(error, "%s holds no results: --verbose says why for each file", path));
     }
-    const bool fine = load_file(results, path, error) == READ_FINE;
-    glob_t waiting;
-    if (fine && results->runs[runs].foreign)
+    const bool is_empty = stat(path, &file) != 0 || (S_ISREG(file.st_mode) && !file.st_size);
+    bool fine = load_file(results, path, false, error) == READ_FINE;
+    if (fine && (results->run_count == runs || results->runs[runs].foreign))
         return true;
-    if (!glob(arena_format(&results->arena, "%s" WAITING_ENDING, path), 0, NULL, &waiting))
+    if (fine || is_empty)
+        load_rank_files(results, path);
+    fine = fine || (is_empty && results->run_count > runs);
+    glob_t waiting;
+    find_beside(&results->arena, path, WAITING_ENDING, &waiting);
+    if (waiting.gl_pathc)
         results_warn(results, "%s holds a run for this file, of a job that runs still or died",
                      waiting.gl_pathv[0]);
     globfree(&waiting);

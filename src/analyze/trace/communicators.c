@@ -1,33 +1,14 @@
 #include "analyze/trace/communicators.h"
 
-#include "base/emit.h"
+#include "analyze/trace/names.h"
 
 #include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct comm_node {
     struct trace_communicator communicator;
     const struct trace_sink *sink;
 };
-
-void trace_name_free(struct trace_name *name)
-{
-    free(name->text);
-    free(name->quoted);
-    *name = (struct trace_name){0};
-}
-
-void trace_name_set(struct trace_name *name, const struct trace_record *record)
-{
-    trace_name_free(name);
-    name->text = grow(NULL, 0, record->text_length + 1);
-    *(char *)mempcpy(name->text, record->text, record->text_length) = 0;
-    size_t length = 0;
-    struct emitter json = {open_text(&name->quoted, &length)};
-    emit_text(&json, NULL, name->text);
-    fclose(json.out);
-}
 
 static int by_serial(const void *left, const void *right)
 {
@@ -101,7 +82,7 @@ void communicators_apply(struct communicators *all, const struct trace_lane *lan
     if (record->type == TRACE_CREATE && !known && record->create.serial)
         create(all, lane, &record->create, time);
     if (record->type == TRACE_RENAME && known)
-        trace_name_set(&known->name, record);
+        trace_name_set(&known->name, record->text, record->text_length);
     if (record->type == TRACE_FREE && known && !known->is_freed)
         mark_freed(all, known, lane, time);
 }

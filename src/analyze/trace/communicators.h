@@ -26,8 +26,4 @@ void communicators_apply(struct communicators *all, const struct trace_lane *lan
 /* Gives the sink the creation of those that were never freed. */
 void communicators_close(struct communicators *all);
 
-/* Replaces the name with the record's text. */
-void trace_name_set(struct trace_name *name, const struct trace_record *record);
-void trace_name_free(struct trace_name *name);
-
 #endif

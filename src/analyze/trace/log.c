@@ -76,7 +76,7 @@ static bool store_fact(struct trace_log *log, const struct trace_record *fact, s
 {
     const char *text =
         fact->text_length ? arena_format(arena, "%.*s", (int)fact->text_length, fact->text) : NULL;
-    if (fact->type > TRACE_END || (fact->type == TRACE_PROCESS) == (log->host != NULL))
+    if (!trace_is_fact(fact->type) || (fact->type == TRACE_PROCESS) == (log->host != NULL))
         return false;
     if (fact->type == TRACE_PROCESS) {
         log->process = fact->process;
@@ -92,6 +92,10 @@ static bool store_fact(struct trace_log *log, const struct trace_record *fact, s
     }
     if (fact->type == TRACE_LINK)
         APPEND(log->links, log->link_count, (struct known_link){fact->link, log});
+    if (fact->type == TRACE_PLACE && text) {
+        const struct known_place place = {fact->place.identity, text, log->places};
+        log->places = arena_copy(arena, &place, sizeof place);
+    }
     if (fact->type == TRACE_END) {
         log->ending = (enum trace_ending)min_u64(fact->end.ending, ENDED_UNSEEN);
         log->dropped = fact->end.dropped;
@@ -107,7 +111,7 @@ static bool read_facts(struct trace_log *log, struct input *input, uint64_t offs
     bool fine = read_block(input, offset, header, &records);
     for (const uint8_t *next = records, *end = records + header->length; fine && next < end;) {
         struct trace_record fact;
-        next = trace_decode(next, end, &fact);
+        next = trace_decode(next, end, log->version, &fact);
         fine = (next && store_fact(log, &fact, arena)) ||
                trace_log_damaged(log, offset, "a record makes no sense", input->error);
     }
@@ -115,17 +119,18 @@ static bool read_facts(struct trace_log *log, struct input *input, uint64_t offs
     return fine;
 }
 
-static bool check_signature(struct input *input)
+static bool check_signature(struct trace_log *log, struct input *input)
 {
-    const struct trace_log *log = input->log;
     uint8_t bytes[TRACE_SIGNATURE_BYTES] = {0};
     if (!read_at(input, 0, bytes, min_u64(log->size, sizeof bytes)))
         return false;
     if (log->size < sizeof bytes || memcmp(bytes, TRACE_SIGNATURE, sizeof bytes - 1) != 0)
         return FAIL(input->error, "%s is not a trace log, or its beginning is damaged", log->path);
-    return bytes[sizeof bytes - 1] == TRACE_VERSION ||
-           FAIL(input->error, "%s is a trace log of version %d, and this netbench reads version %d",
-                log->path, bytes[sizeof bytes - 1], TRACE_VERSION);
+    log->version = bytes[sizeof bytes - 1];
+    return (log->version >= 1 && log->version <= TRACE_VERSION) ||
+           FAIL(input->error,
+                "%s is a trace log of version %u, and this netbench reads up to version %d",
+                log->path, log->version, TRACE_VERSION);
 }
 
 /* A host that crashed leaves zeros where its last writes should be. */
@@ -176,7 +181,7 @@ bool trace_log_index(struct trace_log *log, struct arena *arena, struct error *e
     struct input input = input_of(log, error);
     log->program = "program";
     log->ending = ENDED_UNSEEN;
-    const bool fine = check_signature(&input) && index_blocks(log, &input, arena);
+    const bool fine = check_signature(log, &input) && index_blocks(log, &input, arena);
     input_close(&input);
     if (log->links)
         qsort(log->links, log->link_count, sizeof *log->links, by_serial);
@@ -235,8 +240,9 @@ enum cursor_step trace_cursor_next(struct trace_cursor *cursor, struct trace_rec
             return fine ? CURSOR_END : CURSOR_FAILED;
     }
     const uint8_t *end =
-        trace_decode(cursor->buffer + cursor->next, cursor->buffer + cursor->filled, record);
-    if (!end || record->type < TRACE_NAME) {
+        trace_decode(cursor->buffer + cursor->next, cursor->buffer + cursor->filled,
+                     cursor->log->version, record);
+    if (!end || trace_is_fact(record->type)) {
         trace_log_damaged(cursor->log, cursor->offset, "a record makes no sense", error);
         return CURSOR_FAILED;
     }

@@ -13,13 +13,22 @@ struct known_link {
     const struct known_link *partner; /* of a root */
 };
 
+/* What the profiler found a site to be called. */
+struct known_place {
+    uint64_t identity;
+    const char *text;
+    const struct known_place *next;
+};
+
 struct trace_log {
     /* Given: a file, or `size` bytes that stand for one. */
     const char *path;
     const uint8_t *bytes;
     uint64_t size; /* once indexed, up to the end of the last whole block */
 
+    unsigned version;
     struct trace_process process;
+    const struct known_place *places;
     const char *host, *program;
     struct trace_clock first_alignment, last_alignment;
     size_t alignments;

@@ -2,6 +2,7 @@
 
 #include "analyze/trace/communicators.h"
 #include "analyze/trace/messages.h"
+#include "analyze/trace/names.h"
 
 #include <stdlib.h>
 
@@ -12,11 +13,6 @@ enum { DEPTH_LIMIT = 1 << 16 };
 
 struct delay {
     int64_t at, amount;
-};
-
-struct named_kind {
-    struct trace_name name;
-    unsigned kind;
 };
 
 struct open_region {
@@ -39,8 +35,7 @@ struct lane {
     struct channel *awaited;
     struct delay delay, delay_before_call;
     int64_t latest;
-    struct named_kind *names;
-    size_t name_count;
+    struct lane_names names;
     struct open_region *regions;
     size_t depth, deepest;
     struct call_traffic sent, received;
@@ -56,6 +51,7 @@ struct merge {
     size_t lane_count, heap_count;
     struct messages *messages;
     struct communicators communicators;
+    void *sites;
 };
 
 static int64_t delayed(struct delay delay, int64_t time)
@@ -115,6 +111,7 @@ static bool key_of(struct merge *merge, const struct lane *lane, uint64_t serial
 
 struct message {
     uint64_t serial, peer, tag, bytes, age;
+    bool is_bound;
 };
 
 static struct message message_of(const struct trace_record *record)
@@ -122,9 +119,12 @@ static struct message message_of(const struct trace_record *record)
     if (record->type == TRACE_CALL)
         return (struct message){record->call.serial, record->call.peer - 1, record->call.tag - 1,
                                 record->call.bytes, record->call.duration};
-    return (struct message){record->message.serial, record->message.peer, record->message.tag,
+    return (struct message){record->message.serial,
+                            record->message.peer,
+                            record->message.tag,
                             record->message.bytes,
-                            record->type == TRACE_ARRIVAL ? record->message.age : 0};
+                            record->type == TRACE_ARRIVAL ? record->message.age : 0,
+                            record->type == TRACE_ARRIVAL && record->message.is_bound};
 }
 
 static void add_traffic(struct call_traffic *all, struct message more)
@@ -142,8 +142,11 @@ static void add_traffic(struct call_traffic *all, struct message more)
 static void send(struct merge *merge, struct lane *lane, int64_t start)
 {
     const struct message message = message_of(&lane->record);
-    const struct message_end end = {&lane->place, delayed(lane->delay, start) + 1, message.bytes};
+    const struct message_end end = {&lane->place, delayed(lane->delay, start) + 1, message.bytes,
+                                    lane->record.time - message.age};
     struct channel_key key;
+    if (merge->sink->departure)
+        merge->sink->departure(merge->sink->context, &lane->place, end.mark, end.time - 1);
     if (key_of(merge, lane, message.serial, message.peer, message.tag, false, &key))
         wake(merge, messages_send(merge->messages, key, end));
 }
@@ -176,8 +179,15 @@ static bool arrive(struct merge *merge, struct lane *lane)
             merge->totals->longest_delay = needed;
     }
     const struct message_end end = {&lane->place, delayed(lane->delay, lane->time) - 1,
-                                    message.bytes};
-    messages_arrive(merge->messages, lane->awaited, end, lane->record.time - message.age);
+                                    message.bytes, .is_bound = message.is_bound};
+    const uint64_t posted = lane->record.time - message.age;
+    if (sent && merge->sink->match)
+        merge->sink->match(
+            merge->sink->context,
+            &(struct trace_match){
+                sent->lane, &lane->place, sent->mark, posted, sent->time - 1,
+                delayed(lane->delay_before_call, trace_time(merge->run, lane->place.log, posted))});
+    messages_arrive(merge->messages, lane->awaited, end, posted);
     lane->awaited = NULL;
     return true;
 }
@@ -192,21 +202,13 @@ static void skip(struct merge *merge, const struct lane *lane)
                                   record->skipped.is_arrival));
 }
 
-static bool is_named(const struct lane *lane, uint64_t number)
-{
-    return number < lane->name_count && lane->names[number].name.text;
-}
-
-static bool handle_name(struct lane *lane)
+static void cancel(struct merge *merge, const struct lane *lane)
 {
     const struct trace_record *record = &lane->record;
-    if (record->name.number >= TRACE_NAME_LIMIT || record->name.kind >= KIND_COUNT)
-        return false;
-    while (lane->name_count <= record->name.number)
-        APPEND(lane->names, lane->name_count, (struct named_kind){0});
-    trace_name_set(&lane->names[record->name.number].name, record);
-    lane->names[record->name.number].kind = (unsigned)record->name.kind;
-    return true;
+    struct channel_key key;
+    if (key_of(merge, lane, record->message.serial, record->message.peer, record->message.tag,
+               false, &key))
+        messages_cancel(merge->messages, key, record->time - record->message.age);
 }
 
 static void emit_state(struct merge *merge, const struct trace_state *state)
@@ -216,10 +218,30 @@ static void emit_state(struct merge *merge, const struct trace_state *state)
         merge->sink->state(merge->sink->context, state);
 }
 
-static void handle_call(struct merge *merge, struct lane *lane)
+static void handle_polls(struct merge *merge, const struct lane *lane,
+                         const struct named_kind *named)
 {
     const struct trace_record *record = &lane->record;
-    const struct named_kind *named = &lane->names[record->call.name];
+    const int64_t start = delayed(lane->delay, start_of_call(merge, lane));
+    const int64_t stop = delayed(lane->delay, lane->time);
+    const double share = (double)min_u64(record->polls.busy, record->polls.duration) /
+                         (double)max_u64(record->polls.duration, 1);
+    emit_state(merge, &(struct trace_state){.lane = &lane->place,
+                                            .start = start,
+                                            .stop = stop,
+                                            .kind = named->kind,
+                                            .name = &named->name,
+                                            .site = site_numbered(&lane->names, record->polls.site),
+                                            .mark = record->time - record->polls.duration,
+                                            .polls = max_u64(record->polls.count, 1),
+                                            .busy = (int64_t)(share * (double)(stop - start)),
+                                            .depth = lane->depth,
+                                            .traffic = {-1, -1}});
+}
+
+static void handle_call(struct merge *merge, struct lane *lane, const struct named_kind *named)
+{
+    const struct trace_record *record = &lane->record;
     const bool is_flush = named->kind == KIND_FLUSH;
     const int64_t start = start_of_call(merge, lane);
     if (record->call.flags & TRACE_SENDS)
@@ -235,6 +257,8 @@ static void handle_call(struct merge *merge, struct lane *lane)
         .stop = delayed(lane->delay, lane->time),
         .kind = named->kind,
         .name = &named->name,
+        .site = site_numbered(&lane->names, record->call.site),
+        .mark = record->time - record->call.duration,
         .depth = lane->depth,
         .has_failed = record->call.flags & TRACE_FAILED,
         .peer_is_root = record->call.flags & TRACE_ROOTED};
@@ -247,13 +271,20 @@ static void handle_call(struct merge *merge, struct lane *lane)
         lane->delay_before_call = lane->delay;
     }
     state.traffic = own.traffic;
-    state.communicator = communicators_find(&merge->communicators, &lane->place, own.serial);
+    state.busy = state.stop - state.start;
+    struct trace_communicator *on =
+        communicators_find(&merge->communicators, &lane->place, own.serial);
+    state.communicator = on;
+    if (state.peer_is_root) {
+        state.turn = record->call.tag ? record->call.tag : on ? ++on->turns : 0;
+        state.traffic.tag = -1;
+    }
     emit_state(merge, &state);
 }
 
 static bool begin_region(struct lane *lane, int64_t time)
 {
-    if (!is_named(lane, lane->record.name.number) || lane->depth == DEPTH_LIMIT)
+    if (!name_numbered(&lane->names, lane->record.name.number) || lane->depth == DEPTH_LIMIT)
         return false;
     if (lane->depth == lane->deepest)
         lane->regions = grow(lane->regions, lane->deepest++, sizeof *lane->regions);
@@ -268,7 +299,7 @@ static void end_region(struct merge *merge, struct lane *lane, int64_t time, boo
                                             .start = region->start,
                                             .stop = time > region->start ? time : region->start,
                                             .kind = KIND_REGION,
-                                            .name = &lane->names[region->name].name,
+                                            .name = &lane->names.names[region->name].name,
                                             .depth = lane->depth,
                                             .is_unfinished = is_unfinished,
                                             .traffic = {-1, -1}});
@@ -281,11 +312,24 @@ static bool handle_record(struct merge *merge, struct lane *lane)
     lane->latest = time > lane->latest ? time : lane->latest;
     switch (lane->record.type) {
     case TRACE_NAME:
-        return handle_name(lane);
+    case TRACE_SITE:
+        return lane_names_add(&lane->names, &merge->sites, &lane->record);
     case TRACE_CALL:
-        if (!is_named(lane, lane->record.call.name))
-            return false;
-        handle_call(merge, lane);
+    case TRACE_POLLS: {
+        const struct named_kind *named = name_numbered(&lane->names, lane->record.call.name);
+        if (named && lane->record.type == TRACE_CALL)
+            handle_call(merge, lane, named);
+        else if (named)
+            handle_polls(merge, lane, named);
+        return named;
+    }
+    case TRACE_DONE:
+        if (merge->sink->completion)
+            merge->sink->completion(merge->sink->context, &lane->place,
+                                    lane->record.time - lane->record.done.age, time);
+        return true;
+    case TRACE_CANCEL:
+        cancel(merge, lane);
         return true;
     case TRACE_SEND:
         send(merge, lane, lane->time);
@@ -381,14 +425,14 @@ bool trace_merge(const struct trace_run *run, const struct trace_sink *sink,
                           arena_array(&arena, lanes, sizeof(struct lane)),
                           arena_array(&arena, lanes, sizeof(struct lane *)),
                           .messages = messages_open(lanes, sink, totals),
-                          .communicators = {sink}};
+                          .communicators = {sink},
+                          .sites = site_names_open(run)};
     const bool fine = open_lanes(&merge) && merge_lanes(&merge);
     messages_close(merge.messages);
     communicators_close(&merge.communicators);
+    site_names_close(merge.sites);
     for (struct lane *lane = merge.lanes; lane < merge.lanes + merge.lane_count; lane++) {
-        for (size_t i = 0; i < lane->name_count; i++)
-            trace_name_free(&lane->names[i].name);
-        free(lane->names);
+        lane_names_free(&lane->names);
         free(lane->regions);
     }
     arena_free(&arena);

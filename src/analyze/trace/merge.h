@@ -23,6 +23,7 @@ struct trace_communicator {
     const struct trace_lane *creator;
     int64_t created;
     bool is_second_side, is_freed;
+    uint64_t turns; /* collectives so far, for a log that does not number them */
 };
 
 /* What a call sent or received. A peer or a tag is negative if there is none, or more than one. */
@@ -36,18 +37,37 @@ struct trace_state {
     const struct trace_lane *lane;
     int64_t start, stop;
     unsigned kind;
-    const struct trace_name *name;
-    size_t depth; /* how many regions are open around it */
+    const struct trace_name *name, *site; /* the second may be NULL */
+    uint64_t mark;                        /* tells a call from the others of its lane */
+    uint64_t turn;                        /* of a collective, among those on its communicator */
+    uint64_t polls;                       /* if it stands for so many that found nothing */
+    int64_t busy;                         /* the part of it that was spent in calls */
+    size_t depth;                         /* how many regions are open around it */
     bool has_failed, is_unfinished, peer_is_root;
     const struct trace_communicator *communicator; /* may be NULL */
     struct trace_traffic traffic;
     struct trace_traffic received; /* by a call that also sends */
 };
 
+/* Whether it is polls with next to nothing between them, and so a way to wait. */
+static inline bool is_spinning(const struct trace_state *state)
+{
+    const int64_t between = state->stop - state->start - state->busy;
+    return state->polls > 0 &&
+           (between <= state->busy || (uint64_t)between / state->polls < SPIN_NANOSECONDS);
+}
+
 struct trace_arrow {
     const struct trace_lane *from, *to;
     int64_t sent, arrived; /* within the two calls */
     uint64_t bytes;
+};
+
+/* A message, as it arrives. Unlike an arrow, it takes receives in the order in which they end. */
+struct trace_match {
+    const struct trace_lane *from, *to;
+    uint64_t send_mark, receive_mark; /* of the calls that started its two ends */
+    int64_t sent, posted;
 };
 
 /* Any function may be NULL. Nothing that they are given outlasts the call. */
@@ -61,6 +81,12 @@ struct trace_sink {
     /* If false, a receive that would end before its send began is delayed, with what follows. */
     bool uses_raw_clocks;
     const bool *has_failed; /* may be NULL; ends the merge early when it becomes true */
+
+    /* These three come before the state of the call that they happen in. The last is for a request
+     * other than a receive, which the call of that mark started. */
+    void (*departure)(void *context, const struct trace_lane *lane, uint64_t mark, int64_t time);
+    void (*match)(void *context, const struct trace_match *match);
+    void (*completion)(void *context, const struct trace_lane *lane, uint64_t mark, int64_t time);
 };
 
 struct trace_totals {

@@ -125,6 +125,32 @@ const struct trace_lane *messages_skip(struct messages *messages, struct channel
     return waiter;
 }
 
+/* If it was taken for some receive's, the oldest that is left is in truth that receive's. */
+void messages_cancel(struct messages *messages, struct channel_key key, uint64_t mark)
+{
+    struct channel *channel = messages_expect(messages, key);
+    struct send *cancelled = channel->first;
+    for (size_t step = 0; cancelled && cancelled->end.mark != mark && step < REORDER_LIMIT; step++)
+        cancelled = cancelled->next;
+    /* The sends before it move up, so that the first is the one to go, as the ring has it. */
+    struct message_end end = channel->first ? channel->first->end : (struct message_end){0};
+    size_t step = 0;
+    for (struct send *send = channel->first; send && step++ < REORDER_LIMIT; send = send->next) {
+        const struct message_end own = send->end;
+        if (cancelled)
+            send->end = end;
+        end = own;
+        cancelled = send == cancelled ? NULL : cancelled;
+        send->number--;
+    }
+    if (channel->first) {
+        pop_send(channel);
+        channel->references--;
+    }
+    channel->sent -= channel->sent > 0;
+    release(messages, channel);
+}
+
 bool channel_must_wait(struct channel *channel, const struct trace_lane *lane)
 {
     if (channel->sent == channel->received)
@@ -146,7 +172,8 @@ static void emit_arrow(struct messages *messages, struct pair *pair)
     const struct trace_arrow arrow = {pair->send.lane, pair->arrival.lane, pair->send.time,
                                       pair->arrival.time, pair->send.bytes};
     /* If not, some message was not logged, and sends and receives are out of step. */
-    const bool is_match = pair->send.bytes == pair->arrival.bytes &&
+    const bool is_match = (pair->send.bytes == pair->arrival.bytes ||
+                           (pair->arrival.is_bound && pair->send.bytes < pair->arrival.bytes)) &&
                           (arrow.arrived >= arrow.sent || sink->uses_raw_clocks);
     ++*(is_match ? &messages->totals->arrows : &messages->totals->unmatched);
     if (is_match && sink->arrow)

@@ -14,6 +14,8 @@ struct message_end {
     const struct trace_lane *lane;
     int64_t time;
     uint64_t bytes;
+    uint64_t mark; /* of a send's call */
+    bool is_bound; /* an arrival may have had fewer bytes */
 };
 
 struct messages;
@@ -29,6 +31,9 @@ const struct trace_lane *messages_send(struct messages *messages, struct channel
                                        struct message_end end);
 const struct trace_lane *messages_skip(struct messages *messages, struct channel_key key,
                                        uint64_t count, bool arrivals);
+
+/* Takes back the send of that mark. */
+void messages_cancel(struct messages *messages, struct channel_key key, uint64_t mark);
 
 /* The channel of a receive that has completed, to be given to the functions below. */
 struct channel *messages_expect(struct messages *messages, struct channel_key key);

@@ -180,7 +180,10 @@ static bool choose(struct trace_run *run, uint64_t wanted, struct error *error)
 {
     const size_t *joined = join_jobs(run);
     bool *chosen = arena_array(&run->results->arena, run->job_count, sizeof *chosen);
-    for (size_t source = 0; source < run->source_count; source++)
+    for (size_t i = 0; run->job && i < run->log_count; i++)
+        chosen[joined[run->logs[i]->job]] |=
+            run->logs[i]->process.job == strtoull(run->job, NULL, 16);
+    for (size_t source = 0; !run->job && source < run->source_count; source++)
         if (!choose_in_source(run, source, wanted, joined, chosen, error))
             return false;
     size_t kept = 0;
@@ -191,7 +194,7 @@ static bool choose(struct trace_run *run, uint64_t wanted, struct error *error)
             free(run->logs[i]->links);
     run->log_count = kept;
     number_jobs(run);
-    return true;
+    return kept || !run->job || FAIL(error, "its logs are not among those beside it");
 }
 
 static const char *problem_of(const struct trace_log *log, struct arena *arena)
@@ -203,9 +206,10 @@ static const char *problem_of(const struct trace_log *log, struct arena *arena)
         return log->is_torn ? "is cut short, and is read up to its last whole flush"
                             : "has no end, and is read up to its last flush: its rank was killed, "
                               "could write no more, or is still running";
-    return log->ending == ENDED_ABORT  ? "ends in MPI_Abort"
-           : log->ending == ENDED_EXIT ? "ends in an exit without MPI_Finalize"
-                                       : NULL;
+    return log->ending == ENDED_ABORT    ? "ends in MPI_Abort"
+           : log->ending == ENDED_SIGNAL ? "ends where its job was ended"
+           : log->ending == ENDED_EXIT   ? "ends in an exit without MPI_Finalize"
+                                         : NULL;
 }
 
 static void warn_of_gaps(const struct trace_run *run)

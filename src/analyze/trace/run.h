@@ -13,9 +13,11 @@ struct run_clock {
     size_t reference;              /* the clock that it was measured against, or itself */
 };
 
-/* Set `results`, which holds its memory and takes its warnings and files, and zero the rest. */
+/* Set `results`, which holds its memory and takes its warnings and files, and perhaps `job`, and
+ * zero the rest. */
 struct trace_run {
     struct results *results;
+    const char *job;         /* the one to choose, as its profile names it; may be NULL */
     struct trace_log **logs; /* once it is prepared, by job, from the oldest, and then by rank */
     size_t log_count, job_count, source_count;
     struct run_clock *clocks;

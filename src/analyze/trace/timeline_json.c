@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { BATCH = 1 << 16, EVENT_BYTES = 2 * (6 * TRACE_TEXT_LIMIT + 2) + 1024 };
+enum { BATCH = 1 << 16, EVENT_BYTES = 3 * (6 * TRACE_TEXT_LIMIT + 2) + 1024 };
 
 struct writer {
     FILE *out;
@@ -29,6 +29,7 @@ static const char *const colours[KIND_COUNT] = {"rail_animation",
                                                 "terrible",
                                                 "yellow",
                                                 "grey",
+                                                "rail_idle",
                                                 "thread_state_runnable",
                                                 "rail_load",
                                                 "generic_work",
@@ -142,6 +143,16 @@ static void write_state(void *context, const struct trace_state *state)
     }
     if (state->communicator)
         put_communicator(writer, state->communicator);
+    if (state->site) {
+        put(writer, "\"site\":");
+        put(writer, state->site->quoted);
+        put(writer, ",");
+    }
+    if (state->polls) {
+        put_member(writer, "\"polls\":", (int64_t)min_u64(state->polls, INT64_MAX));
+        put_microseconds(writer, "\"in_calls\":", state->busy);
+        put(writer, ",");
+    }
     if (state->has_failed)
         put(writer, "\"failed\":true,");
     if (state->is_unfinished)

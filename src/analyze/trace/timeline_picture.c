@@ -13,7 +13,7 @@ enum { PLOT_WIDTH = 900, LETTER_WIDTH = 6 };
 
 static const unsigned colours[KIND_COUNT] = {0xCC79A7, 0x882255, 0x009E73, 0x56B4E9, 0x999933,
                                              0xE69F00, 0x0072B2, 0xD55E00, 0xF0E442, 0x999999,
-                                             0x8C6BB1, 0x44D4C0, 0xDDE3EA, 0x000000};
+                                             0x8B5A2B, 0x8C6BB1, 0x44D4C0, 0xDDE3EA, 0x000000};
 
 /* A call, a region, an arrow or a communicator's event. */
 struct picture_shape {
@@ -67,14 +67,14 @@ static void add(struct shapes *shapes, struct picture_shape shape)
         shapes->count++;
 }
 
-static void fill_columns(struct picture *picture, const struct picture_shape *call)
+static void fill_columns(struct picture *picture, const struct picture_shape *call, double share)
 {
     const double scale = (double)picture->columns / span_of(picture);
     const double left = scale * (double)(call->start - picture->from);
     const double right = scale * (double)(call->stop - picture->from);
     for (size_t i = (size_t)left; i < picture->columns && (double)i < right; i++)
         picture->busy[call->row * picture->columns + i][call->kind] +=
-            fmin(right, (double)i + 1) - fmax(left, (double)i);
+            share * (fmin(right, (double)i + 1) - fmax(left, (double)i));
 }
 
 static void add_state(void *context, const struct trace_state *state)
@@ -96,12 +96,17 @@ static void add_state(void *context, const struct trace_state *state)
     struct shapes *shapes = is_region ? &picture->regions : &picture->calls;
     if (!overflows(shapes) && width > LETTER_WIDTH * (double)(strlen(state->name->text) + 1))
         shape.label = arena_text(&picture->arena, state->name->text);
-    add(shapes, shape);
+    /* Polls with work between them are no stretch of MPI. */
+    const double share = state->polls > 1 && !is_spinning(state)
+                             ? (double)state->busy / (double)(state->stop - state->start)
+                             : 1;
+    if (share > 0.5)
+        add(shapes, shape);
     picture->has_kind[state->kind] = true;
     if (is_region)
         picture->depths = max_u64(picture->depths, shape.depth + 1);
     else
-        fill_columns(picture, &shape);
+        fill_columns(picture, &shape, share);
 }
 
 static void add_arrow(void *context, const struct trace_arrow *arrow)
@@ -311,7 +316,10 @@ bool timeline_draw(const struct trace_run *run, const struct timeline_view *view
     const struct trace_sink sink = {&picture, add_state, add_arrow, add_mark};
     const struct chart chart = {"timeline", write_picture, &picture};
     bool fine = trace_merge(run, &sink, totals, error);
-    if (fine && needs_zoom(&picture, view)) {
+    if (fine && !totals->states) {
+        fine = FAIL(error,
+                    "the trace is empty: the program made no call of the kinds that were traced");
+    } else if (fine && needs_zoom(&picture, view)) {
         const int64_t margin = (picture.last - picture.first) / 100;
         struct timeline_view zoomed = *view;
         zoomed.from = picture.first > margin ? picture.first - margin : 0;

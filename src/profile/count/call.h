@@ -5,6 +5,7 @@
 #define NETBENCH_PROFILE_COUNT_CALL_H
 
 #include "profile/count/fortran.h"
+#include "profile/count/paths.h"
 #include "profile/count/tally.h"
 #include "profile/count/tool_variables.h"
 #include "profile/state/clock.h"
@@ -24,8 +25,9 @@ struct operation {
     uint16_t flags;         /* enum operation_flag */
     uint32_t communicator;  /* the serial of its struct communicator, or 0 */
     int ranks;              /* in that communicator */
-    int peer, tag;          /* the destination, target or root, as the program named it */
+    int peer, tag;          /* as the program named them; a collective's root and its turn */
     int world_peer;         /* if it sends; negative for a process of another job */
+    int world_source;       /* if it is awaited; or NO_PEER or ANY_PEER */
     int source, source_tag; /* if it receives */
     uint64_t bytes;         /* sent, accessed, or contributed to a collective */
     uint64_t received;
@@ -39,7 +41,8 @@ struct call {
     uint64_t start, stop; /* ticks, around the library's function */
     uint64_t late;        /* ticks before `start`, waiting for other ranks */
     struct operation operation;
-    bool is_deferred; /* a request counts the operation, later */
+    bool is_deferred;   /* a request counts the operation, later */
+    bool found_nothing; /* it is a poll, and was in vain */
     /* For `before` statements that leave something to clear up, whether or not the call fails. */
     void (*finish)(struct call *call);
     void *context;
@@ -64,12 +67,19 @@ ALWAYS_INLINE bool call_begin(struct call *call, enum call_id id, const void *si
                       ? atomic_load_explicit(&job.epoch, memory_order_relaxed)
                       : 0;
     call->late = 0;
-    call->operation = (struct operation){
-        .call = (uint16_t)id,
-        .site = may_be_in_a_fortran_layer(site) ? fortran_caller(site, frame) : site};
-    call->is_deferred = false;
+    site = may_be_in_a_fortran_layer(site) ? fortran_caller(site, frame) : site;
+    site = __builtin_expect(job.walks_stacks, 0) ? path_to(site) : site;
+    call->operation = (struct operation){.call = (uint16_t)id, .site = site};
+    call->is_deferred = call->found_nothing = false;
     call->finish = NULL;
+    tally->position.site = key_of(ENTRY_SITE, id, (uintptr_t)site);
+    tally->position.from = tally->position.to = tally->position.tag = NO_PEER;
     return true;
+}
+
+ALWAYS_INLINE void call_start(struct call *call)
+{
+    call->tally->position.since = call->start = clock_ticks();
 }
 
 /* The histogram's ranges: 0, 1, 2 to 3, 4 to 7, and so on. */
@@ -114,7 +124,8 @@ ALWAYS_INLINE void add_to_counts(struct tally *tally, const struct operation *op
     }
     if (a_tool_is_watching()) {
         count_add(&tally->watched[call_categories[operation->call]].bytes, bytes);
-        watermarks_raise(WATERMARK_MESSAGE, size);
+        if (call_categories[operation->call] != CATEGORY_IO)
+            watermarks_raise(WATERMARK_MESSAGE, size);
     }
 }
 
@@ -131,6 +142,7 @@ ALWAYS_INLINE void call_end(struct call *call, int code)
 {
     struct tally *tally = call->tally;
     const struct operation *operation = &call->operation;
+    tally->position.since = call->stop;
     tally->outer_frame = 0;
     if (!still_counts(tally, call->epoch))
         return;
@@ -140,6 +152,11 @@ ALWAYS_INLINE void call_end(struct call *call, int code)
     count_add(&site->ticks, ticks);
     if (call->late)
         count_add(&site->extra, call->late);
+    if (call->found_nothing) {
+        const uint64_t gap = call->start - tally->polled;
+        count_add(&tally->spinning.ticks, gap < job.spin_ticks ? gap : 0);
+        tally->polled = call->stop;
+    }
     if (a_tool_is_watching()) {
         struct counts *const watched = &tally->watched[call_categories[operation->call]];
         count_add(&watched->count, 1);

@@ -9,8 +9,9 @@
 struct communicator {
     uint32_t serial; /* unique in this process, from 1 */
     int rank, size;
-    int peers;     /* the ranks that can be addressed: `size`, or the remote group's */
-    int neighbors; /* to which a neighbourhood collective sends */
+    int peers;      /* the ranks that can be addressed: `size`, or the remote group's */
+    int neighbors;  /* to which a neighbourhood collective sends */
+    uint32_t turns; /* collectives so far, which all members count alike */
     bool is_inter, is_world;
     MPI_Group peer_group;
     atomic_int *world_ranks; /* of the peers, plus 2; 0 until asked for */

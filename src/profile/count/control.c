@@ -88,13 +88,14 @@ void control_stop(void)
 
 struct accrued control_accrued(void)
 {
-    enter();
+    const bool is_locked = job_lock(&lock);
     const uint64_t now = state.stop ? state.stop : clock_ticks();
     const uint64_t wall = clock_between(state.start, now);
     const uint64_t ticks = state.ticks + (job.active ? clock_between(state.since, now) : 0);
     const struct accrued accrued = {clock_seconds(wall), clock_seconds(min_u64(ticks, wall)),
                                     clock_between(state.first_cost, meter_read())};
-    leave();
+    if (is_locked)
+        leave();
     return accrued;
 }
 

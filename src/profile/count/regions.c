@@ -64,7 +64,11 @@ void regions_discard(void)
 void regions_rows(double scale, struct rows *rows)
 {
     for (struct tally *tally = tally_first(); tally; tally = tally->next) {
-        pthread_mutex_lock(&tally->regions_lock);
+        if (!job_lock(&tally->regions_lock)) {
+            warning_note(WARNING_REGION_LIMIT, "regions are missing: the job was ended as one "
+                                               "began or ended");
+            continue;
+        }
         region_table_rows(&tally->regions, meter_read(), scale, rows);
         pthread_mutex_unlock(&tally->regions_lock);
     }

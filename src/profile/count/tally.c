@@ -98,6 +98,7 @@ void tally_renew(struct tally *tally, unsigned epoch)
         clear(&tally->other_sites[i]);
     for (size_t i = 0; i < LENGTH(tally->roots); i++)
         clear_tree(tally->roots[i]);
+    clear(&tally->spinning);
     tally->epoch = epoch;
 }
 
@@ -121,6 +122,14 @@ struct totals tally_watched(enum category category)
     for (const struct tally *tally = first; tally; tally = tally->next)
         add_to(&totals, &tally->watched[category]);
     return totals;
+}
+
+uint64_t tally_spinning_ticks(void)
+{
+    uint64_t ticks = 0;
+    for (const struct tally *tally = first; tally; tally = tally->next)
+        ticks += tally->epoch == job.epoch ? count_of(&tally->spinning.ticks) : 0;
+    return ticks;
 }
 
 uint64_t tally_outstanding_requests(void)

@@ -23,19 +23,20 @@ static inline void count_add(shared_count *count, uint64_t amount)
 
 struct counts {
     shared_count count, bytes, ticks;
-    shared_count extra; /* a site's ticks of waiting for late ranks; a bin's sum of sizes */
+    shared_count extra;    /* a site's ticks of waiting for late ranks; a bin's sum of sizes */
+    uint32_t trace_number; /* of a site, once the thread's log has described it */
 };
 
 /* A key is a kind, a call and 52 bits whose meaning depends on the kind. */
 enum entry_kind {
-    ENTRY_SITE, /* the return address */
+    ENTRY_SITE, /* the return address, or a call path: see paths.h */
     ENTRY_BIN,  /* the communicator's size, and the size range in the low byte */
     ENTRY_PEER, /* the world rank that was sent to */
     ENTRY_KINDS
 };
 
 enum { KEY_DETAIL_BITS = 52, KEY_CALL_BITS = 10 };
-_Static_assert(CALL_COUNT <= 1 << KEY_CALL_BITS, "a call must fit its part of a key");
+_Static_assert(CALL_NAMES <= 1 << KEY_CALL_BITS, "a call must fit its part of a key");
 
 static inline uint64_t key_detail(uint64_t key)
 {
@@ -71,17 +72,36 @@ struct tally_entry {
     struct tally_entry *_Atomic children[2];
 };
 
-enum { ROOT_BITS = 9 };
+/* The call that a thread is in, or its last one. It is read only as the job ends, with no lock. */
+struct position {
+    uint64_t site;     /* a key; 0 before the first call */
+    uint64_t since;    /* ticks when it entered the call, or left it */
+    int from, to, tag; /* as in struct stop_record */
+};
+
+/* A request of which nothing is left to count, such as a send's. Only its own thread knows of it,
+ * until a later one takes its place. */
+struct started {
+    uint64_t key, ticks;
+    uint32_t communicator;
+    int peer, world_peer, tag; /* the last is negative unless it sends */
+};
+
+enum { ROOT_BITS = 9, STARTED_BITS = 8 };
 
 struct tally {
-    uintptr_t outer_frame;  /* of the wrapper that the thread is in, or 0 */
+    uintptr_t outer_frame; /* of the wrapper that the thread is in, or 0 */
+    struct position position;
     atomic_uint epoch;      /* the tree and `other_sites` are void unless this is the job's */
     shared_count started;   /* requests */
     shared_count completed; /* possibly started by other threads */
+    struct counts spinning; /* its ticks: between polls in vain that follow each other at once */
+    uint64_t polled;        /* when the last of those ended */
     struct counts watched[CATEGORY_COUNT]; /* while an MPI_T handle is started; never discarded */
     struct tally_entry *_Atomic roots[1 << ROOT_BITS];
     /* These take what finds no room in the tree, so that each call's totals stay exact. */
     struct counts other_sites[CALL_COUNT], spare;
+    struct started requests[1 << STARTED_BITS];
     struct region_table regions;
     pthread_mutex_t regions_lock; /* against a report; no MPI call takes it */
     struct fortran_shortcuts *shortcuts;
@@ -130,6 +150,7 @@ void totals_add(struct totals *totals, struct totals more);
 void tally_add_calls(struct totals calls[CALL_COUNT]);
 
 struct totals tally_watched(enum category category);
+uint64_t tally_spinning_ticks(void);
 uint64_t tally_outstanding_requests(void);
 
 /* Visits a key once for each thread that has counted something under it. */

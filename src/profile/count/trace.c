@@ -1,11 +1,13 @@
 #include "profile/count/trace.h"
 
 #include "profile/count/identity.h"
+#include "profile/count/paths.h"
 #include "profile/count/trace_file.h"
 #include "profile/state/clock.h"
 #include "profile/state/public.h"
 
 #include <endian.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,15 +25,16 @@ struct skip {
 struct trace_buffer {
     _Atomic size_t used; /* up to a record's end, so that another thread can write it out */
     shared_count events; /* in the buffer */
-    size_t size;
-    uint64_t last, due; /* ticks of the last record, and for the next flush */
-    uint32_t thread;
+    size_t size, saved;  /* the second is how much trace_save has written, under the file's lock */
+    uint64_t last, due;  /* ticks of the last record, and for the next flush */
+    uint32_t thread, sites;
+    struct trace_record polls; /* the run so far, unless its count is 0 */
     size_t open_regions;
     bool has_skips;
     struct skip skips[1 << SKIP_BITS];
     uint8_t named[TRACE_NAME_LIMIT / 8];
     struct trace_buffer *next;
-    uint8_t bytes[]; /* `size`, and room for the last record and its name */
+    uint8_t bytes[]; /* `size`, and room for the last record, its name and site, and polls */
 };
 
 static struct trace_buffer *logs; /* under the file's lock */
@@ -44,7 +47,7 @@ static uint64_t ticks_a_second(void)
 static struct trace_buffer *make_log(struct tally *tally)
 {
     const size_t size = job.settings.trace_buffer;
-    struct trace_buffer *log = calloc(1, sizeof *log + size + 2 * (size_t)TRACE_RECORD_BYTES);
+    struct trace_buffer *log = calloc(1, sizeof *log + size + 4 * (size_t)TRACE_RECORD_BYTES);
     trace_file_lock();
     const uint32_t thread = logs ? logs->thread + 1 : 0;
     if (log && thread < TRACE_THREAD_LIMIT) {
@@ -118,13 +121,29 @@ ALWAYS_INLINE void name_once(struct trace_buffer *log, unsigned number, unsigned
            &(struct trace_record){TRACE_NAME, .name = {log->last, number, kind}, .text = text});
 }
 
+/* Under the file's lock. */
+static bool write_unsaved(struct trace_buffer *log)
+{
+    const size_t used = atomic_load_explicit(&log->used, memory_order_acquire), saved = log->saved;
+    log->saved = used;
+    return used == saved ||
+           trace_file_write(log->thread, log->bytes + saved, used - saved, log->events);
+}
+
+/* Only for the buffer's own thread. */
+static bool write_and_empty(struct trace_buffer *log)
+{
+    trace_file_lock();
+    const bool written = write_unsaved(log);
+    log->used = log->events = log->saved = 0;
+    trace_file_unlock();
+    return written;
+}
+
 static void flush(struct trace_buffer *log)
 {
     const uint64_t start = clock_ticks();
-    trace_file_lock();
-    const bool written = trace_file_write(log->thread, log->bytes, log->used, log->events);
-    log->used = log->events = 0;
-    trace_file_unlock();
+    const bool written = write_and_empty(log);
     const uint64_t stop = clock_ticks();
     log->due = stop + ticks_a_second();
     if (!written)
@@ -138,6 +157,45 @@ ALWAYS_INLINE void flush_if_due(struct trace_buffer *log)
 {
     if (atomic_load_explicit(&log->used, memory_order_relaxed) >= log->size || log->last > log->due)
         flush(log);
+}
+
+static void write_polls(struct trace_buffer *log)
+{
+    append(log, &log->polls);
+    log->polls.polls.count = 0;
+    count_add(&log->events, 1);
+}
+
+/* The log of a thread that has something to say other than a poll. NULL if there can be none. */
+ALWAYS_INLINE struct trace_buffer *log_after_polls(struct tally *tally)
+{
+    struct trace_buffer *log = log_of(tally);
+    if (log && log->polls.polls.count)
+        write_polls(log);
+    return log;
+}
+
+static void describe_site(struct trace_buffer *log, struct counts *counts, uint64_t site)
+{
+    struct located_site located;
+    site_locate(site, &located);
+    *strchrnul(located.objects, '\n') = 0;
+    counts->trace_number = ++log->sites;
+    append(
+        log,
+        &(struct trace_record){
+            TRACE_SITE, .site = {log->last, log->sites, located.identity},
+            .text =
+                text_of("%s+0x%" PRIx64, basename(located.objects), key_detail(located.key)).text});
+}
+
+/* 0 for a site beyond those that are listed. */
+ALWAYS_INLINE uint32_t site_number(struct tally *tally, struct trace_buffer *log, uint64_t site)
+{
+    struct counts *counts = tally_find(tally, site);
+    if (!counts->trace_number && counts != &tally->other_sites[key_call(site)])
+        describe_site(log, counts, site);
+    return counts->trace_number;
 }
 
 static void write_skip(struct trace_buffer *log, struct skip *skip)
@@ -178,9 +236,9 @@ void trace_skip(struct tally *tally, enum trace_type end, uint32_t serial, int p
 }
 
 void trace_message(struct tally *tally, enum trace_type end, uint32_t serial, int peer, int tag,
-                   uint64_t bytes, uint64_t ticks, uint64_t posted)
+                   uint64_t bytes, uint64_t ticks, uint64_t posted, bool is_bound)
 {
-    struct trace_buffer *log = log_of(tally);
+    struct trace_buffer *log = log_after_polls(tally);
     if (!log || peer < 0 || tag < 0)
         return;
     if (log->has_skips)
@@ -189,9 +247,47 @@ void trace_message(struct tally *tally, enum trace_type end, uint32_t serial, in
     uint8_t *to = free_space(log);
     *to++ = (uint8_t)end;
     to = put_four(put_ticks(to, change), serial, (uint64_t)peer, (uint64_t)tag, bytes);
-    commit(log, end == TRACE_SEND ? to : put_ticks(to, clock_between(posted, ticks)));
+    if (end == TRACE_ARRIVAL) {
+        to = put_ticks(to, clock_between(posted, ticks));
+        *to++ = is_bound;
+    }
+    commit(log, to);
     if (atomic_load_explicit(&log->used, memory_order_relaxed) >= log->size)
         flush(log);
+}
+
+void trace_done(struct tally *tally, uint64_t ticks, uint64_t started)
+{
+    struct trace_buffer *log = log_after_polls(tally);
+    if (!log)
+        return;
+    const uint64_t change = advance(log, ticks);
+    uint8_t *to = free_space(log);
+    *to++ = TRACE_DONE;
+    commit(log, put_ticks(trace_put_number(to, change), clock_between(started, ticks)));
+    if (atomic_load_explicit(&log->used, memory_order_relaxed) >= log->size)
+        flush(log);
+}
+
+void trace_poll(struct tally *tally, uint64_t site, unsigned kind, uint64_t start, uint64_t stop)
+{
+    struct trace_buffer *log = log_of(tally);
+    if (!log)
+        return;
+    struct trace_record *run = &log->polls;
+    if (!run->polls.count) {
+        name_once(log, key_call(site), kind, call_names[key_call(site)]);
+        *run = (struct trace_record){
+            TRACE_POLLS, .polls = {start, 0, key_call(site), site_number(tally, log, site)}};
+    }
+    run->polls.duration += clock_between(run->time, stop);
+    run->time = stop;
+    run->polls.count++;
+    run->polls.busy += clock_between(start, stop);
+    if (stop > log->due || atomic_load_explicit(&log->used, memory_order_relaxed) >= log->size) {
+        write_polls(log);
+        flush(log);
+    }
 }
 
 ALWAYS_INLINE uint64_t plus_one(int number)
@@ -199,23 +295,26 @@ ALWAYS_INLINE uint64_t plus_one(int number)
     return number < 0 ? 0 : (uint64_t)number + 1;
 }
 
-void trace_state(struct tally *tally, enum call_id call, unsigned kind, uint64_t start,
-                 uint64_t stop, const struct trace_details *details)
+void trace_state(struct tally *tally, uint64_t site, unsigned kind, uint64_t start, uint64_t stop,
+                 const struct trace_details *details)
 {
-    struct trace_buffer *log = log_of(tally);
+    const enum call_id call = key_call(site);
+    struct trace_buffer *log = log_after_polls(tally);
     if (!log)
         return;
     if (log->has_skips && details->flags & (TRACE_SENDS | TRACE_RECEIVES))
         write_skips(log);
     name_once(log, call, kind, call_names[call]);
+    const uint32_t number = site_number(tally, log, site);
     const uint64_t change = advance(log, stop);
     uint8_t *to = free_space(log);
     *to++ = TRACE_CALL;
     to = put_ticks(put_ticks(to, change), clock_between(start, stop));
     to = trace_put_number(to, call);
     *to++ = (uint8_t)details->flags;
-    commit(log, put_four(to, details->serial, plus_one(details->peer), plus_one(details->tag),
-                         details->bytes));
+    to = put_four(to, details->serial, plus_one(details->peer), plus_one(details->tag),
+                  details->bytes);
+    commit(log, trace_put_number(to, number));
     count_add(&log->events, 1);
     flush_if_due(log);
 }
@@ -229,7 +328,7 @@ static void log_event(struct trace_buffer *log, struct trace_record *record)
 
 void trace_regions(struct tally *tally)
 {
-    struct trace_buffer *log = log_of(tally);
+    struct trace_buffer *log = log_after_polls(tally);
     const struct region_table *table = &tally->regions;
     for (; log && log->open_regions > table->depth; log->open_regions--)
         log_event(log, &(struct trace_record){TRACE_REGION_END, .time = clock_ticks()});
@@ -246,7 +345,7 @@ void trace_regions(struct tally *tally)
 static struct trace_buffer *own_log(void)
 {
     struct tally *tally = own_tally ? own_tally : tally_adopt();
-    return tally ? log_of(tally) : NULL;
+    return tally ? log_after_polls(tally) : NULL;
 }
 
 void trace_event(struct trace_record record)
@@ -283,12 +382,31 @@ void trace_start(void)
 {
     if (!job.settings.trace)
         return;
-    const uint64_t identity = trace_file_open();
+    trace_file_open();
     trace_file_align();
-    identities_start(identity);
+    identities_start(job.identity);
     job.traces = true;
     if (own_tally)
         trace_regions(own_tally);
+}
+
+static void write_all(enum trace_ending ending)
+{
+    trace_file_lock();
+    for (struct trace_buffer *log = logs; log; log = log->next) {
+        /* MPI is over for the other threads too. */
+        if (ending == ENDED_FINALIZE && log->polls.polls.count)
+            write_polls(log);
+        write_unsaved(log);
+    }
+    trace_file_end(ending);
+    trace_file_unlock();
+}
+
+void trace_save(void)
+{
+    if (job.traces)
+        write_all(ENDED_SIGNAL);
 }
 
 void trace_finish(enum trace_ending ending)
@@ -298,24 +416,16 @@ void trace_finish(enum trace_ending ending)
     const bool is_open = atomic_exchange(&job.traces, false);
     if (!is_open && !is_collective)
         return;
-    struct trace_buffer *own = is_open && own_tally ? own_tally->log : NULL;
+    struct trace_buffer *own = is_open && own_tally && own_tally->log ? own_log() : NULL;
     if (own) {
         for (; own->open_regions > 0; own->open_regions--)
             log_event(own, &(struct trace_record){TRACE_REGION_END, .time = clock_ticks()});
         /* Now, since another rank may never come to align the clocks. */
-        trace_file_lock();
-        trace_file_write(own->thread, own->bytes, own->used, own->events);
-        own->used = own->events = 0;
-        trace_file_unlock();
+        write_and_empty(own);
     }
     if (is_collective)
         trace_file_align();
-    trace_file_lock();
-    for (struct trace_buffer *log = logs; log; log = log->next)
-        if (log->used)
-            trace_file_write(log->thread, log->bytes, log->used, log->events);
-    trace_file_close(ending);
-    trace_file_unlock();
+    write_all(ending);
     if (is_collective)
         trace_file_warn();
 }

@@ -1,5 +1,6 @@
 #include "profile/count/trace_file.h"
 
+#include "base/units.h"
 #include "comm/clocks.h"
 #include "profile/state/clock.h"
 #include "profile/state/job.h"
@@ -26,16 +27,22 @@ static struct {
     uint64_t dropped;
     struct error failure;
     struct trace_process process;
+    sigset_t signals; /* that the lock's holder had blocked before */
 } file = {.descriptor = -1};
 
 void trace_file_lock(void)
 {
+    /* Or the handler would stop this thread, and the log could not be saved. */
+    const sigset_t before = job_defer_endings();
     pthread_mutex_lock(&lock);
+    file.signals = before;
 }
 
 void trace_file_unlock(void)
 {
+    const sigset_t before = file.signals;
     pthread_mutex_unlock(&lock);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 uint64_t trace_file_origin(void)
@@ -97,6 +104,11 @@ static bool write_block(uint32_t thread, const uint8_t *records, size_t length)
 
 bool trace_file_write(uint32_t thread, const uint8_t *records, size_t length, uint64_t events)
 {
+    /* The rest of the limit is kept for the facts at the end. */
+    const uint64_t limit = job.settings.trace_limit, room = limit - min_u64(limit / 4, 256 * KIB);
+    if (!*file.failure.text && file.size + TRACE_HEADER_BYTES + length > room)
+        error_set(&file.failure, "a rank's log reached the limit of %s, which --trace-limit raises",
+                  format_size(limit).text);
     const bool written = !*file.failure.text && write_block(thread, records, length);
     file.dropped += written ? 0 : events;
     return written;
@@ -108,6 +120,14 @@ void trace_file_state(const struct trace_record *fact)
     const size_t length = (size_t)(trace_encode(bytes, fact) - bytes);
     trace_file_lock();
     write_block(TRACE_FACTS, bytes, length);
+    trace_file_unlock();
+}
+
+void trace_file_facts(const uint8_t *facts, size_t length)
+{
+    trace_file_lock();
+    if (file.size + length + TRACE_RECORD_BYTES < job.settings.trace_limit)
+        write_block(TRACE_FACTS, facts, length);
     trace_file_unlock();
 }
 
@@ -164,7 +184,7 @@ static void describe_process(const char *host)
     file.size = 0;
 }
 
-uint64_t trace_file_open(void)
+void trace_file_open(void)
 {
     char host[MPI_MAX_PROCESSOR_NAME + 1] = "";
     int length = 0;
@@ -173,9 +193,9 @@ uint64_t trace_file_open(void)
     struct timespec wall;
     const struct instant now = clock_read_both();
     clock_gettime(CLOCK_REALTIME, &wall);
-    struct trace_process *process = &file.process;
-    *process =
-        (struct trace_process){.rank = (uint64_t)job.rank,
+    file.process =
+        (struct trace_process){.job = job.identity,
+                               .rank = (uint64_t)job.rank,
                                .ranks = (uint64_t)job.ranks,
                                .is_spawned = job.is_spawned,
                                .pid = (uint64_t)getpid(),
@@ -184,12 +204,9 @@ uint64_t trace_file_open(void)
                                .ticks_a_second = (uint64_t)llround(1 / clock_seconds(1)),
                                .wall = (uint64_t)wall.tv_sec * 1000000000 + (uint64_t)wall.tv_nsec,
                                .monotonic = now.nanoseconds};
-    process->job = trace_mix(trace_mix(process->clock, process->pid), process->wall);
-    PMPI_Bcast(&process->job, 1, MPI_UINT64_T, 0, job.world);
     describe_process(host);
     if (*file.failure.text)
         warning_note(WARNING_TRACE, "there is no trace: %s", file.failure.text);
-    return process->job;
 }
 
 static double own_seconds(void)
@@ -212,15 +229,21 @@ void trace_file_align(void)
                                                       (uint64_t)llround(1e9 * error)}});
 }
 
-void trace_file_close(enum trace_ending ending)
+void trace_file_end(enum trace_ending ending)
 {
     uint8_t bytes[TRACE_RECORD_BYTES];
     const struct trace_record end = {TRACE_END, .end = {ending, file.dropped},
                                      .text = file.failure.text};
     write_block(TRACE_FACTS, bytes, (size_t)(trace_encode(bytes, &end) - bytes));
+}
+
+void trace_file_close(void)
+{
+    trace_file_lock();
     if (file.descriptor >= 0 && close(file.descriptor) != 0)
-        cannot_write(file.path, errno);
+        warning_print(text_of("cannot write %.400s: %s", file.path, strerror(errno)).text);
     file.descriptor = -1;
+    trace_file_unlock();
 }
 
 void trace_file_warn(void)

@@ -4,8 +4,11 @@
 
 #include "records/profile/trace_format.h"
 
-/* Collective, during MPI_Init. Returns the job's identity. A failure only stops the writing. */
-uint64_t trace_file_open(void);
+/* During MPI_Init. A failure only stops the writing. */
+void trace_file_open(void);
+
+/* Once the places of its sites have followed its end. */
+void trace_file_close(void);
 
 /* Ticks when it was opened. */
 uint64_t trace_file_origin(void);
@@ -19,15 +22,18 @@ void trace_file_unlock(void);
 
 /* After the first failure nothing more is written, and `events` count as dropped. */
 bool trace_file_write(uint32_t thread, const uint8_t *records, size_t length, uint64_t events);
-void trace_file_close(enum trace_ending ending);
+void trace_file_end(enum trace_ending ending);
 
 /* Writes a block of one fact. */
 void trace_file_state(const struct trace_record *fact);
 
+/* Writes a block of encoded facts, if the log's limit leaves room. */
+void trace_file_facts(const uint8_t *facts, size_t length);
+
 /* Gives up tracing on this rank, and counts one event as dropped. */
 void trace_file_fail(const char *cause);
 
-/* Collective, once the file is closed. Notes one warning for all that the job dropped. */
+/* Collective, once the file has its end. Notes one warning for all that the job dropped. */
 void trace_file_warn(void);
 
 /* "" unless this rank wrote a log. */

@@ -2,9 +2,9 @@
 
 #include "comm/reduce.h"
 #include "profile/count/control.h"
+#include "profile/count/paths.h"
 #include "profile/count/regions.h"
 #include "profile/count/tally.h"
-#include "profile/report/sites.h"
 #include "profile/state/clock.h"
 #include "profile/state/meter.h"
 
@@ -25,60 +25,67 @@ struct dense {
 };
 
 /* Static, so that no rank can be missing from a step for want of memory. */
-static struct dense dense;
-static struct merged result;
+static struct sample {
+    struct merged merged;
+    struct totals lines[LINES];
+    struct dense dense;
+} of_job, of_ending;
 
 /* Returns this rank's seconds in MPI. */
-static double fill_dense(void)
+static double fill_dense(struct sample *sample)
 {
-    static struct totals lines[LINES];
-    memset(lines, 0, sizeof lines);
-    memset(&dense, 0, sizeof dense);
+    struct totals *lines = sample->lines;
+    struct dense *dense = &sample->dense;
     tally_add_calls(lines);
     for (enum call_id call = 0; call < CALL_COUNT; call++) {
         totals_add(&lines[FIRST_CATEGORY + call_categories[call]], lines[call]);
         totals_add(&lines[ALL_CALLS], lines[call]);
     }
     for (size_t line = 0; line < LINES; line++) {
-        dense.sums[line][0] = lines[line].count;
-        dense.sums[line][1] = lines[line].bytes;
-        moments_add(&dense.moments.time[line], clock_seconds(lines[line].ticks), job.rank);
-        moments_add(&dense.moments.late[line], clock_seconds(lines[line].extra), job.rank);
+        dense->sums[line][0] = lines[line].count;
+        dense->sums[line][1] = lines[line].bytes;
+        moments_add(&dense->moments.time[line], clock_seconds(lines[line].ticks), job.rank);
+        moments_add(&dense->moments.late[line], clock_seconds(lines[line].extra), job.rank);
     }
     return clock_seconds(lines[ALL_CALLS].ticks);
 }
 
-static struct call_record record_of(size_t line, const char *name, const char *category)
+static struct call_record record_of(const struct dense *dense, size_t line, const char *name,
+                                    const char *category)
 {
-    const struct moments *late = &dense.moments.late[line];
+    const struct moments *late = &dense->moments.late[line];
     return (struct call_record){name,
                                 category,
-                                dense.sums[line][0],
-                                dense.sums[line][1],
-                                moments_spread(&dense.moments.time[line]),
+                                dense->sums[line][0],
+                                dense->sums[line][1],
+                                moments_spread(&dense->moments.time[line]),
                                 late->max > 0 ? moments_spread(late) : spread_unknown()};
 }
 
-static void read_dense(struct merged *merged)
+static void read_dense(const struct dense *dense, struct merged *merged)
 {
     for (enum category category = 0; category < CATEGORY_COUNT; category++)
         merged->categories[category] =
-            record_of(FIRST_CATEGORY + (size_t)category, category_name(category), NULL);
+            record_of(dense, FIRST_CATEGORY + (size_t)category, category_name(category), NULL);
     for (enum call_id call = 0; call < CALL_COUNT; call++)
-        if (dense.sums[call][0] || dense.sums[call][1])
+        if (dense->sums[call][0] || dense->sums[call][1] || dense->moments.time[call].max > 0)
             merged->calls[merged->call_count++] =
-                record_of(call, call_names[call], category_name(call_categories[call]));
+                record_of(dense, call, call_names[call], category_name(call_categories[call]));
     const bool has_energy = job.costs_energy && !isnan(job.energy_share);
     merged->summary = (struct profile_summary){
         .program = job.program,
-        .seconds = dense.moments.wall.max,
-        .profiled = moments_spread(&dense.moments.profiled),
-        .mpi = moments_spread(&dense.moments.time[ALL_CALLS]),
+        .seconds = dense->moments.wall.max,
+        .profiled = moments_spread(&dense->moments.profiled),
+        .mpi = moments_spread(&dense->moments.time[ALL_CALLS]),
         .clock = clock_is_tsc ? "tsc" : "monotonic",
         .late_ranks = job.settings.late_ranks,
         .cost = job.costs_energy ? "energy" : "time",
         .energy_source = has_energy ? meter_energy_source() : NULL,
-        .energy = has_energy ? dense.moments.energy.mean * merged->ranks : (double)NAN};
+        .energy = has_energy ? dense->moments.energy.mean * merged->ranks : (double)NAN,
+        .job = job.name,
+        .job_ranks = (uint64_t)job.ranks,
+        .started = job.started,
+        .is_traced = job.settings.trace};
 }
 
 static void add_bin_or_site(uint64_t key, struct totals totals, void *rows)
@@ -89,11 +96,12 @@ static void add_bin_or_site(uint64_t key, struct totals totals, void *rows)
                       .bytes = totals.bytes,
                       .extra = (double)totals.extra,
                       .costs = {{.sum = clock_seconds(totals.ticks)}}};
+    struct located_site site;
     if (key_kind(key) == ENTRY_SITE) {
-        uint64_t offset = 0;
+        site_locate(key, &site);
         row.kind = ROW_SITE;
-        row.name = site_object((const void *)(uintptr_t)key_detail(key), &offset);
-        row.key = key_of(ENTRY_SITE, key_call(key), offset);
+        row.name = site.objects;
+        row.key = site.key;
     }
     if (key_kind(key) != ENTRY_PEER)
         rows_add(rows, row);
@@ -108,22 +116,60 @@ static void add_peer(uint64_t key, struct totals totals, void *rows)
                                     .bytes = totals.bytes});
 }
 
-static void take_sample(struct rows *rows)
+static void add_stop(struct sample *sample, struct position position, bool is_inside)
 {
+    const enum call_id call = key_call(position.site);
+    const uint64_t ticks = position.since ? clock_between(position.since, clock_ticks()) : 0;
+    struct thread_stop *stop = &sample->merged.stops[sample->merged.stop_count++];
+    stop->record = (struct stop_record){
+        job.rank,
+        is_inside,
+        position.site ? call_names[call] : NULL,
+        .from = is_inside && position.from >= ANY_PEER ? position.from : NO_PEER,
+        .to = is_inside && position.to >= 0 ? position.to : NO_PEER,
+        .tag = is_inside && position.tag >= 0 ? position.tag : -1,
+        .seconds = position.since ? clock_seconds(ticks) : (double)NAN};
+    if (!position.site)
+        return;
+    struct located_site site;
+    site_locate(position.site, &site);
+    stop->site = site.identity;
+    const bool counts = is_inside && call < CALL_COUNT && job.active;
+    add_bin_or_site(position.site, (struct totals){.ticks = counts ? ticks : 0},
+                    &sample->merged.rows);
+    if (counts)
+        sample->lines[call].ticks += ticks;
+}
+
+/* Of each thread that is in a call, or else of the last to have left one. */
+static void add_stops(struct sample *sample)
+{
+    struct position last = {0};
+    for (const struct tally *tally = tally_first(); tally; tally = tally->next) {
+        const struct position position = tally->position;
+        if (tally->outer_frame && tally->in_use && sample->merged.stop_count < STOP_LIMIT)
+            add_stop(sample, position, true);
+        last = position.since > last.since ? position : last;
+    }
+    if (!sample->merged.stop_count)
+        add_stop(sample, last, false);
+}
+
+static void take_sample(struct sample *sample)
+{
+    struct rows *rows = &sample->merged.rows;
+    struct dense *dense = &sample->dense;
     const struct accrued accrued = control_accrued();
     const double joules_a_unit = isnan(job.energy_share) ? 0 : 1e-6 * job.energy_share;
     regions_rows(job.costs_energy ? joules_a_unit : clock_seconds(1), rows);
-    const double mpi_seconds = fill_dense();
-    moments_add(&dense.moments.wall, accrued.wall_seconds, job.rank);
-    moments_add(&dense.moments.profiled, accrued.seconds, job.rank);
-    moments_add(&dense.moments.energy, (double)accrued.cost * joules_a_unit, job.rank);
-
-    char host[MPI_MAX_PROCESSOR_NAME + 1] = "";
-    int length = 0;
-    PMPI_Get_processor_name(host, &length);
+    const double mpi_seconds = fill_dense(sample);
+    moments_add(&dense->moments.wall, accrued.wall_seconds, job.rank);
+    moments_add(&dense->moments.profiled, accrued.seconds, job.rank);
+    moments_add(&dense->moments.energy, (double)accrued.cost * joules_a_unit, job.rank);
     rows_add(rows, (struct row){.kind = ROW_RANK,
                                 .key = (uint64_t)job.rank,
-                                .name = host,
+                                .name = job.host,
+                                .extra = clock_seconds(tally_spinning_ticks()),
                                 .costs = {{.sum = accrued.seconds}, {.sum = mpi_seconds}}});
     tally_visit(add_bin_or_site, rows);
     rows_settle(rows, job.rank);
@@ -173,34 +219,49 @@ static void merge_rows(struct rows *rows, int rank, int ranks, MPI_Comm comm)
 struct merged *merge_ranks(MPI_Comm comm)
 {
     int rank = 0;
-    result = (struct merged){0};
+    struct merged *merged = &of_job.merged;
+    struct dense *dense = &of_job.dense;
+    memset(&of_job, 0, sizeof of_job);
     PMPI_Comm_rank(comm, &rank);
-    PMPI_Comm_size(comm, &result.ranks);
-    result.is_first_rank = rank == 0;
-    take_sample(&result.rows);
+    PMPI_Comm_size(comm, &merged->ranks);
+    merged->is_first_rank = rank == 0;
+    take_sample(&of_job);
     const struct pvar_totals *counters = control_hold_counters();
-    result.counters = pvars_reduce(counters, comm, job.rank, &result.counter_count);
-    allreduce_moments((struct moments *)&dense.moments,
-                      sizeof dense.moments / sizeof(struct moments), comm);
-    PMPI_Allreduce(MPI_IN_PLACE, dense.sums, 2 * LINES, MPI_UINT64_T, MPI_SUM, comm);
-    merge_rows(&result.rows, rank, result.ranks, comm);
-    read_dense(&result);
-    return &result;
+    merged->counters = pvars_reduce(counters, comm, job.rank, &merged->counter_count);
+    allreduce_moments((struct moments *)&dense->moments,
+                      sizeof dense->moments / sizeof(struct moments), comm);
+    PMPI_Allreduce(MPI_IN_PLACE, dense->sums, 2 * LINES, MPI_UINT64_T, MPI_SUM, comm);
+    merge_rows(&merged->rows, rank, merged->ranks, comm);
+    read_dense(dense, merged);
+    return merged;
+}
+
+struct merged *merge_last_counts(void)
+{
+    memset(&of_ending, 0, sizeof of_ending);
+    of_ending.merged.ranks = 1;
+    add_stops(&of_ending);
+    take_sample(&of_ending);
+    read_dense(&of_ending.dense, &of_ending.merged);
+    return &of_ending.merged;
 }
 
 void merge_release(struct merged *merged)
 {
     rows_free(&merged->rows);
     free(merged->counters);
-    control_release_counters();
+    if (merged == &of_job.merged)
+        control_release_counters();
 }
 
 void merge_traffic(MPI_Comm comm, void (*visit)(struct traffic_record cell, void *context),
                    void *context)
 {
-    int rank = 0, ranks = 0;
-    PMPI_Comm_rank(comm, &rank);
-    PMPI_Comm_size(comm, &ranks);
+    int rank = 0, ranks = 1;
+    if (comm != MPI_COMM_NULL) {
+        PMPI_Comm_rank(comm, &rank);
+        PMPI_Comm_size(comm, &ranks);
+    }
     struct rows rows = {0};
     tally_visit(add_peer, &rows);
     rows_settle(&rows, job.rank);

@@ -1,5 +1,6 @@
 #include "profile/report/publish.h"
 
+#include "profile/count/trace.h"
 #include "profile/count/trace_file.h"
 #include "profile/report/description.h"
 #include "profile/report/records.h"
@@ -14,7 +15,7 @@
 /* The matrix passes through this on its way to the file, leaving the heaviest cells for the report.
  */
 struct traffic_sink {
-    FILE *file;
+    struct profile_output *output;
     struct traffic_record *heaviest;
     size_t count, capacity;
 };
@@ -22,8 +23,10 @@ struct traffic_sink {
 static void take_cell(struct traffic_record cell, void *context)
 {
     struct traffic_sink *sink = context;
-    if (sink->file)
-        write_traffic_jsonl(sink->file, &cell);
+    if (sink->output->stream) {
+        write_traffic_jsonl(sink->output->stream, &cell);
+        output_drain(sink->output);
+    }
     size_t place = sink->count;
     if (sink->count < sink->capacity)
         sink->count++;
@@ -53,7 +56,7 @@ static void print_report(const struct run_record *run, const struct profile *pro
     if (saved && *trace_file_directory()) {
         fputs("Traced in ", out);
         write_printable(out, trace_file_directory());
-        fputs(", which 'netbench timeline' reads\n", out);
+        fputs(", which 'netbench show --waiting' and 'netbench timeline' read\n", out);
     }
     FILE *stream = job.settings.report == REPORT_TO_STDOUT ? stdout : stderr;
     if (fclose(out) == 0) {
@@ -63,59 +66,112 @@ static void print_report(const struct run_record *run, const struct profile *pro
     free(text);
 }
 
-static void publish_from_first_rank(const struct merged *merged, enum occasion occasion,
-                                    MPI_Comm comm)
+/* Writes the run to `output`, and prints its report if that is wanted. `in_call` may be NULL. */
+static bool write_out(struct records *records, struct profile_output *output, MPI_Comm comm,
+                      bool prints, const struct in_call *in_call)
 {
-    struct records records = records_make(merged, occasion != PUBLISH_FLUSH);
-    struct profile *profile = &records.profile;
-    profile->summary.complete = occasion == PUBLISH_FINAL;
+    struct profile *profile = &records->profile;
+    sites_sort(&records->sites);
+    profile->sites = records->sites.records;
+    profile->site_count = records->sites.count;
     struct run_record run = description_of_run();
     const char *warnings[WARNING_KINDS];
-    run.ranks = (uint64_t)merged->ranks;
-    run.hosts = records.hosts;
-    run.host_count = records.host_count;
+    run.ranks = comm == job.world ? (uint64_t)job.ranks : 1;
+    run.hosts = records->hosts;
+    run.host_count = records->host_count;
     run.warnings = warnings;
     run.warning_count = warnings_list(warnings);
-
-    struct profile_output output = {.stream = NULL};
-    if (occasion != PUBLISH_INTERIM)
-        output = occasion == PUBLISH_FINAL ? output_open() : output_open_flush();
-    if (output.stream) {
-        write_run_jsonl(output.stream, &run);
-        write_profile_jsonl(output.stream, profile);
+    run.in_call = in_call;
+    if (output->stream) {
+        write_run_jsonl(output->stream, &run);
+        write_profile_jsonl(output->stream, profile);
     }
-    struct traffic_sink sink = {output.stream, calloc(job.settings.top, sizeof *sink.heaviest), 0,
-                                0};
+    struct traffic_sink sink = {output, calloc(job.settings.top, sizeof *sink.heaviest), 0, 0};
     sink.capacity = sink.heaviest ? job.settings.top : 0;
     merge_traffic(comm, take_cell, &sink);
-    if (output.stream)
-        write_end_jsonl(output.stream, profile->summary.seconds);
-    const bool saved = output_close(&output);
+    if (output->stream)
+        write_end_jsonl(output->stream, profile->summary.seconds);
+    const bool saved = output_close(output);
 
     profile->traffic = sink.heaviest;
     profile->traffic_count = sink.count;
-    if (occasion != PUBLISH_FLUSH)
+    if (prints)
         print_report(&run, profile, saved);
     free(sink.heaviest);
-    records_free(&records);
+    return saved;
 }
 
 void publish(enum occasion occasion)
 {
+    /* The job's nodes are idle meanwhile, and huge debug information can take minutes. */
+    static const double patience = 30;
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
     const locale_t previous = plain_locale_enter();
-    MPI_Comm comm = occasion == PUBLISH_FLUSH ? job.self : job.world;
+    const bool is_flush = occasion == PUBLISH_FLUSH;
+    MPI_Comm comm = is_flush ? job.self : job.world;
     struct merged *merged = merge_ranks(comm);
-    if (occasion != PUBLISH_FLUSH)
+    if (!is_flush)
         warnings_exchange();
+    struct records records = {0};
     if (merged->is_first_rank)
-        publish_from_first_rank(merged, occasion, comm);
-    else
+        records = records_make(merged, is_flush ? 0 : patience);
+    sites_spread(&records.sites, comm);
+    if (merged->is_first_rank) {
+        struct profile_output output = {.stream = NULL};
+        if (occasion != PUBLISH_INTERIM)
+            output_open(&output, is_flush ? OUTPUT_FLUSH : OUTPUT_JOB);
+        if (occasion == PUBLISH_FINAL)
+            sites_trace(&records.sites);
+        records.profile.summary.complete = occasion == PUBLISH_FINAL;
+        write_out(&records, &output, comm, !is_flush, NULL);
+    } else {
         merge_traffic(comm, NULL, NULL);
+    }
+    records_free(&records);
     /* A rank that went on might end the job, with the profile half written. */
     PMPI_Barrier(comm);
     merge_release(merged);
     plain_locale_leave(previous);
     pthread_mutex_unlock(&lock);
+}
+
+static bool save_ending(const struct merged *merged, const char *ended_by, double patience)
+{
+    struct records records = records_make(merged, patience);
+    struct stop_record stops[STOP_LIMIT] = {{0}};
+    struct long_text places[STOP_LIMIT];
+    for (size_t i = 0; i < merged->stop_count; i++) {
+        const struct site_record *site = sites_find(&records.sites, merged->stops[i].site);
+        stops[i] = merged->stops[i].record;
+        places[i] = site ? site_place(site) : (struct long_text){""};
+        stops[i].site = site ? places[i].text : NULL;
+    }
+    if (patience > 0)
+        sites_trace(&records.sites);
+    records.profile.stops = stops;
+    records.profile.stop_count = merged->stop_count;
+    records.profile.summary.ended_by = ended_by;
+    const struct in_call in_call = {stops->is_inside ? stops->call : NULL,
+                                    stops->is_inside ? stops->site : NULL,
+                                    stops->from >= 0 ? stops->from : stops->to};
+    struct profile_output output;
+    output_open(&output, OUTPUT_ENDING);
+    const bool saved = write_out(&records, &output, MPI_COMM_NULL, false, &in_call);
+    records_free(&records);
+    return saved;
+}
+
+/* The rank may be killed at any moment, so what is quick comes first, and the lines last. */
+bool publish_ending(const char *ended_by)
+{
+    const locale_t previous = plain_locale_enter();
+    struct merged *merged = merge_last_counts();
+    const bool saved = save_ending(merged, ended_by, 0);
+    trace_save();
+    if (saved)
+        save_ending(merged, ended_by, 2);
+    merge_release(merged);
+    plain_locale_leave(previous);
+    return saved;
 }

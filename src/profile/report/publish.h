@@ -2,6 +2,8 @@
 #ifndef NETBENCH_PROFILE_REPORT_PUBLISH_H
 #define NETBENCH_PROFILE_REPORT_PUBLISH_H
 
+#include <stdbool.h>
+
 enum occasion {
     PUBLISH_FINAL,   /* collective: printed and saved */
     PUBLISH_INTERIM, /* collective: printed */
@@ -9,5 +11,9 @@ enum occasion {
 };
 
 void publish(enum occasion occasion);
+
+/* Saves this rank's counts, and where it is, in its own file. It makes no MPI call, and may run on
+ * one other thread beside all that the program does. False if nothing was saved. */
+bool publish_ending(const char *ended_by);
 
 #endif

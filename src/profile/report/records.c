@@ -1,28 +1,30 @@
 #include "profile/report/records.h"
 
 #include "profile/count/tally.h"
-#include "profile/report/sites.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* The costliest are kept. This is also the most that the report can be asked to show. */
-enum { SITES_KEPT = 1000 };
 
 struct row_span {
     const struct row *rows;
     size_t count;
 };
 
+static struct row_span rows_of(const struct rows *rows, enum row_kind kind)
+{
+    struct row_span span = {0};
+    for (size_t i = 0; i < rows->count; i++)
+        if (rows->items[i].kind == kind && span.count++ == 0)
+            span.rows = &rows->items[i];
+    return span;
+}
+
 /* Finds the rows of a kind, and returns room for a record of each. */
 static void *room_for(const struct rows *rows, enum row_kind kind, size_t record_size,
                       struct row_span *span)
 {
-    *span = (struct row_span){0};
-    for (size_t i = 0; i < rows->count; i++)
-        if (rows->items[i].kind == kind && span->count++ == 0)
-            span->rows = &rows->items[i];
+    *span = rows_of(rows, kind);
     void *room = span->count ? calloc(span->count, record_size) : NULL;
     if (span->count && !room) {
         warning_print("part of the profile is missing: out of memory");
@@ -54,38 +56,6 @@ static void make_histogram(struct records *records, const struct rows *rows)
     records->profile.histogram_count = span.count;
 }
 
-static int costliest_site_first(const void *left, const void *right)
-{
-    const struct site_record *a = left, *b = right;
-    return (a->seconds < b->seconds) - (a->seconds > b->seconds);
-}
-
-static void make_sites(struct records *records, const struct rows *rows, bool names_sites)
-{
-    struct row_span span;
-    struct site_record *sites = records->sites = room_for(rows, ROW_SITE, sizeof *sites, &span);
-    if (!sites)
-        return;
-    for (size_t i = 0; i < span.count; i++) {
-        const struct row *row = &span.rows[i];
-        sites[i] = (struct site_record){.call = call_names[key_call(row->key)],
-                                        .object = row->name,
-                                        .offset = key_detail(row->key),
-                                        .calls = row->count,
-                                        .bytes = row->bytes,
-                                        .seconds = row->costs[0].sum};
-    }
-    qsort(sites, span.count, sizeof *sites, costliest_site_first);
-    size_t count = min_u64(span.count, SITES_KEPT);
-    if (names_sites)
-        records->site_texts = sites_name(sites, &count);
-    qsort(sites, count, sizeof *sites, costliest_site_first);
-    for (size_t i = 0; i < count; i++)
-        sites[i].object = *sites[i].object ? sites[i].object : NULL;
-    records->profile.sites = sites;
-    records->profile.site_count = count;
-}
-
 static int by_text(const void *left, const void *right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
@@ -98,7 +68,7 @@ static void make_ranks(struct records *records, const struct rows *rows)
     for (size_t i = 0; i < span.count; i++) {
         const struct row *row = &span.rows[i];
         records->ranks[i] = (struct rank_record){(int64_t)row->key, row->name, row->costs[0].sum,
-                                                 row->costs[1].sum};
+                                                 row->costs[1].sum, row->extra};
     }
     records->profile.ranks = records->ranks;
     records->profile.rank_count = span.count;
@@ -149,7 +119,7 @@ static void make_regions(struct records *records, const struct rows *rows, int r
     records->profile.region_count = span.count;
 }
 
-struct records records_make(const struct merged *merged, bool names_sites)
+struct records records_make(const struct merged *merged, double patience)
 {
     struct records records = {.profile = {.summary = merged->summary,
                                           .categories = merged->categories,
@@ -159,7 +129,8 @@ struct records records_make(const struct merged *merged, bool names_sites)
                                           .counters = merged->counters,
                                           .counter_count = merged->counter_count}};
     make_histogram(&records, &merged->rows);
-    make_sites(&records, &merged->rows, names_sites);
+    const struct row_span sites = rows_of(&merged->rows, ROW_SITE);
+    records.sites = sites_make(sites.rows, sites.count, patience);
     make_ranks(&records, &merged->rows);
     make_regions(&records, &merged->rows, merged->ranks);
     return records;
@@ -168,9 +139,8 @@ struct records records_make(const struct merged *merged, bool names_sites)
 void records_free(struct records *records)
 {
     free(records->histogram);
-    free(records->sites);
+    sites_free(&records->sites);
     free(records->ranks);
     free(records->regions);
     free(records->hosts);
-    free(records->site_texts);
 }

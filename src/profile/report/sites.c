@@ -1,194 +1,226 @@
 #include "profile/report/sites.h"
 
+#include "comm/reduce.h"
+#include "profile/count/paths.h"
+#include "profile/count/tally.h"
+#include "profile/count/trace_file.h"
+#include "profile/report/lines.h"
 #include "profile/state/clock.h"
-#include "system/executable.h"
 
-#include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <link.h>
-#include <poll.h>
-#include <signal.h>
-#include <spawn.h>
-#include <stdio.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-/* The job's nodes are idle meanwhile, and huge debug information can take minutes. */
-#define PATIENCE_NANOSECONDS UINT64_C(30000000000)
+/* A site on its way to a record. */
+struct draft {
+    struct site_record record;
+    uint64_t identity;
+    const struct row *row;
+    struct line_query *queries;
+    size_t query_count;
+};
 
-const char *site_object(const void *return_address, uint64_t *offset)
+/* A row with no count is of a call that its rank is still in. */
+static int costliest_first(const void *left, const void *right)
 {
-    static char path[PATH_MAX];
-    const char *call = (const char *)return_address - 1;
-    struct link_map *object = NULL;
-    Dl_info unused;
-    *offset = 0;
-    if (!dladdr1(call, &unused, (void **)&object, RTLD_DL_LINKMAP) || !object)
-        return "";
-    *offset = (uintptr_t)call - object->l_addr;
-    if (*object->l_name == '/')
-        return object->l_name;
-    return realpath(*object->l_name ? object->l_name : "/proc/self/exe", path) ? path
-                                                                               : object->l_name;
+    const struct site_record *a = left, *b = right;
+    return !a->calls != !b->calls ? ORDER_OF(a->calls, b->calls) : ORDER_OF(b->seconds, a->seconds);
 }
 
-/* With an empty environment, so that it neither loads the profiler nor asks a symbol server. */
-static pid_t start_addr2line(char **words, int output)
+static int by_lines(const void *left, const void *right)
 {
-    posix_spawn_file_actions_t actions;
-    if (posix_spawn_file_actions_init(&actions) != 0)
-        return -1;
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    pid_t child = -1;
-    const int failure = posix_spawnp(&child, words[0], &actions, NULL, words, (char *[]){NULL});
-    posix_spawn_file_actions_destroy(&actions);
-    return failure ? -1 : child;
+    return site_order(left, right);
 }
 
-/* False if the writer had not finished by the deadline. */
-static bool copy_until(int input, FILE *out, uint64_t deadline)
+static int by_identity(const void *left, const void *right)
 {
-    for (uint64_t now = 0; (now = clock_monotonic_nanoseconds()) < deadline;) {
-        if (poll(&(struct pollfd){input, POLLIN, 0}, 1, (int)((deadline - now) / 1000000) + 1) <= 0)
-            continue;
-        char block[4096];
-        const ssize_t length = read(input, block, sizeof block);
-        if (length == 0 || (length < 0 && errno != EINTR))
-            return true;
-        if (length > 0)
-            fwrite(block, 1, (size_t)length, out);
+    return ORDER_OF(((const struct site_alias *)left)->identity,
+                    ((const struct site_alias *)right)->identity);
+}
+
+/* Takes the row's objects apart in `text`, with room for `depth` frames a query. */
+static void make_queries(struct draft *draft, char *text, struct frame *frames, size_t depth)
+{
+    for (char *line = NULL; draft->query_count < depth && (line = strsep(&text, "\n"));) {
+        struct frame *frame = frames + depth * draft->query_count;
+        frame->offset =
+            draft->query_count ? strtoull(line, &line, 16) : key_detail(draft->row->key);
+        frame->object = line + (draft->query_count && *line);
+        draft->queries[draft->query_count++] = (struct line_query){frame, 1};
     }
-    return false;
 }
 
-/* Writes two lines for each of these sites of one object, or fewer on failure. */
-static void ask_addr2line(const struct site_record *sites, size_t count, FILE *out,
-                          uint64_t deadline)
+/* Inlined functions count as frames, and what lies beyond main does not. */
+static void gather_frames(struct draft *draft, size_t depth)
 {
-    enum { FIXED_WORDS = 3, NUMBER_SIZE = 20 };
-    char **words = calloc(FIXED_WORDS + count + 1, sizeof *words);
-    char *numbers = malloc(count * NUMBER_SIZE);
-    char program[] = "addr2line", options[] = "-fCe", object[PATH_MAX];
-    int ends[2];
-    if (words && numbers && pipe2(ends, O_CLOEXEC) == 0) {
-        snprintf(object, sizeof object, "%s", sites->object);
-        memcpy(words, (char *[FIXED_WORDS]){program, options, object}, FIXED_WORDS * sizeof *words);
-        for (size_t i = 0; i < count; i++) {
-            words[FIXED_WORDS + i] = numbers + i * NUMBER_SIZE;
-            snprintf(words[FIXED_WORDS + i], NUMBER_SIZE, "%" PRIx64, sites[i].offset);
+    struct frame *path = draft->queries->frames;
+    size_t count = 0;
+    for (size_t i = 0; i < draft->query_count; i++)
+        for (size_t at = 0; at < draft->queries[i].count && count < depth; at++) {
+            if (count && path[count - 1].function && !strcmp(path[count - 1].function, "main"))
+                break;
+            path[count] = draft->queries[i].frames[at];
+            path[count].object = *path[count].object ? path[count].object : NULL;
+            count++;
         }
-        const pid_t child = start_addr2line(words, ends[1]);
-        close(ends[1]);
-        if (child > 0 && !copy_until(ends[0], out, deadline))
-            kill(child, SIGKILL);
-        while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
-            continue;
-        close(ends[0]);
-    }
-    free(words);
-    free(numbers);
+    draft->record.frames = path;
+    draft->record.depth = count;
 }
 
-/* The exported function that holds the site, if this process has its object loaded. */
-static const char *exported_function(const struct site_record *site)
+static void join_lines(struct sites *sites, struct draft *drafts, size_t count)
 {
-    for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next) {
-        const char *call = (const char *)(object->l_addr + site->offset);
-        uint64_t offset = 0;
-        Dl_info symbol;
-        if (dladdr(call, &symbol) && !strcmp(site_object(call + 1, &offset), site->object))
-            return symbol.dli_sname;
-    }
-    return NULL;
-}
-
-/* `answers` holds lines of "FUNCTION" and "FILE:LINE (discriminator 2)", with "??" for unknown. */
-static void read_answers(struct site_record *sites, size_t count, char *answers)
-{
-    /* Without debug information, addr2line names the nearest symbol before the address, which in a
-     * stripped object is some other function. */
-    const bool has_symbols = executable_inspect(sites->object).has_symbol_table;
-    for (struct site_record *site = sites; site < sites + count; site++) {
-        const char *function = strsep(&answers, "\n");
-        char *place = strsep(&answers, "\n");
-        char *colon = answers && place ? strrchr(place, ':') : NULL;
-        site->line = colon ? strtoull(colon + 1, NULL, 10) : 0;
-        if (colon && site->line) {
-            *colon = 0;
-            site->file = place;
+    qsort(drafts, count, sizeof *drafts, by_lines);
+    for (const struct draft *draft = drafts; draft < drafts + count; draft++) {
+        if (draft == drafts || site_order(&draft[-1].record, &draft->record) != 0) {
+            sites->records[sites->count++] = draft->record;
+        } else {
+            struct site_record *same = &sites->records[sites->count - 1];
+            same->calls += draft->record.calls;
+            same->bytes += draft->record.bytes;
+            same->seconds += draft->record.seconds;
         }
-        const bool is_named =
-            colon && function && strcmp(function, "??") != 0 && (site->line || has_symbols);
-        site->function = is_named ? function : exported_function(site);
+        sites->aliases[sites->alias_count++] =
+            (struct site_alias){draft->identity, sites->count - 1};
     }
+    qsort(sites->aliases, count, sizeof *sites->aliases, by_identity);
 }
 
-static int by_object(const void *left, const void *right)
+static bool name_drafts(struct sites *sites, struct draft *drafts, size_t count, double patience)
 {
-    return strcmp(((const struct site_record *)left)->object,
-                  ((const struct site_record *)right)->object);
+    size_t depth = job.settings.depth, length = 0, query_count = 0;
+    for (size_t i = 0; i < count; i++)
+        length += strlen(drafts[i].row->name) + 1;
+    struct line_query *queries = calloc(count * depth, sizeof *queries);
+    char *text = sites->objects = malloc(length);
+    sites->frames = calloc(count * depth * depth, sizeof *sites->frames);
+    const bool has_room = queries && text && sites->frames;
+    for (size_t i = 0; has_room && i < count; i++) {
+        char *next = stpcpy(text, drafts[i].row->name) + 1;
+        drafts[i].queries = queries + query_count;
+        make_queries(&drafts[i], text, sites->frames + i * depth * depth, depth);
+        query_count += drafts[i].query_count;
+        text = next;
+    }
+    if (has_room && patience > 0)
+        sites->texts = lines_look_up(queries, query_count, depth, patience);
+    for (size_t i = 0; has_room && i < count; i++)
+        gather_frames(&drafts[i], depth);
+    free(queries);
+    return has_room;
 }
 
-static size_t same_object_count(const struct site_record *sites, size_t count)
+struct sites sites_make(const struct row *rows, size_t count, double patience)
 {
-    size_t same = 1;
-    while (same < count && by_object(sites, sites + same) == 0)
-        same++;
-    return same;
+    if (!count)
+        return (struct sites){0};
+    const size_t kept = min_u64(count, SITES_KEPT);
+    struct draft *drafts = calloc(count, sizeof *drafts);
+    struct sites sites = {calloc(kept, sizeof *sites.records), calloc(kept, sizeof *sites.aliases)};
+    for (size_t i = 0; drafts && i < count; i++)
+        drafts[i] = (struct draft){{.call = call_names[key_call(rows[i].key)],
+                                    .calls = rows[i].count,
+                                    .bytes = rows[i].bytes,
+                                    .seconds = rows[i].costs[0].sum,
+                                    .time = spread_unknown()},
+                                   site_identity(rows[i].key, rows[i].name),
+                                   &rows[i]};
+    if (drafts)
+        qsort(drafts, count, sizeof *drafts, costliest_first);
+    if (drafts && sites.records && sites.aliases && name_drafts(&sites, drafts, kept, patience))
+        join_lines(&sites, drafts, kept);
+    else
+        warning_print("the profile's call sites are missing: out of memory");
+    free(drafts);
+    return sites;
 }
 
-/* A compiler that inlines or unrolls makes several calls of one line. */
-static size_t join_lines(struct site_record *sites, size_t count)
+static const struct site_alias *find_alias(const struct site_alias *aliases, size_t count,
+                                           uint64_t identity)
+{
+    return count ? bsearch(&(struct site_alias){identity}, aliases, count, sizeof *aliases,
+                           by_identity)
+                 : NULL;
+}
+
+const struct site_record *sites_find(const struct sites *sites, uint64_t identity)
+{
+    const struct site_alias *alias = find_alias(sites->aliases, sites->alias_count, identity);
+    return alias ? &sites->records[alias->record] : NULL;
+}
+
+/* Static, so that no rank can be missing from a step for want of memory. */
+static struct {
+    uint64_t counts[2]; /* of aliases and of records */
+    struct site_alias aliases[SITES_KEPT];
+    double seconds[SITES_KEPT];
+    struct moments moments[SITES_KEPT];
+} shared;
+
+static void add_own_time(uint64_t key, struct totals totals, void *unused)
+{
+    (void)unused;
+    if (key_kind(key) != ENTRY_SITE)
+        return;
+    struct located_site site;
+    site_locate(key, &site);
+    const struct site_alias *alias = find_alias(shared.aliases, shared.counts[0], site.identity);
+    if (alias)
+        shared.seconds[alias->record] += clock_seconds(totals.ticks);
+}
+
+void sites_spread(struct sites *sites, MPI_Comm comm)
+{
+    shared.counts[0] = sites->alias_count;
+    shared.counts[1] = sites->count;
+    for (size_t i = 0; i < sites->alias_count; i++)
+        shared.aliases[i] = sites->aliases[i];
+    PMPI_Bcast(shared.counts, 2, MPI_UINT64_T, 0, comm);
+    PMPI_Bcast(shared.aliases, 2 * (int)shared.counts[0], MPI_UINT64_T, 0, comm);
+    memset(shared.seconds, 0, sizeof shared.seconds);
+    tally_visit(add_own_time, NULL);
+    for (size_t i = 0; i < shared.counts[1]; i++) {
+        shared.moments[i] = (struct moments){0};
+        moments_add(&shared.moments[i], shared.seconds[i], job.rank);
+    }
+    allreduce_moments(shared.moments, shared.counts[1], comm);
+    for (size_t i = 0; i < sites->count; i++)
+        sites->records[i].time = moments_spread(&shared.moments[i]);
+}
+
+void sites_trace(const struct sites *sites)
+{
+    uint8_t *facts = job.settings.trace && sites->alias_count
+                         ? malloc(sites->alias_count * TRACE_RECORD_BYTES)
+                         : NULL,
+            *end = facts;
+    if (!facts)
+        return;
+    for (const struct site_alias *one = sites->aliases; one < sites->aliases + sites->alias_count;
+         one++)
+        end = trace_encode(
+            end, &(struct trace_record){TRACE_PLACE, .place = {one->identity},
+                                        .text = site_place(&sites->records[one->record]).text});
+    trace_file_facts(facts, (size_t)(end - facts));
+    free(facts);
+}
+
+void sites_sort(struct sites *sites)
 {
     size_t kept = 0;
-    for (const struct site_record *site = sites; site < sites + count; site++) {
-        struct site_record *same = sites;
-        while (same < sites + kept &&
-               !(site->file && same->file && same->line == site->line && same->call == site->call &&
-                 !strcmp(same->file, site->file)))
-            same++;
-        if (same == sites + kept) {
-            sites[kept++] = *site;
-        } else {
-            same->calls += site->calls;
-            same->bytes += site->bytes;
-            same->seconds += site->seconds;
-        }
-    }
-    return kept;
+    for (size_t i = 0; i < sites->count; i++)
+        if (sites->records[i].calls || sites->records[i].bytes || sites->records[i].seconds > 0)
+            sites->records[kept++] = sites->records[i];
+    sites->count = kept;
+    sites->alias_count = 0;
+    if (kept)
+        qsort(sites->records, kept, sizeof *sites->records, costliest_first);
 }
 
-char *sites_name(struct site_record *sites, size_t *count)
+void sites_free(struct sites *sites)
 {
-    char *texts = NULL;
-    size_t size = 0;
-    FILE *out = *count ? open_memstream(&texts, &size) : NULL;
-    if (!out)
-        return NULL;
-    qsort(sites, *count, sizeof *sites, by_object);
-    const uint64_t deadline = clock_monotonic_nanoseconds() + PATIENCE_NANOSECONDS;
-    for (size_t first = 0, same = 0; first < *count; first += same) {
-        same = same_object_count(sites + first, *count - first);
-        ask_addr2line(sites + first, same, out, deadline);
-        fputc(0, out);
-    }
-    const bool is_whole = !ferror(out);
-    if (fclose(out) != 0 || !is_whole)
-        return texts;
-    char *answers = texts;
-    for (size_t first = 0, same = 0; first < *count && answers < texts + size; first += same) {
-        same = same_object_count(sites + first, *count - first);
-        char *next = answers + strlen(answers) + 1;
-        read_answers(sites + first, same, answers);
-        answers = next;
-    }
-    *count = join_lines(sites, *count);
-    return texts;
+    free(sites->records);
+    free(sites->aliases);
+    free(sites->frames);
+    free(sites->objects);
+    free(sites->texts);
 }

@@ -2,13 +2,15 @@
 
 #include "profile/state/clock.h"
 #include "profile/state/meter.h"
+#include "records/profile/record.h"
 
 #include <limits.h>
-#include <pthread.h>
 #include <stdarg.h>
 #include <string.h>
+#include <time.h>
 
 struct profiled_job job = {.epoch = 1};
+THREAD_LOCAL bool is_rescuer;
 
 static struct {
     atomic_bool claimed, ready;
@@ -44,10 +46,12 @@ static void prepare(void)
         warning_note(WARNING_SETTING, "%s", bad_settings.text);
     job.system_root = job.settings.system_root ? job.settings.system_root : "";
     clock_choose(job.system_root);
+    job.spin_ticks = (uint64_t)(1e-9 * SPIN_NANOSECONDS / clock_seconds(1));
     meter_open();
     job.kinds_off =
         job.settings.trace_skip | (job.settings.trace_only ? ~job.settings.trace_only : 0);
     job.settings.trace = job.settings.trace || job.kinds_off;
+    job.walks_stacks = job.settings.depth > 1 || job.settings.look_past;
     job.active = !job.settings.suspended;
     meter_set_running(job.active);
     plain_locale_leave(previous);
@@ -57,6 +61,38 @@ void job_prepare(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare);
+}
+
+bool job_start_thread(pthread_t *thread, void *(*run)(void *))
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const bool started = pthread_create(thread, NULL, run, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
+
+bool job_lock(pthread_mutex_t *lock)
+{
+    if (!is_rescuer)
+        return pthread_mutex_lock(lock) == 0;
+    for (int tries = 0; tries < 100; tries++) {
+        if (pthread_mutex_trylock(lock) == 0)
+            return true;
+        nanosleep(&(struct timespec){0, 500000}, NULL);
+    }
+    return false;
+}
+
+sigset_t job_defer_endings(void)
+{
+    sigset_t endings, before;
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGTERM);
+    sigaddset(&endings, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &endings, &before);
+    return before;
 }
 
 void warning_note(enum warning_kind kind, const char *format, ...)

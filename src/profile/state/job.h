@@ -2,10 +2,13 @@
 #ifndef NETBENCH_PROFILE_STATE_JOB_H
 #define NETBENCH_PROFILE_STATE_JOB_H
 
+#include "base/text.h"
 #include "comm/library.h"
 #include "records/profile/settings.h"
 
 #include <locale.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -23,8 +26,15 @@ struct profiled_job {
     atomic_uint epoch;             /* rises when counts are discarded; never 0 */
     _Atomic uint64_t kinds_off;    /* a bit for each kind of state that is not traced */
 
+    uint64_t spin_ticks; /* SPIN_NANOSECONDS */
+    bool walks_stacks;   /* a site is more than a return address */
+
     /* The rest is set while `running`. */
     int rank, ranks;
+    uint64_t identity; /* the same on all ranks */
+    char name[17];     /* that, in hexadecimal */
+    double started;    /* in seconds since 1970 */
+    char host[MPI_MAX_PROCESSOR_NAME + 1];
     MPI_Comm world, self; /* the profiler's own copies, on which errors return */
     MPI_Group world_group;
     atomic_bool traces;
@@ -48,6 +58,17 @@ void job_prepare(void);
 locale_t plain_locale_enter(void);
 void plain_locale_leave(locale_t previous);
 
+/* Starts a thread of the profiler's own, which takes none of the program's signals. */
+bool job_start_thread(pthread_t *thread, void *(*run)(void *));
+
+/* The thread that saves a dying rank's counts sets this. A signal may have stopped another thread
+ * that holds a lock, so job_lock then soon gives up, and is false. */
+extern THREAD_LOCAL bool is_rescuer;
+bool job_lock(pthread_mutex_t *lock);
+
+/* Keeps the signals that end a job from this thread, until the mask that it returns is set. */
+sigset_t job_defer_endings(void);
+
 /* A job gives at most one warning of each kind, however many ranks and threads have cause. */
 enum warning_kind {
     WARNING_SETTING,
@@ -62,6 +83,7 @@ enum warning_kind {
     WARNING_LATE_RANKS,
     WARNING_FORTRAN,
     WARNING_TRACE,
+    WARNING_LOOK_PAST,
     WARNING_KINDS
 };
 

@@ -3,7 +3,6 @@
 #include "profile/state/job.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -90,66 +89,120 @@ void output_abandon(void)
         unlink(path);
 }
 
-static bool open_stream(struct profile_output *output, const char *name, struct error *error)
+static struct {
+    pthread_mutex_t lock;
+    off_t earlier; /* how much an earlier job left there, which stays; -1 until that is known */
+    bool has_flush, has_ending;
+} own = {PTHREAD_MUTEX_INITIALIZER, -1};
+
+struct file_name {
+    char text[PATH_MAX + 48];
+};
+
+/* With a dot in front, its draft is passed over by whatever lists the directory. */
+static struct file_name own_name(bool is_draft)
 {
-    if (!results_file_open(&output->file, name, error))
+    struct file_name name;
+    snprintf(name.text, sizeof name.text, "%.*s%s%s.rank-%d", (int)(basename(path) - path), path,
+             is_draft ? "." : "", basename(path), job.rank);
+    return name;
+}
+
+static bool measure_earlier(const char *name, struct error *error)
+{
+    struct results_file file;
+    struct stat status;
+    if (own.earlier < 0 && stat(name, &status) == 0 &&
+        !(results_file_open(&file, name, error) && results_file_close(&file, error)))
         return false;
-    const int copy = fcntl(output->file.descriptor, F_DUPFD_CLOEXEC, 0);
-    output->stream = copy < 0 ? NULL : fdopen(copy, "a");
-    if (output->stream)
-        return true;
-    const int cause = errno;
-    if (copy >= 0)
-        close(copy);
-    results_file_close(&output->file, error);
-    return FAIL(error, "cannot write %s: %s", name, strerror(cause));
+    const off_t size = stat(name, &status) == 0 ? status.st_size : 0;
+    own.earlier = own.earlier < 0 || size < own.earlier ? size : own.earlier;
+    return true;
 }
 
-struct profile_output output_open(void)
+static bool replace_own_run(const char *text, size_t length, struct error *error)
 {
-    struct profile_output output = {.stream = NULL};
-    struct error error;
-    if (*path && !open_stream(&output, path, &error))
-        warning_print(error.text);
-    return output;
-}
-
-struct profile_output output_open_flush(void)
-{
-    static off_t size_before = -1;
-    struct profile_output output = {.stream = NULL};
-    struct error error;
-    char name[PATH_MAX + 32];
-    snprintf(name, sizeof name, "%s.rank-%d", path, job.rank);
-    if (!*path || is_device(path))
-        return output;
-    if (!open_stream(&output, name, &error)) {
-        warning_note(WARNING_FLUSH, "MPI_Pcontrol(2) saved nothing: %s", error.text);
-        return output;
+    const struct file_name name = own_name(false), draft = own_name(true);
+    if (!measure_earlier(name.text, error))
+        return false;
+    FILE *in = own.earlier ? fopen(name.text, "re") : NULL, *out = fopen(draft.text, "we");
+    off_t copied = 0;
+    for (int byte = 0; in && out && copied < own.earlier && (byte = fgetc(in)) != EOF; copied++)
+        fputc(byte, out);
+    bool fine = out && copied == own.earlier && fwrite(text, 1, length, out) == length;
+    fine = out && fclose(out) == 0 && fine && rename(draft.text, name.text) == 0;
+    if (!fine) {
+        error_set(error, "cannot write %s: %s", name.text, strerror(errno));
+        unlink(draft.text);
     }
-    /* What an earlier job left there stays. */
-    const off_t size = lseek(output.file.descriptor, 0, SEEK_END);
-    if (size_before < 0 || size < size_before ||
-        ftruncate(output.file.descriptor, size_before) != 0)
-        size_before = size;
-    return output;
+    if (in)
+        fclose(in);
+    return fine;
+}
+
+void output_withdraw_ending(void)
+{
+    pthread_mutex_lock(&own.lock);
+    if (own.has_ending && !own.has_flush &&
+        (own.earlier ? truncate(own_name(false).text, own.earlier) : unlink(own_name(false).text)))
+        warning_print(text_of("cannot remove this rank's earlier save: %s", strerror(errno)).text);
+    pthread_mutex_unlock(&own.lock);
+}
+
+void output_open(struct profile_output *output, enum output_kind kind)
+{
+    *output = (struct profile_output){.kind = kind};
+    if (!*path || (kind != OUTPUT_JOB && is_device(path)))
+        return;
+    if (kind == OUTPUT_JOB && !results_file_open(&output->file, path, &output->failure)) {
+        warning_print(output->failure.text);
+        return;
+    }
+    output->stream = open_memstream(&output->text, &output->length);
+    if (output->stream)
+        return;
+    warning_print("the profile is not saved: out of memory");
+    if (kind == OUTPUT_JOB)
+        results_file_close(&output->file, &output->failure);
+}
+
+static void write_held(struct profile_output *output)
+{
+    if (fflush(output->stream) != 0 || ferror(output->stream))
+        error_set(&output->failure, "the profile is not saved: out of memory");
+    if (*output->failure.text)
+        return;
+    const sigset_t before = job_defer_endings();
+    pthread_mutex_lock(&own.lock);
+    if (output->kind == OUTPUT_JOB)
+        results_file_append(&output->file, output->text, output->length, &output->failure);
+    else if (replace_own_run(output->text, output->length, &output->failure))
+        *(output->kind == OUTPUT_FLUSH ? &own.has_flush : &own.has_ending) = true;
+    pthread_mutex_unlock(&own.lock);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void output_drain(struct profile_output *output)
+{
+    if (output->kind == OUTPUT_JOB && ftell(output->stream) > (long)(16 * MIB)) {
+        write_held(output);
+        rewind(output->stream);
+    }
 }
 
 bool output_close(struct profile_output *output)
 {
     if (!output->stream)
         return false;
-    struct error error;
-    const bool had_failed = ferror(output->stream);
-    const bool is_written = fclose(output->stream) == 0 && !had_failed;
-    const int cause = errno;
-    if (results_file_close(&output->file, &error) && is_written)
-        return true;
-    if (!is_written)
-        error_set(&error, "cannot write %s: %s", output->file.path, strerror(cause));
-    if (strcmp(output->file.path, path) == 0)
-        warning_print(error.text);
-    else
-        warning_note(WARNING_FLUSH, "MPI_Pcontrol(2) saved nothing: %s", error.text);
-    return false;
+    struct error later;
+    write_held(output);
+    fclose(output->stream);
+    free(output->text);
+    if (output->kind == OUTPUT_JOB)
+        results_file_close(&output->file, *output->failure.text ? &later : &output->failure);
+    if (*output->failure.text && output->kind == OUTPUT_FLUSH)
+        warning_note(WARNING_FLUSH, "MPI_Pcontrol(2) saved nothing: %s", output->failure.text);
+    else if (*output->failure.text)
+        warning_print(output->failure.text);
+    return !*output->failure.text;
 }

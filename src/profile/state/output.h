@@ -16,19 +16,31 @@ const char *output_path(void);
 /* Removes the file if this process created it and it is still empty. */
 void output_abandon(void);
 
+/* The job's file gets one more run. The other two go to this rank's own file beside it, where they
+ * take the place of what this job saved there before. */
+enum output_kind { OUTPUT_JOB, OUTPUT_FLUSH, OUTPUT_ENDING };
+
+/* A run is put together in memory, so that a job that is killed meanwhile leaves no part of it. */
 struct profile_output {
-    struct results_file file;
     FILE *stream; /* NULL if it is not open */
+    char *text;
+    size_t length;
+    enum output_kind kind;
+    struct results_file file; /* of the job */
+    struct error failure;
 };
 
-/* For one more run in the job's file. Warns of a failure. */
-struct profile_output output_open(void);
+/* It must then stay where it is. Warns of a failure. */
+void output_open(struct profile_output *output, enum output_kind kind);
 
-/* For this rank's own file beside it, in which the run replaces the one from the last flush. */
-struct profile_output output_open_flush(void);
+/* After a whole line. Writes out what the stream holds, if that has grown too large for memory. */
+void output_drain(struct profile_output *output);
 
 /* False, after a warning, if anything could not be written. False too if it was never open. */
 bool output_close(struct profile_output *output);
+
+/* Takes back an OUTPUT_ENDING, since the job went on to its end. */
+void output_withdraw_ending(void);
 
 const char *output_label(void);
 

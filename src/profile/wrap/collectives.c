@@ -27,13 +27,13 @@ static uint64_t total_bytes(const struct blocks *blocks, int peers)
 /* NULL if this rank has no part in the operation. */
 static const struct communicator *note_collective(struct call *call, MPI_Comm comm, int root)
 {
-    const struct communicator *communicator =
-        root == MPI_PROC_NULL ? NULL : note_communicator(call, comm);
-    if (communicator) {
-        call->operation.flags = OPERATION_HAPPENS;
-        call->operation.peer = root;
-    }
-    return communicator;
+    struct communicator *communicator = note_communicator(call, comm);
+    if (!communicator)
+        return NULL;
+    call->operation.tag = (int)(communicator->turns++ & INT32_MAX);
+    call->operation.flags = root == MPI_PROC_NULL ? 0 : OPERATION_HAPPENS;
+    call->operation.peer = root;
+    return root == MPI_PROC_NULL ? NULL : communicator;
 }
 
 void note_barrier(struct call *call, MPI_Comm comm)
@@ -51,7 +51,7 @@ void note_whole_buffer(struct call *call, MPI_Comm comm, int root, MPI_Count cou
 void note_own_block(struct call *call, MPI_Comm comm, int root, struct blocks blocks)
 {
     const struct communicator *communicator =
-        root == MPI_ROOT ? NULL : note_collective(call, comm, root);
+        note_collective(call, comm, root == MPI_ROOT ? MPI_PROC_NULL : root);
     if (communicator)
         call->operation.size = call->operation.bytes =
             bytes_of(block_count(&blocks, communicator->rank), blocks.type);
@@ -75,7 +75,7 @@ void wait_at_shadow_barrier(struct call *call, MPI_Comm comm)
     if (!communicator)
         return;
     /* The first time, it is making the shadow that waits. */
-    const uint64_t start = clock_ticks();
+    const uint64_t start = call->tally->position.since = clock_ticks();
     MPI_Comm shadow = communicator_shadow(communicator, comm);
     if (shadow == MPI_COMM_NULL)
         return;

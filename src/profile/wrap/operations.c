@@ -67,3 +67,18 @@ void note_access(struct call *call, MPI_Win window, int to, MPI_Count count, MPI
     operation->world_peer = communicator_world_rank(communicator, to);
     operation->size = operation->bytes = bytes_of(count, type);
 }
+
+void note_file_access(struct call *call, MPI_File file, MPI_Count count, MPI_Datatype type,
+                      const MPI_Status *status)
+{
+    struct operation *operation = &call->operation;
+    MPI_Group group = MPI_GROUP_NULL;
+    if (PMPI_File_get_group(file, &group) == MPI_SUCCESS) {
+        PMPI_Group_size(group, &operation->ranks);
+        PMPI_Group_free(&group);
+    }
+    const uint64_t asked = bytes_of(count, type);
+    operation->flags = OPERATION_HAPPENS;
+    operation->peer = -1;
+    operation->size = operation->bytes = status && asked ? min_u64(asked, bytes_in(status)) : asked;
+}

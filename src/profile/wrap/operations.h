@@ -57,6 +57,28 @@ ALWAYS_INLINE void note_send(struct call *call, MPI_Comm comm, int to, int tag, 
     operation->size = operation->bytes = bytes_of(count, type);
 }
 
+ALWAYS_INLINE int world_rank_in(struct communicator *communicator, int peer)
+{
+    return peer == MPI_ANY_SOURCE      ? ANY_PEER
+           : communicator && peer >= 0 ? communicator_world_rank(communicator, peer)
+                                       : NO_PEER;
+}
+
+/* These two come before a call that may block, and say for whom. */
+ALWAYS_INLINE void aim_at(const struct call *call, MPI_Comm comm, int to, int tag)
+{
+    call->tally->position.to =
+        world_rank_in(comm == MPI_COMM_NULL ? NULL : communicator_of(comm), to);
+    call->tally->position.tag = tag;
+}
+
+ALWAYS_INLINE void await(const struct call *call, MPI_Comm comm, int from, int tag)
+{
+    call->tally->position.from =
+        world_rank_in(comm == MPI_COMM_NULL ? NULL : communicator_of(comm), from);
+    call->tally->position.tag = tag;
+}
+
 uint64_t ask_bytes_in(const MPI_Status *status);
 
 /* Asking the library would be a tenth of a wrapper's cost, and its mpi.h shows where it looks. */
@@ -92,6 +114,8 @@ ALWAYS_INLINE void note_receive(struct call *call, MPI_Comm comm, int from, int 
     call->operation.source_tag = tag;
     if (status)
         note_arrival(&call->operation, status);
+    else
+        call->operation.world_source = world_rank_in(communicator_of(comm), from);
 }
 
 /* For a receive whose status will not tell its size. */
@@ -105,5 +129,9 @@ void note_paired_receive(struct call *call, MPI_Comm comm, int from, int tag, MP
 /* `sends` if data goes to the target. */
 void note_access(struct call *call, MPI_Win window, int to, MPI_Count count, MPI_Datatype type,
                  bool sends);
+
+/* `status` is that of a read that is over, or NULL. */
+void note_file_access(struct call *call, MPI_File file, MPI_Count count, MPI_Datatype type,
+                      const MPI_Status *status);
 
 #endif

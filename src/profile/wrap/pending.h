@@ -18,7 +18,8 @@ struct pending {
     uint64_t key;
     struct operation operation;
     uint64_t ticks;  /* that it took to start */
-    uint64_t posted; /* when, which is the order in which receives take messages */
+    uint64_t start;  /* of the call that did */
+    uint64_t posted; /* a little later, by the order in which receives take messages */
     unsigned epoch;  /* in which it was started */
     bool is_persistent, is_started;
 };

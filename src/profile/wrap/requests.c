@@ -54,6 +54,17 @@ static bool was_cancelled(const MPI_Status *status)
     return cancelled;
 }
 
+static void trace_completion(const struct call *call, const struct started *started,
+                             const MPI_Status *status)
+{
+    if (started->tag >= 0 && status && was_cancelled(status))
+        trace_event((struct trace_record){
+            TRACE_CANCEL, .message = {call->stop, started->communicator, (uint64_t)started->peer,
+                                      (uint64_t)started->tag, 0, call->stop - started->ticks}});
+    else if (started->communicator && is_logged(call))
+        trace_done(call->tally, call->stop, started->ticks);
+}
+
 /* `status` is NULL if the request failed or was freed unfinished. */
 ALWAYS_INLINE void complete(const struct call *call, struct pending *pending,
                             const MPI_Status *status)
@@ -71,6 +82,10 @@ ALWAYS_INLINE void complete(const struct call *call, struct pending *pending,
         note_arrival(operation, status);
         count_operation(tally, operation, pending->epoch, pending->ticks);
     }
+    if (is_tracing() && operation->flags & OPERATION_SENDS) {
+        const struct started started = started_of(operation, 0, pending->start);
+        trace_completion(call, &started, status);
+    }
     /* One that is freed after a cancel has most likely taken no message. */
     if (is_tracing() && operation->flags & (OPERATION_AWAITED | OPERATION_RECEIVES) &&
         (status || !is_awaited || !any_was_cancelled))
@@ -82,7 +97,7 @@ static void release_claims(struct call *call)
 {
     struct claims *claims = call->context;
     for (int i = 0; claims->unsettled > 0 && i < claims->count; i++) {
-        struct pending *pending = claims->entries[i];
+        struct pending *pending = claims->entries[i].pending;
         const bool is_gone = claims->requests[i] == MPI_REQUEST_NULL;
         if (pending == &plain_request) {
             count_add(&call->tally->completed, is_gone);
@@ -99,18 +114,47 @@ static void release_claims(struct call *call)
     }
 }
 
+enum { FEW_PEERS = 8, SEVERAL = INT32_MIN };
+
+static void add_peer(int *known, int peer)
+{
+    *known = *known == NO_PEER || *known == peer ? peer : SEVERAL;
+}
+
+/* Whom the call waits for, as far as its requests agree. */
+static void note_peers(struct tally *tally, const struct claims *claims)
+{
+    struct position *position = &tally->position;
+    for (const struct claim *one = claims->entries; one < claims->entries + claims->count; one++) {
+        if (!one->pending)
+            continue;
+        const struct operation *operation = &one->pending->operation;
+        const struct started *started = started_slot(tally, one->key);
+        if (one->pending == &plain_request && started->key == one->key && started->tag >= 0) {
+            add_peer(&position->to, started->world_peer);
+            add_peer(&position->tag, started->tag);
+        } else if (operation->flags & OPERATION_AWAITED) {
+            add_peer(&position->from, operation->world_source);
+            add_peer(&position->tag, operation->source_tag);
+        } else if (operation->flags & OPERATION_SENDS) {
+            add_peer(&position->to, operation->world_peer);
+            add_peer(&position->tag, operation->tag);
+        }
+    }
+}
+
 void requests_claim(struct call *call, struct claims *claims, int count,
                     const MPI_Request *requests, MPI_Status **statuses, const MPI_Status *ignored)
 {
     const bool few = count <= FEW_REQUESTS;
-    claims->entries = few ? claims->few_entries : malloc((size_t)count * sizeof(struct pending *));
+    claims->entries = few ? claims->few_entries : malloc((size_t)count * sizeof(struct claim));
     claims->count = requests && claims->entries ? count : 0;
     claims->requests = requests;
     claims->allocated_statuses = NULL;
     call->finish = release_claims;
     call->context = claims;
 
-    struct pending **entries = claims->entries;
+    struct claim *entries = claims->entries;
     unsigned flags = 0;
     int unsettled = 0;
     for (int i = 0, end = claims->count; i < end; i++) {
@@ -121,10 +165,13 @@ void requests_claim(struct call *call, struct claims *claims, int count,
             flags |= pending->operation.flags;
             unsettled++;
         }
-        entries[i] = pending;
+        entries[i] = (struct claim){pending, request_key(requests[i])};
     }
     claims->unsettled = unsettled;
-    if (!(flags & OPERATION_AWAITED) || !statuses || *statuses != ignored)
+    if (unsettled <= FEW_PEERS)
+        note_peers(call->tally, claims);
+    if (!(flags & OPERATION_AWAITED || (is_tracing() && any_was_cancelled)) || !statuses ||
+        *statuses != ignored)
         return;
     if (!few)
         claims->allocated_statuses = malloc((size_t)count * sizeof(MPI_Status));
@@ -132,7 +179,7 @@ void requests_claim(struct call *call, struct claims *claims, int count,
         *statuses = few ? claims->few_statuses : claims->allocated_statuses;
 }
 
-void requests_completed(struct call *call, int count, const int *indices,
+bool requests_completed(struct call *call, int count, const int *indices,
                         const MPI_Status *statuses)
 {
     struct claims *claims = call->context;
@@ -141,13 +188,17 @@ void requests_completed(struct call *call, int count, const int *indices,
     struct tally *tally = call->tally;
     int settled = 0;
     for (int i = 0, end = count < claims->count ? count : claims->count; i < end; i++) {
-        struct pending **entry = &claims->entries[indices ? indices[i] : i], *pending = *entry;
+        struct claim *entry = &claims->entries[indices ? indices[i] : i];
+        struct pending *pending = entry->pending;
         if (!pending)
             continue;
-        *entry = NULL;
+        entry->pending = NULL;
         settled++;
         if (pending == &plain_request) {
             count_add(&tally->completed, 1);
+            if (is_tracing() && started_slot(tally, entry->key)->key == entry->key)
+                trace_completion(call, started_slot(tally, entry->key),
+                                 has_statuses ? &statuses[i] : NULL);
             continue;
         }
         complete(call, pending, has_statuses ? &statuses[i] : NULL);
@@ -157,18 +208,20 @@ void requests_completed(struct call *call, int count, const int *indices,
             pending_remove(pending);
     }
     claims->unsettled -= settled;
+    return settled > 0;
 }
 
 void requests_restarted(struct call *call)
 {
     const struct claims *claims = call->context;
     for (int i = 0; i < claims->count; i++) {
-        struct pending *pending = claims->entries[i];
+        struct pending *pending = claims->entries[i].pending;
         if (!pending || pending == &plain_request)
             continue;
         request_count_start(call->tally);
         pending->is_started = true;
         pending->epoch = call->epoch;
+        pending->start = call->start;
         pending->posted = call->start + (uint64_t)i;
         if (is_tracing() && pending->operation.flags & OPERATION_SENDS)
             trace_departure(call, &pending->operation);

@@ -26,11 +26,27 @@ ALWAYS_INLINE void operation_defer(struct call *call, uint64_t key, bool is_pers
         return;
     pending->operation = call->operation;
     pending->ticks = clock_between(call->start, call->stop);
-    pending->posted = call->start;
+    pending->start = pending->posted = call->start;
     pending->epoch = call->epoch;
     pending->is_persistent = is_persistent;
     pending->is_started = !is_persistent;
     pending_keep(pending);
+}
+
+ALWAYS_INLINE struct started *started_slot(struct tally *tally, uint64_t key)
+{
+    return &tally->requests[scramble(key) >> (64 - STARTED_BITS)];
+}
+
+ALWAYS_INLINE struct started started_of(const struct operation *operation, uint64_t key,
+                                        uint64_t ticks)
+{
+    return (struct started){key,
+                            ticks,
+                            operation->communicator,
+                            operation->peer,
+                            operation->world_peer,
+                            operation->flags & OPERATION_SENDS ? operation->tag : -1};
 }
 
 /* After a nonblocking call, or one that makes a persistent request, has described its operation. */
@@ -46,6 +62,9 @@ ALWAYS_INLINE void request_started(struct call *call, MPI_Request request)
         call->operation.flags |= OPERATION_POSTED;
         operation_defer(call, request_key(request), false);
         call->is_deferred = false;
+    } else {
+        *started_slot(call->tally, request_key(request)) =
+            started_of(&call->operation, request_key(request), call->start);
     }
 }
 
@@ -57,13 +76,18 @@ void message_taken(struct call *call, const MPI_Message *message);
 
 enum { FEW_REQUESTS = 32 };
 
+struct claim {
+    struct pending *pending;
+    uint64_t key;
+};
+
 /* What was known about the requests of one call before MPI could free them. */
 struct claims {
     int count, unsettled;
     const MPI_Request *requests;
-    struct pending **entries;
+    struct claim *entries;
     MPI_Status *allocated_statuses;
-    struct pending *few_entries[FEW_REQUESTS];
+    struct claim few_entries[FEW_REQUESTS];
     MPI_Status few_statuses[FEW_REQUESTS];
 };
 
@@ -72,8 +96,9 @@ struct claims {
 void requests_claim(struct call *call, struct claims *claims, int count,
                     const MPI_Request *requests, MPI_Status **statuses, const MPI_Status *ignored);
 
-/* After that call. `statuses` are those of the first `count` requests, or of those in `indices`. */
-void requests_completed(struct call *call, int count, const int *indices,
+/* After that call. `statuses` are those of the first `count` requests, or of those in `indices`.
+ * False if none of them was active. */
+bool requests_completed(struct call *call, int count, const int *indices,
                         const MPI_Status *statuses);
 void requests_restarted(struct call *call);
 

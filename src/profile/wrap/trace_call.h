@@ -24,7 +24,7 @@ ALWAYS_INLINE void trace_departure(const struct call *call, const struct operati
 {
     if (is_logged(call))
         trace_message(call->tally, TRACE_SEND, operation->communicator, operation->peer,
-                      operation->tag, operation->bytes, call->start, 0);
+                      operation->tag, operation->bytes, call->start, 0, false);
     else
         trace_skip(call->tally, TRACE_SEND, operation->communicator, operation->peer,
                    operation->tag);
@@ -37,7 +37,8 @@ ALWAYS_INLINE void trace_arrival(const struct call *call, const struct operation
 {
     if (seen && is_logged(call))
         trace_message(call->tally, TRACE_ARRIVAL, operation->communicator, operation->source,
-                      operation->source_tag, operation->received, call->stop, posted);
+                      operation->source_tag, operation->received, call->stop, posted,
+                      !(operation->flags & OPERATION_AWAITED));
     else
         trace_skip(call->tally, TRACE_ARRIVAL, operation->communicator, operation->source,
                    operation->source_tag);
@@ -48,10 +49,12 @@ ALWAYS_INLINE struct trace_details details_of(const struct operation *operation,
 {
     const unsigned has = operation->flags;
     const uint32_t serial = operation->communicator;
+    if ((kind == CATEGORY_ONE_SIDED || kind == CATEGORY_IO) && has & OPERATION_HAPPENS)
+        return (struct trace_details){flags | TRACE_HAS_BYTES, serial, operation->peer, -1,
+                                      operation->bytes};
     if (kind != CATEGORY_POINT_TO_POINT && has & OPERATION_HAPPENS)
-        return (struct trace_details){flags | TRACE_HAS_BYTES |
-                                          (kind == CATEGORY_ONE_SIDED ? 0 : TRACE_ROOTED),
-                                      serial, operation->peer, -1, operation->bytes};
+        return (struct trace_details){flags | TRACE_HAS_BYTES | TRACE_ROOTED, serial,
+                                      operation->peer, operation->tag, operation->bytes};
     if (has & OPERATION_SENDS && !(flags & TRACE_RECEIVES))
         return (struct trace_details){flags | TRACE_HAS_BYTES, serial, operation->peer,
                                       operation->tag, operation->bytes};
@@ -77,10 +80,15 @@ ALWAYS_INLINE void trace_call(const struct call *call, bool has_failed)
         trace_arrival(call, operation, call->start, false);
     if (!logs)
         return;
+    const uint64_t site = key_of(ENTRY_SITE, operation->call, (uintptr_t)operation->site);
+    if (call->found_nothing) {
+        trace_poll(call->tally, site, kind, call->start, call->stop);
+        return;
+    }
     const unsigned message = receives ? TRACE_RECEIVES : sends ? TRACE_SENDS : 0;
     const struct trace_details details =
         details_of(operation, kind, message | (has_failed ? TRACE_FAILED : 0));
-    trace_state(call->tally, operation->call, kind, call->start - call->late, call->stop, &details);
+    trace_state(call->tally, site, kind, call->start - call->late, call->stop, &details);
 }
 
 #endif

@@ -39,6 +39,13 @@
 #define PARTITION int
 #endif
 
+/* Likewise, on the requests of MPI_Request_get_status_all. */
+#ifdef CONST_ASKED_REQUESTS
+#define ASKED_REQUEST const MPI_Request
+#else
+#define ASKED_REQUEST MPI_Request
+#endif
+
 /* NOLINTBEGIN(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name):
  * the arguments are statements and lists, and each library names its parameters differently */
 #define ENTRY(name, suffix, category, parameters, arguments, before, after)                        \
@@ -50,7 +57,7 @@
             return P##name##suffix arguments;                                                      \
         bool may_finish = false;                                                                   \
         before;                                                                                    \
-        call->start = clock_ticks();                                                               \
+        call_start(call);                                                                          \
         const int code = P##name##suffix arguments;                                                \
         call->stop = clock_ticks();                                                                \
         if (code == MPI_SUCCESS) {                                                                 \

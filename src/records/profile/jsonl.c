@@ -1,3 +1,4 @@
+#include "records/profile/verdict.h"
 #include "records/profile/write.h"
 #include "records/write_jsonl.h"
 
@@ -23,6 +24,11 @@ static void write_summary(FILE *out, const struct profile_summary *summary)
     emit_text(&json, "cost", summary->cost);
     emit_text(&json, "energy_source", summary->energy_source);
     emit_real(&json, "energy", summary->energy);
+    emit_text(&json, "job", summary->job);
+    emit_count(&json, "job_ranks", summary->job_ranks);
+    emit_real(&json, "started", summary->started);
+    emit_bool(&json, "traced", summary->is_traced);
+    emit_text(&json, "ended_by", summary->ended_by);
     emit_record_end(&json);
 }
 
@@ -55,22 +61,85 @@ static void write_histogram(FILE *out, const struct histogram_record *bin)
     emit_record_end(&json);
 }
 
+static void emit_frame_members(struct emitter *json, const struct frame *frame)
+{
+    emit_text(json, "function", frame->function);
+    emit_text(json, "file", frame->file);
+    if (frame->line)
+        emit_count(json, "line", frame->line);
+    else
+        emit_null(json, "line");
+    emit_text(json, "object", frame->object);
+    emit_count(json, "offset", frame->offset);
+}
+
 static void write_site(FILE *out, const struct site_record *site)
 {
     struct emitter json = emit_record(out, "site");
     emit_text(&json, "call", site->call);
-    emit_text(&json, "function", site->function);
-    emit_text(&json, "file", site->file);
-    if (site->line)
-        emit_count(&json, "line", site->line);
-    else
-        emit_null(&json, "line");
-    emit_text(&json, "object", site->object);
-    emit_count(&json, "offset", site->offset);
+    emit_frame_members(&json, site->frames);
+    if (site->depth > 1) {
+        emit_array(&json, "callers");
+        for (size_t i = 1; i < site->depth; i++) {
+            emit_object(&json, NULL);
+            emit_frame_members(&json, &site->frames[i]);
+            emit_object_end(&json);
+        }
+        emit_array_end(&json);
+    }
     emit_count(&json, "calls", site->calls);
     emit_count(&json, "bytes", site->bytes);
     emit_real(&json, "seconds", site->seconds);
+    emit_spread(&json, "time", &site->time);
     emit_record_end(&json);
+}
+
+static void write_stop(FILE *out, const struct stop_record *stop)
+{
+    struct emitter json = emit_record(out, "stopped");
+    emit_rank(&json, "rank", stop->rank);
+    emit_bool(&json, "inside", stop->is_inside);
+    emit_text(&json, "call", stop->call);
+    emit_text(&json, "site", stop->site);
+    emit_rank(&json, "from", stop->from);
+    emit_bool(&json, "from_any", stop->from == ANY_PEER);
+    emit_rank(&json, "to", stop->to);
+    emit_rank(&json, "tag", stop->tag);
+    emit_real(&json, "seconds", stop->seconds);
+    emit_record_end(&json);
+}
+
+void write_efficiency_jsonl(FILE *out, const struct profile *profile)
+{
+    const struct program_verdict verdict = judge_program(profile);
+    if (verdict.bound == BOUND_UNKNOWN)
+        return;
+    struct emitter json = emit_record(out, "efficiency");
+    emit_real(&json, "load_balance", verdict.load_balance);
+    emit_real(&json, "communication", verdict.communication);
+    emit_rank(&json, "slowest_rank", verdict.slowest_rank);
+    emit_text(&json, "verdict", bound_name(verdict.bound));
+    emit_text(&json, "call", verdict.call);
+    emit_text(&json, "site", verdict.call ? verdict.site.text : NULL);
+    emit_bool(&json, "from_trace", profile->knows_waiting);
+    emit_record_end(&json);
+}
+
+void write_waiting_jsonl(FILE *out, const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->waiting_count; i++) {
+        const struct waiting_record *one = &profile->waiting[i];
+        struct emitter json = emit_record(out, "waiting");
+        emit_text(&json, "kind", waiting_kind_name(one->kind));
+        emit_text(&json, "call", one->call);
+        emit_text(&json, "site", one->site);
+        emit_rank(&json, "rank", one->rank);
+        emit_rank(&json, "cause_rank", one->cause_rank);
+        emit_text(&json, "cause_site", one->cause_site);
+        emit_count(&json, "count", one->count);
+        emit_real(&json, "seconds", one->seconds);
+        emit_record_end(&json);
+    }
 }
 
 static void write_rank(FILE *out, const struct rank_record *rank)
@@ -80,6 +149,7 @@ static void write_rank(FILE *out, const struct rank_record *rank)
     emit_text(&json, "host", rank->host);
     emit_real(&json, "seconds", rank->seconds);
     emit_real(&json, "mpi_seconds", rank->mpi_seconds);
+    emit_real(&json, "spin_seconds", rank->spin_seconds);
     emit_real(&json, "share", rank->mpi_seconds / rank->seconds);
     emit_record_end(&json);
 }
@@ -129,6 +199,10 @@ void write_traffic_jsonl(FILE *out, const struct traffic_record *traffic)
 void write_profile_jsonl(FILE *out, const struct profile *profile)
 {
     write_summary(out, &profile->summary);
+    write_efficiency_jsonl(out, profile);
+    write_waiting_jsonl(out, profile);
+    for (size_t i = 0; i < profile->stop_count; i++)
+        write_stop(out, &profile->stops[i]);
     for (size_t i = 0; i < profile->category_count; i++)
         write_call(out, "category", &profile->categories[i]);
     for (size_t i = 0; i < profile->call_count; i++)

@@ -21,6 +21,7 @@ enum category {
     CATEGORY_BARRIER,
     CATEGORY_ONE_SIDED,
     CATEGORY_OTHER,
+    CATEGORY_IO,
     CATEGORY_COUNT
 };
 
@@ -38,6 +39,12 @@ struct profile_summary {
     const char *cost;       /* of regions: "time" in seconds, or "energy" in joules */
     const char *energy_source;
     double energy; /* of all hosts while the profiler was active */
+
+    const char *job;    /* its identity, which also names its trace logs; may be NULL */
+    uint64_t job_ranks; /* more than the run's, if not all ranks are in this profile */
+    double started;     /* in seconds since 1970 */
+    bool is_traced;
+    const char *ended_by; /* "SIGTERM", "MPI_Abort on rank 3"; NULL unless it was ended early */
 };
 
 /* A "call" record, or a "category" record, whose `category` is NULL. */
@@ -59,16 +66,63 @@ struct histogram_record {
     double seconds; /* summed over the ranks */
 };
 
-/* A "site" record: one place in the program that makes one call. */
-struct site_record {
-    const char *call;
+struct frame {
     const char *function, *file; /* NULL if unknown */
     uint64_t line;               /* 0 if unknown */
     const char *object;          /* the executable or library */
     uint64_t offset;             /* in it, as addr2line takes it */
-    uint64_t calls, bytes;
-    double seconds; /* summed over the ranks */
 };
+
+enum { PATH_DEPTH_LIMIT = 8 };
+
+/* A "site" record: one place in the program that makes one call. */
+struct site_record {
+    const char *call;
+    const struct frame *frames; /* the call, and then its callers */
+    size_t depth;               /* at least 1 */
+    uint64_t calls, bytes;
+    double seconds;     /* summed over the ranks */
+    struct spread time; /* may be unknown */
+};
+
+/* "solver.c:88 < main.c:12". A frame with no line is its function, object and offset. */
+struct long_text site_place(const struct site_record *site);
+
+/* "MPI_Send in solve at solver.c:88 < main at main.c:12". */
+struct long_text site_title(const struct site_record *site, bool has_call, bool has_folders);
+
+/* 0 for the same call on the same lines, or at the same offsets where lines are unknown. */
+int site_order(const struct site_record *a, const struct site_record *b);
+
+enum { NO_PEER = -1, ANY_PEER = -2 };
+
+/* A "stopped" record: where a thread was when its job was ended. */
+struct stop_record {
+    int64_t rank;
+    bool is_inside;          /* or else the call is its last one */
+    const char *call, *site; /* NULL if it had made none */
+    int64_t from, to;        /* ranks of MPI_COMM_WORLD, or one of the above */
+    int64_t tag;             /* of the message that it waits for, or else that it sends; or -1 */
+    double seconds;          /* since it entered the call, or left it */
+};
+
+/* A "waiting" record, which is worked out from a trace. */
+enum waiting_kind { LATE_SENDER, LATE_RECEIVER, LATE_IN_COLLECTIVE, WAITING_KINDS };
+
+const char *waiting_kind_name(enum waiting_kind kind); /* "late-sender" */
+
+struct waiting_record {
+    enum waiting_kind kind;
+    const char *call, *site;  /* the second is NULL in a trace of version 1 */
+    int64_t rank, cause_rank; /* the second is -1 for a rank of another job */
+    const char
+        *cause_site; /* the call to which that rank came late, in the longest wait; may be NULL */
+    uint64_t count;
+    double seconds;
+};
+
+/* With less than this between them, polls that find nothing are a way to wait. */
+enum { SPIN_NANOSECONDS = 1000 };
 
 /* A "rank" record. Its share of time in MPI is mpi_seconds / seconds. */
 struct rank_record {
@@ -76,6 +130,7 @@ struct rank_record {
     const char *host;
     double seconds; /* while the profiler was active */
     double mpi_seconds;
+    double spin_seconds; /* outside MPI, but only going round a loop of polls */
 };
 
 /* A "traffic" record: a cell of the who-sends-to-whom matrix that is not empty. */
@@ -115,6 +170,11 @@ struct profile {
     size_t counter_count;
     const struct traffic_record *traffic;
     size_t traffic_count;
+    const struct stop_record *stops;
+    size_t stop_count;
+    bool knows_waiting; /* from a trace of the whole run */
+    const struct waiting_record *waiting;
+    size_t waiting_count;
 };
 
 bool costs_energy(const struct profile *profile); /* in its regions, and not time */

@@ -10,7 +10,7 @@
 struct report {
     struct table table;
     const struct profile *profile;
-    double mpi_seconds; /* of all ranks */
+    double ranks, mpi_seconds; /* of all ranks */
 };
 
 enum { MAX_COLUMNS = 10 };
@@ -75,8 +75,7 @@ static struct short_text format_share(double part, double whole)
     return share;
 }
 
-/* "12.0 ms @3": a figure and the rank that has it. */
-static struct short_text at_rank(struct short_text figure, int64_t rank)
+struct short_text at_rank(struct short_text figure, int64_t rank)
 {
     const size_t length = strlen(figure.text);
     if (rank >= 0)
@@ -92,7 +91,7 @@ static struct short_text format_bytes(uint64_t bytes)
 static double call_weight(const void *record)
 {
     const struct call_record *call = record;
-    return call->calls ? call->time.avg : -1;
+    return call->calls || call->time.avg > 0 ? call->time.avg : -1;
 }
 
 static void call_row(struct report *report, const void *record)
@@ -135,17 +134,15 @@ static double site_weight(const void *record)
 static void site_row(struct report *report, const void *record)
 {
     const struct site_record *site = record;
-    struct long_text place = text_of("%s", site->call);
-    if (site->function)
-        long_text_add(&place, " in ", "%.300s", site->function);
-    if (site->file)
-        long_text_add(&place, " at ", "%s:%" PRIu64, basename(site->file), site->line);
-    else if (site->object)
-        long_text_add(&place, " at ", "%s+0x%" PRIx64, basename(site->object), site->offset);
+    const struct spread *time = &site->time;
+    const bool has_spread = isfinite(time->max);
     table_cell(&report->table, "%" PRIu64, site->calls);
     TABLE_ROW(&report->table, format_bytes(site->bytes).text,
               format_share(site->seconds, report->mpi_seconds).text,
-              format_time(site->seconds).text, place.text);
+              has_spread ? at_rank(format_time(time->min), time->min_rank).text : "",
+              format_time(site->seconds / report->ranks).text,
+              has_spread ? at_rank(format_time(time->max), time->max_rank).text : "",
+              site_title(site, true, false).text);
 }
 
 static double rank_weight(const void *record)
@@ -215,7 +212,10 @@ static void write_head_lines(FILE *out, enum markup markup, const struct run_rec
                              const struct profile_summary *summary)
 {
     begin_line(out, markup, LINE_TEXT);
-    fputs(summary->complete ? "MPI profile of " : "Interim MPI profile of ", out);
+    fputs(summary->complete   ? "MPI profile of "
+          : summary->ended_by ? "Unfinished MPI profile of "
+                              : "Interim MPI profile of ",
+          out);
     write_words(out, markup, run->label ? run->label : summary->program);
     fprintf(out, ": %" PRIu64 " rank%s", run->ranks, plural(run->ranks));
     if (run->host_count)
@@ -245,6 +245,7 @@ void write_profile_report(FILE *out, struct profile_style style, const struct ru
                           const struct profile *profile)
 {
     struct report report = {.profile = profile,
+                            .ranks = (double)run->ranks,
                             .mpi_seconds = profile->summary.mpi.avg * (double)run->ranks};
     /* clang-format off */
     const struct report_part parts[] = {
@@ -256,7 +257,8 @@ void write_profile_report(FILE *out, struct profile_style style, const struct ru
          "rrrrrrl", {"operations", "bytes", "share", "mean size", "each", "ranks", "call"},
          "size ranges", style.top},
         {RECORDS(profile->sites, profile->site_count), site_weight, site_row,
-         "rrrrl", {"calls", "bytes", "share", "all ranks", "call site"}, "sites", style.top},
+         "rrrrrrl", {"calls", "bytes", "share", "min @rank", "avg", "max @rank", "call site"},
+         "sites", style.top},
         {RECORDS(profile->ranks, profile->rank_count), rank_weight, rank_row,
          "rrrl", {"rank", "in MPI", "share", "host"}, "ranks", style.top},
         {RECORDS(profile->traffic, profile->traffic_count), traffic_weight, traffic_row,
@@ -268,6 +270,8 @@ void write_profile_report(FILE *out, struct profile_style style, const struct ru
          "rrrrl", {"sum", "min", "max", "change", "performance variable"}, NULL, SIZE_MAX}};
     /* clang-format on */
     write_head_lines(out, style.markup, run, &profile->summary);
-    for (size_t i = 0; i < LENGTH(parts); i++)
+    if (!style.omits_lead)
+        write_profile_lead(out, style, profile);
+    for (size_t i = 0; i < LENGTH(parts) && !style.omits_tables; i++)
         write_part(out, style.markup, &report, &parts[i]);
 }

@@ -1,6 +1,7 @@
 #include "records/profile/settings.h"
 
 #include "base/spelling.h"
+#include "base/units.h"
 #include "records/profile/trace_format.h"
 
 #include <errno.h>
@@ -21,6 +22,11 @@ static const struct option_spec options[] = {
     {"late-ranks", OPTION_FLAG, FIELD(late_ranks), NULL,
      .help = "separate waiting for a late rank from transfer, with a barrier before each blocking "
              "collective"},
+    {"depth", OPTION_COUNT, FIELD(depth), "N",
+     .help = "tell call sites apart by this many frames of the stack", .initial = "1", .least = 1,
+     .most = PATH_DEPTH_LIMIT},
+    {"look-past", OPTION_TEXT, FIELD(look_past), "LIBRARIES",
+     .help = "take the caller of these shared libraries for the site, as in hdf5,petsc"},
     {"suspended", OPTION_FLAG, FIELD(suspended), NULL,
      .help = "count nothing until the program resumes the profiler"},
     {"counters", OPTION_TEXT, FIELD(counters), "PATTERN",
@@ -37,22 +43,29 @@ static const struct option_spec options[] = {
     {"system-root", OPTION_TEXT, FIELD(system_root), "DIR",
      .help = "read energy counters and processor flags under DIR/sys and DIR/proc"},
     {"trace", OPTION_FLAG, FIELD(trace), NULL,
-     .help = "also log every call and region, for 'netbench timeline'", .heading = "Tracing"},
+     .help =
+         "also log every call and region, for 'netbench show --waiting' and 'netbench timeline'",
+     .heading = "Tracing"},
     {"trace-only", OPTION_CUSTOM, FIELD(trace_only), "KINDS",
-     .help = "trace only these, a list with commas: point-to-point, wait, barrier, broadcast, "
-             "reduce, gather, scatter, all-to-all, one-sided, communicator, dynamic, other, region",
+     .help =
+         "trace only these, a list with commas: point-to-point, wait, barrier, broadcast, "
+         "reduce, gather, scatter, all-to-all, one-sided, io, communicator, dynamic, other, region",
      .parse = trace_parse_kinds},
     {"trace-skip", OPTION_CUSTOM, FIELD(trace_skip), "KINDS", .help = "trace all but these",
      .parse = trace_parse_kinds},
     {"trace-buffer", OPTION_SIZE, FIELD(trace_buffer), "SIZE",
      .help = "how much a thread logs between two flushes", .initial = "256K", .least = KIB,
      .most = 64 * MIB},
+    {"trace-limit", OPTION_SIZE, FIELD(trace_limit), "SIZE",
+     .help = "stop tracing a rank whose log would pass this size", .initial = "1G", .least = KIB,
+     .most = SIZE_LIMIT},
 };
 
 const struct command_spec profile_command_spec = {
     .name = "profile",
     .operands = "PROGRAM [ARGUMENT...]",
-    .about = "Runs an unchanged MPI program and shows where its MPI time goes: by call, kind of "
+    .about = "Runs an unchanged MPI program and says what costs it most, and where its MPI time "
+             "goes: by call, kind of "
              "communication, call site, rank and named region. Start it with the launcher that "
              "the program needs.",
     .examples = "mpirun -np 4 netbench profile ./app input.dat\n"

@@ -18,6 +18,8 @@ struct profile_settings {
     const char *output, *label;
     int cost; /* enum profile_cost */
     bool late_ranks, suspended;
+    uint64_t depth;
+    const char *look_past;
     const char *counters, *controls;
     int report; /* enum profile_stream */
     uint64_t top;
@@ -25,7 +27,7 @@ struct profile_settings {
     const char *system_root;
     bool trace;
     uint64_t trace_only, trace_skip; /* a bit for each kind of state; either implies `trace` */
-    uint64_t trace_buffer;
+    uint64_t trace_buffer, trace_limit;
 };
 
 extern const struct command_spec profile_command_spec;

@@ -9,15 +9,18 @@
 static const struct {
     uint8_t numbers;
     bool has_text;
+    uint8_t new_numbers; /* the last ones, which version 1 lacks */
 } layouts[TRACE_TYPES] = {
     [TRACE_PROCESS] = {10, true},      [TRACE_PROGRAM] = {0, true},
     [TRACE_CLOCK] = {3, false},        [TRACE_LINK] = {7, false},
     [TRACE_END] = {2, true},           [TRACE_NAME] = {3, true},
-    [TRACE_CALL] = {8, false},         [TRACE_SEND] = {5, false},
-    [TRACE_ARRIVAL] = {6, false},      [TRACE_SKIPPED] = {6, false},
+    [TRACE_CALL] = {9, false, 1},      [TRACE_SEND] = {5, false},
+    [TRACE_ARRIVAL] = {7, false, 1},   [TRACE_SKIPPED] = {6, false},
     [TRACE_REGION_BEGIN] = {2, false}, [TRACE_REGION_END] = {1, false},
     [TRACE_CREATE] = {9, false},       [TRACE_RENAME] = {2, true},
-    [TRACE_FREE] = {2, false},
+    [TRACE_FREE] = {2, false},         [TRACE_PLACE] = {1, true},
+    [TRACE_SITE] = {3, true},          [TRACE_POLLS] = {6, false},
+    [TRACE_DONE] = {2, false},         [TRACE_CANCEL] = {6, false},
 };
 
 const char *trace_kind_name(unsigned kind)
@@ -81,14 +84,21 @@ static const uint8_t *take_number(const uint8_t *from, const uint8_t *end, uint6
     return NULL;
 }
 
-const uint8_t *trace_decode(const uint8_t *from, const uint8_t *end, struct trace_record *record)
+const uint8_t *trace_decode(const uint8_t *from, const uint8_t *end, unsigned version,
+                            struct trace_record *record)
 {
-    if (from == end || *from >= TRACE_TYPES)
+    const bool is_old = version == 1;
+    if (from == end || *from >= (is_old ? TRACE_PLACE : TRACE_TYPES))
         return NULL;
     record->type = (enum trace_type)from[0];
     from++;
-    for (size_t i = 0; from && i < layouts[record->type].numbers; i++)
+    size_t count = layouts[record->type].numbers;
+    for (size_t i = 0; is_old && i < layouts[record->type].new_numbers; i++)
+        record->numbers[--count] = 0;
+    for (size_t i = 0; from && i < count; i++)
         from = take_number(from, end, &record->numbers[i]);
+    if (is_old && from && record->type == TRACE_NAME && record->name.kind >= CATEGORY_IO)
+        record->name.kind = saturating_add(record->name.kind, 1);
     uint64_t length = 0;
     if (from && layouts[record->type].has_text)
         from = take_number(from, end, &length);

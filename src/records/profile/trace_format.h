@@ -13,7 +13,7 @@
 #define TRACE_FACTS UINT32_MAX /* the thread of a block that describes the whole process */
 
 enum {
-    TRACE_VERSION = 1,
+    TRACE_VERSION = 2,
     TRACE_SIGNATURE_BYTES = 16,
     TRACE_HEADER_BYTES = 32,
     TRACE_NUMBER_LIMIT = 10, /* in a record */
@@ -21,6 +21,7 @@ enum {
     TRACE_RECORD_BYTES = 1 + 10 * (TRACE_NUMBER_LIMIT + 1) + TRACE_TEXT_LIMIT,
     TRACE_BLOCK_LIMIT = 1 << 27,
     TRACE_NAME_LIMIT = 1 << 14,
+    TRACE_SITE_LIMIT = 1 << 15,
     TRACE_THREAD_LIMIT = 1 << 12
 };
 
@@ -50,19 +51,30 @@ enum trace_type {
     TRACE_CREATE,
     TRACE_RENAME,
     TRACE_FREE,
+    /* Since version 2. The first is a fact. */
+    TRACE_PLACE,
+    TRACE_SITE,
+    TRACE_POLLS,
+    TRACE_DONE,
+    TRACE_CANCEL,
     TRACE_TYPES
 };
+
+static inline bool trace_is_fact(enum trace_type type)
+{
+    return type < TRACE_NAME || type == TRACE_PLACE;
+}
 
 enum trace_call_flag {
     TRACE_SENDS = 1,    /* a message leaves as it begins */
     TRACE_RECEIVES = 2, /* one arrives as it ends */
     TRACE_HAS_BYTES = 4,
     TRACE_FAILED = 8,
-    TRACE_ROOTED = 16 /* the peer is a collective's root */
+    TRACE_ROOTED = 16 /* a collective: the peer is its root, and the tag its turn */
 };
 
 enum trace_side { SIDE_FIRST, SIDE_SECOND, SIDE_EITHER };
-enum trace_ending { ENDED_FINALIZE, ENDED_ABORT, ENDED_EXIT, ENDED_UNSEEN };
+enum trace_ending { ENDED_FINALIZE, ENDED_ABORT, ENDED_EXIT, ENDED_SIGNAL, ENDED_UNSEEN };
 
 struct trace_process {
     uint64_t job, rank, ranks, is_spawned, pid;
@@ -107,11 +119,25 @@ struct trace_record {
         struct {
             uint64_t time, duration, name, flags, serial;
             uint64_t peer, tag; /* plus 1, or 0 for none */
-            uint64_t bytes;
+            uint64_t bytes, site;
         } call;
         struct {
+            uint64_t time, duration, name, site; /* the first three lie as in a call */
+            uint64_t count, busy;                /* ticks inside the calls */
+        } polls;
+        struct {
+            uint64_t time, number, identity;
+        } site;
+        struct {
+            uint64_t identity;
+        } place;
+        struct {
+            uint64_t time, age; /* of the call that started the request */
+        } done;
+        struct {
             uint64_t time, serial, peer, tag, bytes;
-            uint64_t age; /* of an arrival's receive */
+            uint64_t age;      /* of an arrival's receive, or of a cancelled send */
+            uint64_t is_bound; /* fewer bytes may have arrived */
         } message;
         struct {
             uint64_t time, serial, peer, tag, count, is_arrival;
@@ -145,8 +171,10 @@ static inline uint8_t *trace_put_number(uint8_t *to, uint64_t number)
 /* Writes at most TRACE_RECORD_BYTES, cutting `text`, which is terminated. Returns their end. */
 uint8_t *trace_encode(uint8_t *to, const struct trace_record *record);
 
-/* Returns the end of the record, or NULL if there is no whole and valid one before `end`. */
-const uint8_t *trace_decode(const uint8_t *from, const uint8_t *end, struct trace_record *record);
+/* Returns the end of the record, or NULL if there is no whole and valid one before `end`. One of an
+ * earlier version is brought up to the present one. */
+const uint8_t *trace_decode(const uint8_t *from, const uint8_t *end, unsigned version,
+                            struct trace_record *record);
 
 struct trace_header {
     uint32_t length, thread;

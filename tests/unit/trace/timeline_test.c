@@ -48,7 +48,7 @@ static void put(struct log *log, struct trace_record record)
 
 static void begin(struct log *log, uint64_t job, uint64_t rank, uint64_t ranks, uint64_t clock)
 {
-    log->end = mempcpy(log->bytes, TRACE_SIGNATURE "\1", TRACE_SIGNATURE_BYTES);
+    log->end = mempcpy(log->bytes, TRACE_SIGNATURE "\2", TRACE_SIGNATURE_BYTES);
     put(log, (struct trace_record){TRACE_PROCESS,
                                    .process = {job, rank, ranks, .clock = clock,
                                                .ticks_a_second = SECOND, .wall = SECOND + job},

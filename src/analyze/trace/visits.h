@@ -1,0 +1,75 @@
+/* The most recent calls of all lanes, with what each depends on. They are kept in a ring, and each
+ * is handed on when it is old enough for all of that to be known. */
+#ifndef NETBENCH_ANALYZE_TRACE_VISITS_H
+#define NETBENCH_ANALYZE_TRACE_VISITS_H
+
+#include "analyze/profile/mpi_calls.h"
+#include "analyze/trace/merge.h"
+
+/* One call at one site. */
+struct call_place {
+    uint64_t hash;
+    const char *call, *site; /* the second may be NULL */
+    struct call_traits traits;
+};
+
+/* Another lane's call, which began at `time`. Visits are numbered from 1, so 0 is none. */
+struct partner {
+    int64_t time;
+    uint64_t visit;
+    const struct trace_log *log; /* NULL if there is no such call */
+};
+
+struct visit {
+    const struct call_place *place; /* NULL while the call's own record is still to come */
+    const struct trace_log *log;
+    size_t lane;
+    uint64_t mark, group; /* the second is the same for the members of a collective; or 0 */
+    int64_t start, stop;
+    uint64_t previous, next;        /* on its lane */
+    uint64_t same_mark, same_group; /* older ones under the same hash */
+
+    /* The latest of those that it could not end without. */
+    struct partner sender, receiver, member;
+    uint64_t sending_end, receiving_end; /* the visits at the other end of its last messages */
+    /* Of a call that starts requests: the latest receive of its sends, and the call that completes
+     * it. */
+    struct partner posted;
+    uint64_t posted_end, done_by;
+    uint64_t last_member, root; /* of its collective, among the visits up to this one */
+    bool is_prelude; /* a probe or a loop of polls, which waits for a later call's sake */
+
+    /* For whoever is handed it. */
+    bool is_settled;
+    int64_t waited, waited_until;
+    const struct trace_log *culprit;
+    const struct call_place *culprit_place;
+};
+
+struct visits;
+
+/* Places are kept in the arena. */
+struct visits *visits_open(const struct trace_run *run, struct arena *arena,
+                           void (*settle)(void *context, struct visit *visit), void *context);
+
+/* Hands on those that are left. */
+void visits_close(struct visits *visits);
+
+/* NULL for 0, and for one that has left the ring. */
+struct visit *visit_numbered(const struct visits *visits, uint64_t number);
+
+/* The member of its collective that was the last to enter before `time`. */
+struct partner last_to_enter(const struct visits *visits, const struct visit *visit, int64_t time);
+
+const struct call_place *place_of(struct visits *visits, const struct trace_state *state);
+
+/* As in struct trace_sink. */
+void visits_state(struct visits *visits, const struct trace_state *state,
+                  const struct call_place *place);
+void visits_departure(struct visits *visits, const struct trace_lane *lane, uint64_t mark,
+                      int64_t time);
+void visits_match(struct visits *visits, const struct trace_match *match);
+void visits_completion(struct visits *visits, const struct trace_lane *lane, uint64_t mark,
+                       int64_t time);
+
+#endif

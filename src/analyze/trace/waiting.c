@@ -1,0 +1,368 @@
+#include "analyze/trace/waiting.h"
+
+#include "analyze/profile/programs.h"
+#include "analyze/trace/overlap.h"
+#include "analyze/trace/visits.h"
+
+#include <inttypes.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* How far back a late rank's calls are followed, and through how many ranks. */
+enum { CALLS_FOLLOWED = 256, RANKS_FOLLOWED = 32, CULPRIT_LIMIT = 4, ROW_LIMIT = 1 << 20 };
+
+struct row_key {
+    const struct call_place *place;
+    const struct trace_log *log, *culprit; /* the last is NULL once there are too many rows */
+    uint64_t kind;
+};
+
+struct row {
+    struct row_key key;
+    const struct call_place *culprit_place;
+    int64_t waited, longest;
+    uint64_t count;
+};
+
+struct analysis {
+    struct visits *visits;
+    struct overlap_finder *overlap;
+    uint64_t job, calls; /* the second counts its sends, receives and collectives */
+    void *tree;
+    struct row **rows;
+    size_t row_count;
+    int depth;
+    struct arena arena;
+};
+
+struct blame {
+    const struct trace_log *log;
+    const struct call_place *place;
+    int64_t waited;
+};
+
+/* The first is the rank that was waited for, and the rest those that held it up. */
+struct blames {
+    struct blame of[CULPRIT_LIMIT];
+    size_t count;
+};
+
+static int by_key(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(struct row_key));
+}
+
+static void add_to_row(struct analysis *analysis, struct row_key key, struct blame blame)
+{
+    struct row *const *found = (struct row *const *)tfind(&key, &analysis->tree, by_key);
+    if (!found && analysis->row_count >= ROW_LIMIT) {
+        key.culprit = NULL;
+        found = (struct row *const *)tfind(&key, &analysis->tree, by_key);
+    }
+    struct row *row = found ? *found : arena_array(&analysis->arena, 1, sizeof *row);
+    if (!found) {
+        row->key = key;
+        require_room(tsearch(row, &analysis->tree, by_key) != NULL);
+        analysis->rows = grow(analysis->rows, analysis->row_count, sizeof(void *));
+        analysis->rows[analysis->row_count++] = row;
+    }
+    row->count++;
+    row->waited = (int64_t)min_u64((uint64_t)row->waited + (uint64_t)blame.waited, INT64_MAX);
+    if (blame.waited > row->longest) {
+        row->longest = blame.waited;
+        row->culprit_place = blame.place;
+    }
+}
+
+static void pass_blame(struct blames *blames, struct blame blame)
+{
+    size_t i = 0;
+    while (i < blames->count && blames->of[i].log != blame.log)
+        i++;
+    if (i < blames->count || i == CULPRIT_LIMIT)
+        blames->of[i % CULPRIT_LIMIT].waited += blame.waited;
+    else
+        blames->of[blames->count++] = blame;
+}
+
+static bool moves_messages(const struct visit *visit)
+{
+    const enum call_role role = visit->place ? visit->place->traits.role : ROLE_SEND;
+    return role != ROLE_OTHER && role != ROLE_ACCESS && role != ROLE_EPOCH;
+}
+
+static int64_t later(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static int64_t earlier(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static void settle(void *context, struct visit *visit);
+
+/* What the late rank did from `from` until `to`. Its work is its own fault, its waiting is that of
+ * whoever it waited for, and its transfers are the network's, which is no waiting for a rank. */
+static struct blames explain(struct analysis *analysis, const struct visit *waiter,
+                             struct partner late, int64_t from, int64_t to)
+{
+    const struct visit *awaited = visit_numbered(analysis->visits, late.visit);
+    struct blames blames = {{{late.log, awaited ? awaited->place : NULL}}, 1};
+    struct visit *call = awaited ? visit_numbered(analysis->visits, awaited->previous) : NULL;
+    for (int step = 0; call && call->stop > from && step < CALLS_FOLLOWED;
+         step++, call = visit_numbered(analysis->visits, call->previous)) {
+        if (call->start >= to || !moves_messages(call))
+            continue;
+        blames.of->waited += later(0, to - call->stop);
+        settle(analysis, call);
+        const int64_t start = later(call->start, from);
+        const int64_t shared = earlier(call->waited_until, to) - start;
+        if (shared > 0 && call->waited > 0)
+            pass_blame(&blames,
+                       (struct blame){call->culprit == waiter->log ? late.log : call->culprit,
+                                      call->culprit_place,
+                                      (int64_t)((double)shared * (double)call->waited /
+                                                (double)(call->waited_until - call->start))});
+        to = start;
+    }
+    blames.of->waited += to - from;
+    return blames;
+}
+
+/* A large message may move only while both ranks are in MPI. That is taken to be so if the call
+ * ended soon after the other rank came back to it. */
+static void wait_for_progress(const struct analysis *analysis, const struct visit *visit,
+                              uint64_t other_end, struct partner *late)
+{
+    const struct visit *other = visit_numbered(analysis->visits, other_end);
+    const int64_t since = late->log ? later(late->time, visit->start) : visit->start;
+    if (other && other->start > since && other->start <= visit->stop &&
+        visit->stop - other->start < (other->start - since) / 4)
+        *late = (struct partner){other->start, other_end, other->log};
+}
+
+/* The call that says what a probe or a loop of polls was waiting for. */
+static const struct visit *purpose_of(const struct analysis *analysis, const struct visit *visit)
+{
+    enum { CALLS_AHEAD = 4, PRELUDES_AHEAD = 4096 };
+    const struct visit *next = visit;
+    for (int calls = 0, steps = 0; next && calls < CALLS_AHEAD && steps < PRELUDES_AHEAD; steps++) {
+        if (next->sender.log || next->receiver.log || next->member.log)
+            return next;
+        calls += !next->is_prelude;
+        /* A lone poll among other calls waits for nothing. */
+        if (visit->stop - visit->start < 1000 * steps)
+            break;
+        next = visit_numbered(analysis->visits, next->next);
+    }
+    return visit;
+}
+
+/* Returns its kind. */
+static enum waiting_kind find_late_partner(const struct analysis *analysis,
+                                           const struct visit *visit, struct partner *late)
+{
+    const struct visit *purpose = visit->is_prelude ? purpose_of(analysis, visit) : visit;
+    struct partner sender = purpose->sender, receiver = purpose->receiver;
+    const struct visit *send = visit_numbered(analysis->visits, visit->sending_end);
+    wait_for_progress(analysis, visit, send ? send->done_by : 0, &sender);
+    wait_for_progress(analysis, visit, visit->receiving_end, &receiver);
+    const bool is_collective =
+        purpose->member.log && (!sender.log || purpose->member.time > sender.time);
+    *late = is_collective ? purpose->member : sender;
+    /* A send may have left without its receive, so that must be clearly the later. */
+    const int64_t waited = late->log ? later(0, late->time - visit->start) : 0;
+    if (!receiver.log || receiver.time - visit->start <= waited + waited / 8)
+        return is_collective ? LATE_IN_COLLECTIVE : LATE_SENDER;
+    *late = receiver;
+    return LATE_RECEIVER;
+}
+
+static void settle(void *context, struct visit *visit)
+{
+    struct analysis *analysis = context;
+    if (visit->is_settled || !visit->place || analysis->depth == RANKS_FOLLOWED)
+        return;
+    visit->is_settled = true;
+    struct visit *done = visit->done_by ? visit_numbered(analysis->visits, visit->done_by) : visit;
+    if (visit->group && done) {
+        const struct partner last = last_to_enter(analysis->visits, visit, done->stop);
+        done->member = !done->member.log || last.time > done->member.time ? last : done->member;
+    }
+    struct partner late;
+    const enum waiting_kind kind = find_late_partner(analysis, visit, &late);
+    const int64_t until = earlier(late.time, visit->stop);
+    if (!late.log || until <= visit->start)
+        return;
+    analysis->depth++;
+    const struct blames blames = explain(analysis, visit, late, visit->start, until);
+    analysis->depth--;
+    visit->waited_until = until;
+    int64_t most = 0;
+    for (const struct blame *one = blames.of; one < blames.of + blames.count; one++) {
+        visit->waited += one->waited;
+        if (one->waited > most) {
+            most = one->waited;
+            visit->culprit = one->log;
+            visit->culprit_place = one->place;
+        }
+        if (one->waited > 0 && visit->log->process.job == analysis->job)
+            add_to_row(analysis, (struct row_key){visit->place, visit->log, one->log, kind}, *one);
+    }
+}
+
+static bool is_operation(const struct call_traits *traits)
+{
+    return traits->role >= ROLE_SEND && traits->role <= ROLE_COLLECTIVE;
+}
+
+static void take_state(void *context, const struct trace_state *state)
+{
+    struct analysis *analysis = context;
+    if (state->kind == KIND_REGION || state->kind == KIND_FLUSH)
+        return;
+    const struct call_place *place = place_of(analysis->visits, state);
+    if (state->lane->log->process.job == analysis->job) {
+        overlap_add(analysis->overlap, state, &place->traits);
+        analysis->calls += is_operation(&place->traits);
+    }
+    if (!state->polls || is_spinning(state))
+        visits_state(analysis->visits, state, place);
+}
+
+static void take_departure(void *context, const struct trace_lane *lane, uint64_t mark,
+                           int64_t time)
+{
+    visits_departure(((struct analysis *)context)->visits, lane, mark, time);
+}
+
+static void take_match(void *context, const struct trace_match *match)
+{
+    visits_match(((struct analysis *)context)->visits, match);
+}
+
+static void take_completion(void *context, const struct trace_lane *lane, uint64_t mark,
+                            int64_t time)
+{
+    visits_completion(((struct analysis *)context)->visits, lane, mark, time);
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    return ORDER_OF(((const struct waiting_record *)right)->seconds,
+                    ((const struct waiting_record *)left)->seconds);
+}
+
+static void keep_rows(const struct analysis *analysis, struct arena *arena, struct profile *profile)
+{
+    struct waiting_record *records = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < analysis->row_count; i++) {
+        const struct row *row = analysis->rows[i];
+        const struct trace_log *culprit = row->key.culprit;
+        const struct call_place *late = row->culprit_place;
+        APPEND(records, count,
+               (struct waiting_record){
+                   (enum waiting_kind)row->key.kind, row->key.place->call, row->key.place->site,
+                   (int64_t)row->key.log->process.rank,
+                   culprit && culprit->process.job == analysis->job ? (int64_t)culprit->process.rank
+                                                                    : -1,
+                   late && late->site ? arena_format(arena, "%s at %s", late->call, late->site)
+                   : late             ? late->call
+                                      : NULL,
+                   row->count, 1e-9 * (double)row->waited});
+    }
+    if (records)
+        qsort(records, count, sizeof *records, longest_first);
+    free((void *)(uintptr_t)profile->waiting);
+    profile->waiting = records;
+    profile->waiting_count = count;
+}
+
+/* In the rest of the run, waiting would pass for transfer. */
+static bool covers_the_run(const struct analysis *analysis, const struct profile *profile,
+                           struct results *results)
+{
+    double calls = 0;
+    for (size_t i = 0; i < profile->call_count; i++) {
+        const struct call_traits traits = call_traits(profile->calls[i].name);
+        calls += is_operation(&traits) ? (double)profile->calls[i].calls : 0;
+    }
+    if ((double)analysis->calls < 0.95 * calls)
+        results_warn(
+            results,
+            "the trace has only %.0f%% of the sends, receives and collectives, so it shows "
+            "part of the waiting, and verdicts and predictions go by the profile alone",
+            100 * (double)analysis->calls / calls);
+    return (double)analysis->calls >= 0.95 * calls;
+}
+
+static bool analyse(const struct trace_run *trace, struct stored_profile *stored,
+                    struct error *error)
+{
+    struct results *results = trace->results;
+    struct analysis analysis = {.job = trace->job ? strtoull(trace->job, NULL, 16)
+                                                  : trace->logs[0]->process.job};
+    struct trace_totals totals;
+    analysis.visits = visits_open(trace, &results->arena, settle, &analysis);
+    analysis.overlap = overlap_open(trace, &analysis.arena);
+    const struct trace_sink sink = {&analysis, take_state, .departure = take_departure,
+                                    .match = take_match, .completion = take_completion};
+    const bool fine = trace_merge(trace, &sink, &totals, error) &&
+                      (totals.states || FAIL(error, "the trace is empty"));
+    visits_close(analysis.visits);
+    if (fine) {
+        keep_rows(&analysis, &results->arena, &stored->profile);
+        stored->has_read_trace = true;
+        stored->profile.knows_waiting = covers_the_run(&analysis, &stored->profile, results);
+        stored->overlap = *overlap_found(analysis.overlap);
+    }
+    if (fine && totals.unmatched)
+        results_warn(results,
+                     "%" PRIu64 " of %" PRIu64 " receives match no send in the trace, so some "
+                     "waiting may be missed",
+                     totals.unmatched, totals.unmatched + totals.arrows);
+    tdestroy(analysis.tree, free_nothing);
+    free(analysis.rows);
+    arena_free(&analysis.arena);
+    return fine;
+}
+
+/* A profile that does not name its job is taken to belong to the last run of the trace. */
+static bool may_have_trace(struct results *results, const struct run *run)
+{
+    const struct profile_summary *summary = &profile_of(run)->summary;
+    const bool is_last =
+        run + 1 == results->runs + results->run_count || strcmp(run[1].path, run->path) != 0;
+    return summary->job ? summary->is_traced
+                        : is_last && trace_directory_for(&results->arena, run->path);
+}
+
+bool find_waiting(struct results *results, const struct run *run, struct error *error)
+{
+    struct trace_run trace = {results, profile_of(run)->summary.job};
+    const char *directory = trace_directory_for(&results->arena, run->path);
+    if (!may_have_trace(results, run))
+        return FAIL(error, "%s has no trace: make one with 'netbench profile --trace'", run->path);
+    const bool fine =
+        (directory || FAIL(error, "its directory of logs is missing: move the two together")) &&
+        trace_run_add_directory(&trace, directory, error) && trace_run_prepare(&trace, 0, error) &&
+        analyse(&trace, run->part, error);
+    if (!fine)
+        error_prefix(error, "the trace of %s", run->path);
+    trace_run_free(&trace);
+    return fine;
+}
+
+void find_waiting_where_traced(struct results *results)
+{
+    for (size_t i = 0; i < results->system_count; i++) {
+        const struct run *run = program_of(results, &results->systems[i]).run;
+        struct error error;
+        if (run && may_have_trace(results, run) && !find_waiting(results, run, &error))
+            results_warn(results, "%s; going by the profile alone", error.text);
+    }
+}

@@ -1,0 +1,14 @@
+/* What a trace tells of who waited for whom, and of the room for overlap. docs/tracing.md gives the
+ * method. */
+#ifndef NETBENCH_ANALYZE_TRACE_WAITING_H
+#define NETBENCH_ANALYZE_TRACE_WAITING_H
+
+#include "analyze/model/results.h"
+
+/* Reads the trace that lies beside a profile, in one pass, and adds its findings to the profile. */
+bool find_waiting(struct results *results, const struct run *run, struct error *error);
+
+/* That, for the run that stands for each program, if it was traced. A failure is a warning. */
+void find_waiting_where_traced(struct results *results);
+
+#endif

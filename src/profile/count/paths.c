@@ -1,0 +1,150 @@
+#include "profile/count/paths.h"
+
+#include "profile/count/tally.h"
+#include "records/profile/trace_format.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PATH_LIMIT = 16384, SLOT_BITS = 15, JUDGED_BITS = 12 };
+/* The profiler's and a Fortran layer's; and all that are searched for one past the libraries. */
+enum { OWN_FRAMES = 8, FARTHEST_FRAME = 128 };
+
+struct call_path {
+    const void *frames[PATH_DEPTH_LIMIT]; /* up to a NULL */
+};
+
+/* Only the pages that are used take memory. */
+static struct call_path paths[PATH_LIMIT];
+static const struct call_path *_Atomic slots[1 << SLOT_BITS];
+static atomic_size_t path_count;
+
+static _Atomic uint64_t judged[1 << JUDGED_BITS]; /* twice an address, plus 1 to look past it */
+static atomic_bool has_looked_past;
+
+const char *object_at(const void *address, uint64_t *offset, char room[PATH_MAX])
+{
+    struct link_map *object = NULL;
+    Dl_info unused;
+    *offset = 0;
+    if (!dladdr1(address, &unused, (void **)&object, RTLD_DL_LINKMAP) || !object)
+        return "";
+    *offset = (uintptr_t)address - object->l_addr;
+    if (*object->l_name == '/')
+        return object->l_name;
+    return realpath(*object->l_name ? object->l_name : "/proc/self/exe", room) ? room
+                                                                               : object->l_name;
+}
+
+static bool is_listed(const char *library)
+{
+    for (const char *item = job.settings.look_past; *item; item += strspn(item, ", ")) {
+        const size_t length = strcspn(item, ", ");
+        if (length && !fnmatch(text_of("*%.*s*", (int)length, item).text, library, 0))
+            return true;
+        item += length;
+    }
+    return false;
+}
+
+static bool is_looked_past(const void *address)
+{
+    if (!job.settings.look_past)
+        return false;
+    const size_t first = scramble((uintptr_t)address) >> (64 - JUDGED_BITS);
+    size_t slot = first;
+    for (uint64_t known = 0; slot < first + 8 && (known = judged[slot % LENGTH(judged)]); slot++)
+        if (known >> 1 == (uintptr_t)address)
+            return known & 1;
+    struct link_map *object = NULL;
+    Dl_info unused;
+    const bool answer = dladdr1(address, &unused, (void **)&object, RTLD_DL_LINKMAP) && object &&
+                        *object->l_name && is_listed(basename(object->l_name));
+    judged[slot % LENGTH(judged)] = (uint64_t)(uintptr_t)address << 1 | answer;
+    if (answer)
+        has_looked_past = true;
+    return answer;
+}
+
+/* NULL if there is no more room. */
+static const struct call_path *keep(const struct call_path *path)
+{
+    for (size_t slot = trace_mix_bytes(0, path, sizeof *path);; slot++) {
+        const struct call_path *kept = slots[slot % LENGTH(slots)];
+        if (!kept) {
+            const size_t place = path_count < PATH_LIMIT ? path_count++ : PATH_LIMIT;
+            if (place >= PATH_LIMIT)
+                return NULL;
+            paths[place] = *path;
+            if (atomic_compare_exchange_strong(&slots[slot % LENGTH(slots)], &kept, &paths[place]))
+                return &paths[place];
+        }
+        if (!memcmp(kept, path, sizeof *path))
+            return kept;
+    }
+}
+
+const void *path_to(const void *return_address)
+{
+    const size_t depth = job.settings.depth;
+    if (depth == 1 && !is_looked_past(return_address))
+        return return_address;
+    void *frames[FARTHEST_FRAME];
+    const int count =
+        backtrace(frames, job.settings.look_past ? FARTHEST_FRAME : OWN_FRAMES + (int)depth);
+    struct call_path path = {{NULL}};
+    size_t taken = 0;
+    int frame = 0;
+    while (frame < count && frames[frame] != return_address)
+        frame++;
+    for (; frame < count && taken < depth; frame++)
+        if (!is_looked_past(frames[frame]))
+            path.frames[taken++] = frames[frame];
+    const struct call_path *kept = taken > 1 ? keep(&path) : NULL;
+    return kept ? (const void *)kept : taken ? path.frames[0] : return_address;
+}
+
+void paths_check_libraries(void)
+{
+    if (job.settings.look_past && job.rank == 0 && !has_looked_past)
+        warning_note(WARNING_LOOK_PAST,
+                     "--look-past: rank 0 made no call from a shared library with '%.200s' in its "
+                     "name; for one that is linked statically, use --depth",
+                     job.settings.look_past);
+}
+
+uint64_t site_identity(uint64_t located_key, const char *objects)
+{
+    return trace_mix_bytes(located_key, objects, strlen(objects));
+}
+
+void site_locate(uint64_t key, struct located_site *site)
+{
+    const uintptr_t address = key_detail(key);
+    const struct call_path path = address - (uintptr_t)paths < sizeof paths
+                                      ? *(const struct call_path *)address
+                                      : (struct call_path){{(const void *)address}};
+    size_t used = 0;
+    *site->objects = 0;
+    site->key = key_of(ENTRY_SITE, key_call(key), 0);
+    for (size_t i = 0; i < PATH_DEPTH_LIMIT && path.frames[i]; i++) {
+        char room[PATH_MAX];
+        uint64_t offset = 0;
+        const char *object = object_at((const char *)path.frames[i] - 1, &offset, room);
+        const size_t length = strcspn(object, "\n"), left = sizeof site->objects - used;
+        if (length + 20 > left)
+            break;
+        if (i == 0)
+            site->key = key_of(ENTRY_SITE, key_call(key), offset);
+        else
+            used += (size_t)snprintf(site->objects + used, left, "\n%" PRIx64 " ", offset);
+        *(char *)mempcpy(site->objects + used, object, length) = 0;
+        used += length;
+    }
+    site->identity = site_identity(site->key, site->objects);
+}

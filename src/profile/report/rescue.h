@@ -1,0 +1,23 @@
+/* What a job that is ended early can still tell.
+ *
+ * Little may be done in a signal handler, so each rank has a thread that does the saving, and waits
+ * on a local socket to be asked. A rank that is about to end asks all the ranks of its host, itself
+ * included, and waits for them: a launcher kills the others as soon as one has ended. */
+#ifndef NETBENCH_PROFILE_REPORT_RESCUE_H
+#define NETBENCH_PROFILE_REPORT_RESCUE_H
+
+#include <stdbool.h>
+
+enum ending_cause { CAUSE_SIGTERM, CAUSE_SIGINT, CAUSE_ABORT, CAUSE_EXIT };
+
+/* At the end of MPI_Init, and once the whole profile is saved. */
+void rescue_start(void);
+void rescue_stop(void);
+
+/* Returns within a few seconds, whatever happens. It may be called in a signal handler. */
+void rescue_ask(enum ending_cause cause);
+
+/* Whether this rank has saved anything. */
+bool rescue_has_saved(void);
+
+#endif

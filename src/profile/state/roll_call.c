@@ -1,0 +1,57 @@
+#include "profile/state/roll_call.h"
+
+#include "profile/state/job.h"
+
+#include <math.h>
+#include <semaphore.h>
+#include <time.h>
+#include <unistd.h>
+
+static pthread_t thread;
+static sem_t answered;
+static bool is_running;
+
+/* In short steps, so that time in which the job is stopped does not count. */
+static bool is_answered_within(double seconds)
+{
+    enum { STEPS_A_SECOND = 10, SECOND = 1000000000 };
+    for (int64_t step = 0; (double)step < seconds * STEPS_A_SECOND; step++) {
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_nsec += SECOND / STEPS_A_SECOND;
+        until.tv_sec += until.tv_nsec / SECOND;
+        until.tv_nsec %= SECOND;
+        if (sem_timedwait(&answered, &until) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A large job takes longer to connect. Higher ranks wait longer, so that few say the same. */
+static void *wait_for_answers(void *unused)
+{
+    const double first = 3 + 0.01 * job.ranks + 0.5 * log2(job.rank + 1),
+                 more = 12 + 0.05 * job.ranks;
+    if (is_answered_within(first))
+        return unused;
+    dprintf(STDERR_FILENO,
+            "netbench: warning: rank %d has waited %.0f s in MPI_Init for the other ranks' "
+            "profilers: every rank of the job must have the profiler, in each of its programs\n",
+            job.rank, first);
+    if (is_answered_within(more))
+        return unused;
+    dprintf(STDERR_FILENO, "netbench: some rank lacks the profiler, so the job is ended\n");
+    _exit(EXIT_BAD_INPUT);
+}
+
+void roll_call_begin(void)
+{
+    is_running = job.ranks > 1 && sem_init(&answered, 0, 0) == 0 &&
+                 job_start_thread(&thread, wait_for_answers);
+}
+
+void roll_call_end(void)
+{
+    if (is_running && sem_post(&answered) == 0)
+        pthread_join(thread, NULL);
+}

@@ -1,0 +1,235 @@
+/* The top of a profile's report: where the ranks were if the job was ended, and the verdict. */
+#include "base/fold.h"
+#include "base/units.h"
+#include "records/profile/verdict.h"
+#include "records/profile/write.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int text_order(const char *a, const char *b)
+{
+    return strcmp(a ? a : "", b ? b : "");
+}
+
+static int place_order(const struct stop_record *a, const struct stop_record *b)
+{
+    const int by_call = text_order(a->call, b->call);
+    return a->is_inside != b->is_inside ? ORDER_OF(a->is_inside, b->is_inside)
+           : by_call                    ? by_call
+                                        : text_order(a->site, b->site);
+}
+
+static int by_place(const void *left, const void *right)
+{
+    const struct stop_record *a = left, *b = right;
+    return place_order(a, b) ? place_order(a, b) : ORDER_OF(a->rank, b->rank);
+}
+
+/* Ranks at one place. */
+struct stop_group {
+    const struct stop_record *first;
+    size_t count;
+};
+
+static int largest_first(const void *left, const void *right)
+{
+    const struct stop_group *a = left, *b = right;
+    return a->count != b->count ? ORDER_OF(b->count, a->count)
+                                : ORDER_OF(a->first->rank, b->first->rank);
+}
+
+static bool shares_peers(struct stop_group group)
+{
+    for (const struct stop_record *one = group.first; one < group.first + group.count; one++)
+        if (one->from != group.first->from || one->to != group.first->to ||
+            one->tag != group.first->tag)
+            return false;
+    return true;
+}
+
+static struct long_text describe_stop(struct stop_group group)
+{
+    const struct stop_record *stop = group.first;
+    struct long_text text =
+        group.count > 1 ? text_of("%zu ranks", group.count) : text_of("rank %" PRId64, stop->rank);
+    if (!stop->call)
+        long_text_add(&text, " ", "outside MPI, with no call since MPI_Init");
+    else
+        long_text_add(&text, " ", "%s %.60s", stop->is_inside ? "in" : "outside MPI, after",
+                      stop->call);
+    const bool has_peers = stop->is_inside && shares_peers(group);
+    if (has_peers && stop->to >= 0)
+        long_text_add(&text, " ", "to %" PRId64 "%s", stop->to,
+                      stop->from == NO_PEER ? "" : " and");
+    if (has_peers && stop->from != NO_PEER)
+        long_text_add(&text, " ", "from %s",
+                      stop->from == ANY_PEER ? "any rank" : text_of("%" PRId64, stop->from).text);
+    if (stop->site)
+        long_text_add(&text, " ", "at %.300s", stop->site);
+    if (has_peers && stop->tag >= 0)
+        long_text_add(&text, ", ", "tag %" PRId64, stop->tag);
+    double least = INFINITY;
+    for (size_t i = 0; i < group.count; i++)
+        least = fmin(least, stop[i].seconds);
+    if (isfinite(least))
+        long_text_add(&text, ", ", "for %s%s", group.count > 1 ? "at least " : "",
+                      format_time(least).text);
+    return text;
+}
+
+static void write_group(FILE *out, enum markup markup, struct stop_group group)
+{
+    begin_line(out, markup, LINE_ITEM);
+    write_words(out, markup, describe_stop(group).text);
+    int *ranks = group.count > 1 ? calloc(group.count, sizeof *ranks) : NULL;
+    size_t count = 0;
+    for (size_t i = 0; ranks && i < group.count; i++)
+        if (!i || group.first[i].rank != group.first[i - 1].rank)
+            ranks[count++] = (int)group.first[i].rank;
+    if (ranks) {
+        fputs(" (ranks ", out);
+        write_folded(out, ranks, count);
+        fputc(')', out);
+    }
+    fputc('\n', out);
+    free(ranks);
+}
+
+/* A few ranks with different peers get a line each, since that is what shows a deadlock. */
+static void write_groups(FILE *out, struct profile_style style, const struct stop_record *stops,
+                         size_t count)
+{
+    struct stop_group *groups = calloc(count, sizeof *groups);
+    size_t group_count = 0;
+    for (size_t i = 0; groups && i < count; i++) {
+        if (!i || place_order(&stops[i - 1], &stops[i]))
+            groups[group_count++].first = &stops[i];
+        groups[group_count - 1].count++;
+    }
+    if (groups)
+        qsort(groups, group_count, sizeof *groups, largest_first);
+    for (const struct stop_group *group = groups; groups && group < groups + group_count; group++)
+        if (group->count > style.top || !group->first->is_inside || shares_peers(*group))
+            write_group(out, style.markup, *group);
+        else
+            for (size_t i = 0; i < group->count; i++)
+                write_group(out, style.markup, (struct stop_group){group->first + i, 1});
+    free(groups);
+}
+
+static void write_stops(FILE *out, struct profile_style style, const struct profile *profile)
+{
+    const struct profile_summary *summary = &profile->summary;
+    write_gap(out, style.markup);
+    write_line(out, style.markup, LINE_TEXT, "The job was ended by %s, with:", summary->ended_by);
+    struct stop_record *stops = calloc(profile->stop_count + 1, sizeof *stops);
+    if (stops && profile->stop_count) {
+        memcpy(stops, profile->stops, profile->stop_count * sizeof *stops);
+        qsort(stops, profile->stop_count, sizeof *stops, by_place);
+        write_groups(out, style, stops, profile->stop_count);
+    }
+    free(stops);
+    if (profile->rank_count < summary->job_ranks)
+        write_line(out, style.markup, LINE_ITEM,
+                   "%" PRIu64 " of its %" PRIu64 " ranks unknown, and missing from all the figures",
+                   summary->job_ranks - profile->rank_count, summary->job_ranks);
+}
+
+static struct long_text describe_cost(const struct program_verdict *verdict)
+{
+    const struct short_text rate = format_rate(verdict->bytes / verdict->losses[verdict->bound]);
+    const struct short_text size =
+        format_rough_size((uint64_t)fmin(verdict->bytes / fmax(verdict->operations, 1e-9), 1e15));
+    switch (verdict->bound) {
+    case BOUND_IMBALANCE:
+        return text_of("The others wait for rank %" PRId64 " to finish its work, so a faster "
+                       "network would not cure it.",
+                       verdict->slowest_rank);
+    case BOUND_TURNS:
+        return text_of("Their totals are more even than their steps, so a faster network would not "
+                       "cure it.");
+    case BOUND_SMALL_MESSAGES:
+        return text_of("A rank has %.0f operations of %s on average, so fewer and larger ones, or "
+                       "a lower latency, would help.",
+                       verdict->operations, size.text);
+    case BOUND_TRANSFER:
+        return text_of("A rank sends and receives %s at %s in that time, so more bandwidth or "
+                       "overlap would help.",
+                       format_rough_size((uint64_t)fmin(verdict->bytes, 1e18)).text, rate.text);
+    case BOUND_IO:
+        return text_of(
+            "The ranks read and write %s%s.",
+            format_rough_size((uint64_t)fmin(verdict->io_bytes, 1e18)).text,
+            verdict->io_rank < 0
+                ? ""
+                : text_of(", and rank %" PRId64 " takes longest", verdict->io_rank).text);
+    case BOUND_UNEXPLAINED:
+        return text_of("That is too long for a rank's %.0f operations of %s on average.",
+                       verdict->operations, size.text);
+    default:
+        return text_of("These make or free communicators, or start processes.");
+    }
+}
+
+static void write_verdict(FILE *out, enum markup markup, const struct profile *profile,
+                          const struct program_verdict *verdict)
+{
+    static const struct {
+        const char *first, *second;
+    } names[BOUNDS] = {
+        [BOUND_IMBALANCE] = {"Load imbalance costs", "uneven work"},
+        [BOUND_TURNS] = {"Waiting for ranks that take turns to be late costs",
+                         "ranks taking turns to be late"},
+        [BOUND_SMALL_MESSAGES] = {"Many small messages cost", "small messages"},
+        [BOUND_TRANSFER] = {"Transfer costs", "moving data"},
+        [BOUND_IO] = {"I/O costs", "MPI-IO"},
+        [BOUND_UNEXPLAINED] = {"Time in MPI that is probably waiting costs",
+                               "time in MPI that its messages do not explain"},
+        [BOUND_OTHER_CALLS] = {"Calls that move no data cost", "calls that move no data"}};
+    if (verdict->bound == BOUND_COMPUTATION) {
+        write_line(out, markup, LINE_PARAGRAPH,
+                   "It is not the network: the ranks work outside MPI for %.0f%% of the run.",
+                   floor(100 * verdict->mean_work / verdict->run));
+        return;
+    }
+    struct long_text next = {""};
+    if (verdict->second != BOUND_UNKNOWN)
+        next = text_of(" Next comes %s, with %.0f%%.", names[verdict->second].second,
+                       100 * verdict->losses[verdict->second] / verdict->run);
+    if (verdict->may_take_turns)
+        long_text_add(&next, "",
+                      " Ranks may be taking turns to be late, which totals cannot show: %s",
+                      profile->summary.is_traced ? "'netbench show --waiting' tells from the trace."
+                                                 : "a trace would tell (--trace).");
+    write_line(out, markup, LINE_PARAGRAPH, "%s most: %.0f%% of the run%s%s%s%s. %s%s",
+               names[verdict->bound].first, 100 * verdict->losses[verdict->bound] / verdict->run,
+               verdict->call ? ", above all in " : "", verdict->call ? verdict->call : "",
+               verdict->call ? " at " : "", verdict->site.text, describe_cost(verdict).text,
+               next.text);
+}
+
+void write_profile_lead(FILE *out, struct profile_style style, const struct profile *profile)
+{
+    if (profile->summary.ended_by)
+        write_stops(out, style, profile);
+    const struct program_verdict verdict = judge_program(profile);
+    if (verdict.bound == BOUND_UNKNOWN) {
+        for (size_t i = 0; i < profile->rank_count; i++)
+            if (profile->ranks[i].mpi_seconds > 1.001 * profile->ranks[i].seconds) {
+                write_line(out, style.markup, LINE_PARAGRAPH,
+                           "There is no verdict, since a rank's threads are in MPI at once.");
+                break;
+            }
+        return;
+    }
+    write_gap(out, style.markup);
+    write_line(out, style.markup, LINE_PARAGRAPH,
+               "Load balance %.0f%%, communication efficiency %.0f%%. The slowest rank is %" PRId64
+               ", with %s outside MPI against a mean of %s.",
+               100 * verdict.load_balance, 100 * verdict.communication, verdict.slowest_rank,
+               format_time(verdict.most_work).text, format_time(verdict.mean_work).text);
+    write_verdict(out, style.markup, profile, &verdict);
+}

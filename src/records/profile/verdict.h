@@ -1,0 +1,38 @@
+/* What costs a profiled program most. docs/profiling.md gives the rules. */
+#ifndef NETBENCH_RECORDS_PROFILE_VERDICT_H
+#define NETBENCH_RECORDS_PROFILE_VERDICT_H
+
+#include "records/profile/record.h"
+
+enum bound {
+    BOUND_UNKNOWN, /* nothing else in the verdict is set */
+    BOUND_COMPUTATION,
+    BOUND_IMBALANCE,
+    BOUND_TURNS, /* waiting beyond the imbalance, as a trace or --late-ranks shows */
+    BOUND_SMALL_MESSAGES,
+    BOUND_TRANSFER,
+    BOUND_IO,
+    BOUND_UNEXPLAINED, /* more time in MPI than its messages can account for */
+    BOUND_OTHER_CALLS, /* that move no data */
+    BOUNDS
+};
+
+const char *bound_name(enum bound bound); /* "small-messages" */
+
+struct program_verdict {
+    enum bound bound, second; /* the second is BOUND_UNKNOWN if nothing else matters */
+    double load_balance, communication;
+    int64_t slowest_rank;
+    double run, most_work, mean_work; /* work is the time outside MPI */
+    double losses[BOUNDS];            /* parts of the run */
+    bool may_take_turns;              /* some of the loss may be waiting that totals cannot show */
+    double operations, bytes;         /* a rank's, without I/O */
+    double io_bytes;                  /* of all ranks */
+    int64_t io_rank;                  /* that does most of it, if one does; or -1 */
+    const char *call;                 /* where the greatest loss shows; may be NULL */
+    struct long_text site;
+};
+
+struct program_verdict judge_program(const struct profile *profile);
+
+#endif

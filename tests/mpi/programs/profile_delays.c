@@ -1,0 +1,169 @@
+/* Programs with planted delays. Rank 0 prints for how long ranks were truly kept waiting: from each
+ * one's entry into a step's call, until the late rank's. A comment marks each line that waits. */
+#include "scenario.h"
+
+enum { STEPS = 10, DELAY_MS = 10, LARGE = 1 << 20, MOST_RANKS = 16 };
+
+static char out[LARGE], in[LARGE];
+static double entered[STEPS];
+static int step;
+
+static void enter(int late_rank)
+{
+    if (rank == late_rank)
+        sleep_milliseconds(DELAY_MS);
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    entered[step] = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* Each step ends in a call that the trace does not have, so that no lag is carried over. */
+static void repeat(void (*one_step)(void))
+{
+    static double all[MOST_RANKS][STEPS];
+    EXPECT(ranks <= MOST_RANKS);
+    for (step = 0; step < STEPS; step++) {
+        PMPI_Barrier(WORLD);
+        one_step();
+    }
+    PMPI_Gather(entered, STEPS, MPI_DOUBLE, all, STEPS, MPI_DOUBLE, 0, WORLD);
+    double waited = 0;
+    for (step = 0; step < STEPS; step++) {
+        double last = 0;
+        for (int i = 0; i < ranks; i++)
+            last = all[i][step] > last ? all[i][step] : last;
+        for (int i = 0; i < ranks; i++)
+            waited += last - all[i][step];
+    }
+    if (rank == 0)
+        printf("%.6f\n", waited);
+}
+
+static void send_late(void)
+{
+    enter(1);
+    if (rank == 1)
+        MPI_Send(out, 8, MPI_BYTE, 0, 0, WORLD);
+}
+
+static void recv_step(void)
+{
+    send_late();
+    if (rank == 0)
+        MPI_Recv(in, 8, MPI_BYTE, MPI_ANY_SOURCE, 0, WORLD, MPI_STATUS_IGNORE); /* recv */
+}
+
+static void probe_step(void)
+{
+    MPI_Message message = MPI_MESSAGE_NULL;
+    send_late();
+    if (rank != 0)
+        return;
+    MPI_Mprobe(1, 0, WORLD, &message, MPI_STATUS_IGNORE); /* probe */
+    MPI_Mrecv(in, 8, MPI_BYTE, &message, MPI_STATUS_IGNORE);
+}
+
+static void poll_step(void)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    send_late();
+    if (rank == 0)
+        MPI_Irecv(in, 8, MPI_BYTE, 1, 0, WORLD, &request);
+    for (int done = rank != 0; !done;)
+        MPI_Test(&request, &done, MPI_STATUS_IGNORE); /* poll */
+}
+
+static void receive_late(void)
+{
+    enter(1);
+    if (rank == 1)
+        MPI_Recv(in, 8, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+static void ssend_step(void)
+{
+    receive_late();
+    if (rank == 0)
+        MPI_Ssend(out, 8, MPI_BYTE, 1, 0, WORLD); /* ssend */
+}
+
+static void issend_step(void)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    receive_late();
+    if (rank != 0)
+        return;
+    MPI_Issend(out, 8, MPI_BYTE, 1, 0, WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE); /* issend */
+}
+
+static void halo_step(void)
+{
+    MPI_Request requests[2];
+    enter(1);
+    MPI_Irecv(in, LARGE, MPI_BYTE, left, 0, WORLD, &requests[0]);
+    MPI_Isend(out, LARGE, MPI_BYTE, right, 0, WORLD, &requests[1]);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE); /* halo */
+}
+
+static void allreduce_step(void)
+{
+    enter(1);
+    MPI_Allreduce(out, in, 1, MPI_INT, MPI_SUM, WORLD); /* allreduce */
+}
+
+static void ibarrier_step(void)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    enter(1);
+    MPI_Ibarrier(WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE); /* ibarrier */
+}
+
+static void turns_step(void)
+{
+    enter(step % ranks);
+    MPI_Barrier(WORLD); /* turns */
+}
+
+/* The last rank's message is passed down to rank 0. */
+static void chain_step(void)
+{
+    enter(ranks - 1);
+    if (rank < ranks - 1)
+        MPI_Recv(in, 8, MPI_BYTE, right, 0, WORLD, MPI_STATUS_IGNORE); /* chain */
+    if (rank > 0)
+        MPI_Send(out, 8, MPI_BYTE, left, 0, WORLD);
+}
+
+static void planted(void)
+{
+    static const struct scenario steps[] = {
+        {"recv", recv_step},           {"probe", probe_step},       {"poll", poll_step},
+        {"ssend", ssend_step},         {"issend", issend_step},     {"halo", halo_step},
+        {"allreduce", allreduce_step}, {"ibarrier", ibarrier_step}, {"turns", turns_step},
+        {"chain", chain_step}};
+    for (size_t i = 0; i < sizeof steps / sizeof *steps; i++)
+        if (arguments[2] && !strcmp(arguments[2], steps[i].name))
+            repeat(steps[i].run);
+}
+
+/* No rank is late, and each waits for the answer to its message. */
+static void balanced(void)
+{
+    for (step = 0; step < STEPS; step++) {
+        sleep_milliseconds(1);
+        if (rank == 0)
+            MPI_Send(out, LARGE, MPI_BYTE, right, 0, WORLD);
+        MPI_Recv(in, LARGE, MPI_BYTE, left, 0, WORLD, MPI_STATUS_IGNORE);
+        if (rank != 0)
+            MPI_Send(out, LARGE, MPI_BYTE, right, 0, WORLD);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    static const struct scenario scenarios[] = {
+        {"planted", planted}, {"balanced", balanced}, {NULL, NULL}};
+    return run_scenario(argc, argv, scenarios);
+}

@@ -1,0 +1,54 @@
+#!/usr/bin/env bats
+# Waiting, from traces of programs with planted delays. A program times its own delays, so a noisy
+# machine changes both sides alike. tests/unit/trace has the cases with exact times.
+# shellcheck disable=SC2016,SC2154 # jq's variables; bats sets stderr
+load ../helpers
+load profile
+
+# waits DELAY KIND FILTER: the filter is true of the waiting records of that kind at the marked line.
+waits() {
+    local truth
+    rm -rf p.trace
+    truth=$(profiled 2 --trace --report none "$PROGRAMS/profile_delays" planted "$1")
+    "$NETBENCH" show p.jsonl --waiting --format jsonl >waiting.jsonl
+    holds waiting.jsonl 'records("waiting") | map(select(.kind == $kind and .site == $site))
+        | (map(.seconds) | add | near($truth; 0.1)) and '"$3" \
+        --argjson truth "$truth" --arg kind "$2" --arg site "$(marked profile_delays "$1")"
+}
+
+BLAMES_1='(max_by(.seconds) | .rank == 0 and .cause_rank == 1)'
+
+@test "a late sender is found behind a receive, a probe, a loop of tests and a wait" {
+    for delay in recv probe poll halo; do
+        waits $delay late-sender "$BLAMES_1"
+    done
+    run -0 "$NETBENCH" show p.jsonl --waiting
+    contains "$output" "late sender  rank 1"
+    contains "$output" "MPI_Waitall at $(marked profile_delays halo)"
+}
+
+@test "a late receiver is found behind a send and a wait" {
+    waits ssend late-receiver "$BLAMES_1"
+    waits issend late-receiver "$BLAMES_1"
+}
+
+@test "a late rank in a collective is found, blocking or not" {
+    waits allreduce collective "$BLAMES_1"
+    waits ibarrier collective "$BLAMES_1"
+}
+
+@test "ranks that take turns are each blamed, and the page has it" {
+    waits turns collective '(map([.rank, .cause_rank]) | sort == [[0, 1], [1, 0]])'
+    "$NETBENCH" report p.jsonl -o page.html
+    contains "$(<page.html)" "<td>MPI_Barrier at $(marked profile_delays turns)"
+}
+
+@test "each run under one name has its own trace, or none" {
+    profiled 2 --trace --report none "$PROGRAMS/profile_delays" planted recv
+    launch 2 "$NETBENCH" profile -o p.jsonl --trace --report none "$PROGRAMS/profile_delays" planted ssend
+    run -0 --separate-stderr "$NETBENCH" show p.jsonl --waiting --format jsonl
+    holds <(echo "$output") 'records("waiting") | map(select(.seconds > 0.05).call) == ["MPI_Recv", "MPI_Ssend"]'
+    profiled 2 --report none "$PROGRAMS/profile_delays" planted recv
+    run -2 "$NETBENCH" show p.jsonl --waiting
+    contains "$output" "p.jsonl has no trace"
+}
