@@ -59,7 +59,7 @@ $(UNLAUNCHED:%=run-%): run-%: test-programs
 	$(BATS) $*
 
 # These spend a minute waiting for time limits.
-HANGS := $(patsubst %,tests/mpi/%.bats,abuse faults scan_faults tune)
+HANGS := $(patsubst %,tests/mpi/%.bats,abuse endings faults scan_faults tune)
 test-hangs: test-programs
 	$(BATS) $(HANGS)
 

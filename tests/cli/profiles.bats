@@ -17,7 +17,7 @@ changed() {
     contains "$output" "In MPI: 40.0% of the time, 4.00 s a rank (min 3.40 s @0, max 4.60 s @3)"
     contains "$output" "MPI_Waitall in exchange at halo.c:42"
     lacks "$output" "0 measured"
-    nb show "$SOLVER" --format jsonl | cmp - "$SOLVER"
+    nb show "$SOLVER" --format jsonl | grep -v '^{"type":"efficiency"' | cmp - "$SOLVER"
     nb show "$SOLVER" "$SOLVER" --format csv >rows
     [ "$(awk -F, '{ print NF }' rows | sort -u | wc -l)" -eq 1 ]
     [ "$(grep -c ^record, rows)" -eq 1 ]

@@ -42,7 +42,7 @@ csv_has() {
 @test "every record survives show --format jsonl" {
     for kind in "${KINDS[@]}"; do
         quietly 0 show "$kind.jsonl" --format jsonl
-        holds out 'map(select(.type != "fit")) == $stored' --slurpfile stored "$kind.jsonl"
+        holds out 'map(select(.type != "fit" and .type != "efficiency")) == $stored' --slurpfile stored "$kind.jsonl"
     done
 }
 

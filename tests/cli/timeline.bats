@@ -63,9 +63,9 @@ setup() {
     run -0 "$NETBENCH" timeline p.jsonl -o t.json
     contains "$output" "is cut short"
     contains "$output" "6 of 6 receives have no arrow"
-    printf 'netbench trace\n\002' >"$LOG"
+    printf 'netbench trace\n\003' >"$LOG"
     run -2 "$NETBENCH" timeline p.jsonl
-    contains "$output" "of version 2"
+    contains "$output" "of version 3"
     rm "$LOG"
     run -0 "$NETBENCH" timeline p.jsonl -o t.json
     contains "$output" "only 1 of the 2 ranks"

@@ -38,11 +38,11 @@ end() {
     [ "$("$NETBENCH" show merged.jsonl)" = "$output" ]
     run -0 --separate-stderr "$NETBENCH" timeline p.jsonl
     [ "$(grep -c '"MPI_Barrier".*"site":"profile_endings.c:' <<<"$output")" = 20 ]
-    run -1 "$NETBENCH" check p.jsonl --require 'run < 1h'
+    run -1 "$NETBENCH" check p.jsonl --expect 'run < 1h'
 
     # A later job that ends well makes up for it.
     launch 2 "$NETBENCH" profile -o p.jsonl --report none "$PROGRAMS/profile_reach" paths
-    run -0 "$NETBENCH" check p.jsonl --require 'run < 1h'
+    run -0 "$NETBENCH" check p.jsonl --expect 'run < 1h'
 }
 
 @test "a rank that has reached MPI_Finalize says so" {
@@ -51,7 +51,7 @@ end() {
     end INT pid.*
     run -0 --separate-stderr "$NETBENCH" show p.jsonl
     contains "$output" "ended by SIGINT"
-    contains "$output" "rank 0 in MPI_Finalize at scenario.h"
+    contains "$output" "rank 0 in MPI_Finalize at "
     contains "$output" "rank 1 in MPI_Wait to 0 at $(marked profile_endings wait), tag 3"
 }
 

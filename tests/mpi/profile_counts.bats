@@ -36,7 +36,7 @@ load profile
                 counted("MPI_I" + ($row.key | ascii_downcase)) == [$p, $row.value])'
         shows '(records("category") | map({(.name): (.calls / $p)}) | add) == {
                 gather: 12, scatter: 4, reduce: 12, broadcast: 2, "all-to-all": 12, wait: 22,
-                "point-to-point": 0, barrier: 2, "one-sided": 0, other: 2}
+                "point-to-point": 0, barrier: 2, "one-sided": 0, other: 2, io: 0}
             and (bins("MPI_Alltoall") | map([.ranks, .mean_size])) == [[$p, 12]] and matrix == []'
         shows '(records("profile")[0].mpi.avg * $p) as $all |
             [(records("category", "call") | map(.time.avg * $p)), (records("site") | map(.seconds)),

@@ -38,12 +38,12 @@ traced() {
         'return MPI_Finalize(); }' >app.c
     "${MPICC:-mpicc}" -O2 -g -shared -fPIC meet.c -o libmeet.so
     "${MPICC:-mpicc}" -O2 -g app.c "$PWD/libmeet.so" -o app
-    lines='records("site") | map([.call, .line, .callers[]?.line]) | sort'
+    filter='records("site") | map([.call, .line, .callers[]?.line]) | sort'
     profiled 1 --report none --look-past other,meet ./app
-    shows "$lines"' == [["MPI_Barrier", 5], ["MPI_Bcast", 3]]'
+    shows "$filter"' == [["MPI_Barrier", 5], ["MPI_Bcast", 3]]'
     run -0 profiled 1 --report none --depth 8 --look-past absent ./app
     warns_once "$output" "no call from a shared library with 'absent'"
-    shows "$lines"' == [["MPI_Barrier", 2, 5], ["MPI_Bcast", 3, 6], ["MPI_Bcast", 3, 7]]'
+    shows "$filter"' == [["MPI_Barrier", 2, 5], ["MPI_Bcast", 3, 6], ["MPI_Bcast", 3, 7]]'
 }
 
 @test "detaching a buffer is counted, and so is a call from a callback of MPI_Finalize" {

@@ -40,7 +40,7 @@ BLAMES_1='(max_by(.seconds) | .rank == 0 and .cause_rank == 1)'
 @test "ranks that take turns are each blamed, and the page has it" {
     waits turns collective '(map([.rank, .cause_rank]) | sort == [[0, 1], [1, 0]])'
     "$NETBENCH" report p.jsonl -o page.html
-    contains "$(<page.html)" "<td>MPI_Barrier at $(marked profile_delays turns)"
+    contains "$(<page.html)" ">MPI_Barrier at $(marked profile_delays turns)"
 }
 
 @test "each run under one name has its own trace, or none" {

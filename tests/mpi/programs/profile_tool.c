@@ -39,7 +39,7 @@ static void check_listing(void)
 {
     int own = 0, all = 0, variable_class = 0, binding = 0, flags[4];
     EXPECT(PMPI_T_pvar_get_num(&own) == MPI_SUCCESS && MPI_T_pvar_get_num(&all) == MPI_SUCCESS);
-    EXPECT(all == own + 33 && index_of("netbench_gather_calls", MPI_T_PVAR_CLASS_COUNTER) == own);
+    EXPECT(all == own + 36 && index_of("netbench_gather_calls", MPI_T_PVAR_CLASS_COUNTER) == own);
     char name[10];
     int length = sizeof name, needed = 0;
     MPI_Datatype type = MPI_DATATYPE_NULL;
