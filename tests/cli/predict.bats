@@ -173,3 +173,20 @@ costs() {
     run -2 nb predict "$SOLVER" "home=$FIXTURES/run.jsonl" --profiled-on hom
     contains "$output" "did you mean home?"
 }
+
+@test "messages inside a host are priced on its own curve" {
+    { link && curve pingpong 2 1e-6 1e10 | jq -c '.placement = "intra-node"'; } | system net
+    program 4 MPI_Sendrecv:400:1024 0-1:100:1024 1-0:100:1024 2-3:100:1024 3-0:100:1024 |
+        jq -c 'if .type == "run" then .hosts = ["a", "b"], (range(4) | {type: "rank", rank: ., host: "aabb"[.:. + 1]}) else . end' >app
+    nb predict app net --format jsonl >out
+    holds out '.[0] | .intra_node_share == 0.75
+        and (.communication_seconds | near(75 * (1e-6 + 1024 / 1e10) + 25 * (1e-5 + 1024 / 1e9); 1e-6))'
+}
+
+@test "a call with no price is listed, so the list adds up to the share" {
+    link | system net
+    program 2 MPI_Sendrecv:80:1024 MPI_Comm_dup:20:0 >app
+    run -0 nb predict app net
+    contains "$output" "could not price 20% of the calls"
+    grep -E '^ *MPI_Comm_dup +- +- +20 +\? 1.00 s' <<<"$output"
+}

@@ -156,3 +156,12 @@ nothing_is_left() {
     refused "failed: exit status 3" -- sh -c 'exit $((3 + $#))' folder/netbench
     refused "knows of no settings" -- true
 }
+
+@test "many cases take few samples when time is short, unless the command says how many" {
+    MORE=30 tune --vary SPEED=2 --budget 3s -- "$SCRIPTED" >/dev/null
+    [ "$(grep -vc -e --samples=3 launches)" = 1 ]
+    [ "$(wc -l <launches)" -gt 1 ]
+    rm launches
+    MORE=30 tune --vary SPEED=2 --budget 1s -- "$SCRIPTED" --precision 1% >/dev/null
+    run -1 grep -e --samples launches
+}

@@ -30,12 +30,14 @@ endef
 $(foreach tool,osu imb nccl netpipe perftest iperf3,$(eval $(call fuzz_run,$(tool),results,$(wildcard \
 	tests/fixtures/$(tool).txt tests/fixtures/logs/$(tool)*))))
 $(eval $(call fuzz_run,jsonl,results,tests/fixtures/*.jsonl))
+$(eval $(call fuzz_run,ended,results,tests/fixtures/ended/*.rank-*,16384))
 $(foreach kind,suite scan congestion profile,$(eval \
 	$(call fuzz_run,$(kind),results,tests/fixtures/released/$(kind)*.jsonl,16384)))
 $(eval $(call fuzz_run,sizes,units,tests/fuzz/sizes.txt))
 $(eval $(call fuzz_run,limits,units,tests/fuzz/limits.txt))
 
-$(BUILD)/fuzz/logs.seed: $(wildcard tests/fixtures/ring.trace/*)
-	@mkdir -p $(@D) && cat $^ >$@
-fuzz-trace: $(BUILD)/fuzz/logs.seed
-$(eval $(call fuzz_run,trace,trace,$(BUILD)/fuzz/logs.seed))
+TRACE_SEEDS := $(BUILD)/fuzz/ring.seed $(BUILD)/fuzz/ended.seed
+$(TRACE_SEEDS): $(BUILD)/fuzz/%.seed: $(wildcard tests/fixtures/*.trace/* tests/fixtures/ended/*.trace/*)
+	@mkdir -p $(@D) && cat $(filter tests/fixtures/$*%,$^) >$@
+fuzz-trace: $(TRACE_SEEDS)
+$(eval $(call fuzz_run,trace,trace,$(TRACE_SEEDS)))

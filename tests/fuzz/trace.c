@@ -1,6 +1,7 @@
-/* The reader of trace logs, and the merge of whatever it accepts. The input is logs, one after the
- * other. Their checksums are mended first, or little would get past them. */
+/* The reader of trace logs, and the merge and the waiting of whatever it accepts. The input is
+ * logs, one after the other. Their checksums are mended first, or little would get past them. */
 #include "analyze/trace/timeline.h"
+#include "analyze/trace/waiting.h"
 
 #include <string.h>
 
@@ -36,8 +37,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         fine = trace_run_add_bytes(&run, log, (size_t)(next - log), "input", &error);
         log = next;
     }
-    if (fine && trace_run_prepare(&run, 0, &error))
-        timeline_write_json(nowhere, &run, &WHOLE_TIMELINE, &totals, &error);
+    struct stored_profile found = {0};
+    if (fine && trace_run_prepare(&run, 0, &error) &&
+        timeline_write_json(nowhere, &run, &WHOLE_TIMELINE, &totals, &error) && run.log_count &&
+        find_waiting_in(&run, &found, &error))
+        write_waiting(nowhere, MARKUP_NONE, 10, &found.profile);
+    release_profile(&found);
     trace_run_free(&run);
     results_free(&results);
     return 0;

@@ -137,3 +137,21 @@ JOB=$ROOT/scripts/jobs/accept.slurm
     use_library openmpi5
     tuned 30s "mpirun -np 2 --map-by ppr:1:node"
 }
+
+@test "a profiled deadlock that scancel ends names each rank's call, and a slow link is transfer" {
+    use_library mpich5
+    MAKEFLAGS='' "$ROOT/scripts/beds/with" mpich5 build-mpich5/tests/profile_{endings,delays}
+    on_slurm --rate 1gbit -- "export LD_PRELOAD=$BUILD/tests/yield.so
+        srun -N 2 -n 2 --mpi=pmi2 ./netbench profile --trace -o slow.jsonl $BUILD/tests/profile_delays balanced
+        srun -N 3 -n 3 --mpi=pmi2 ./netbench profile -o p.jsonl $BUILD/tests/profile_endings deadlock &
+        until [ -s pid.0 ] && [ -s pid.1 ] && [ -s pid.2 ]; do sleep 0.1; done
+        sleep 0.5
+        scancel 2
+        ! wait \$!"
+    run -0 "$NETBENCH" show p.jsonl
+    contains "$output" "3 ranks on 3 hosts"
+    contains "$output" "2 ranks in MPI_Allreduce at profile_endings.c"
+    contains "$output" "rank 1 in MPI_Recv from 0 at profile_endings.c"
+    "$NETBENCH" show slow.jsonl --waiting --format jsonl >out
+    holds out 'records("efficiency")[0] | .verdict == "transfer" and .from_trace'
+}

@@ -137,7 +137,8 @@ load profile
     for program in $bindings; do
         profiled 2 "./$program"
         shows '(records("call") | map({(.name): [.calls, .bytes]}) | add) == {MPI_Allreduce: [10, 120],
-            MPI_Barrier: [14, 0], MPI_Irecv: [2, 16], MPI_Send: [2, 16], MPI_Wait: [2, 0]}'
+            MPI_Barrier: [14, 0], MPI_Irecv: [2, 16], MPI_Send: [2, 16], MPI_Wait: [2, 0],
+            MPI_File_open: [2, 0], MPI_File_write_all: [2, 24], MPI_File_close: [2, 0]}'
         shows '(records("site") | map(select(.call == "MPI_Barrier") | [.line, .calls]) | sort)
             == [[$first, 10], [$first + 1, 4]]' \
             --argjson first "$(grep -n 'the first barrier' "$source" | cut -d: -f1)"

@@ -52,3 +52,13 @@ BLAMES_1='(max_by(.seconds) | .rank == 0 and .cause_rank == 1)'
     run -2 "$NETBENCH" show p.jsonl --waiting
     contains "$output" "p.jsonl has no trace"
 }
+
+@test "a prediction from a trace keeps the waiting, and hides what can overlap" {
+    truth=$(profiled 2 --trace --report none "$PROGRAMS/profile_delays" planted turns)
+    "$NETBENCH" predict p.jsonl "$ROOT/results/examples/simulated.jsonl" --format jsonl >out
+    holds out '.[0] | .from_trace and .hidden_seconds == 0 and (.waiting_seconds | near($truth / 2; 0.1))' \
+        --argjson truth "$truth"
+    profiled 2 --trace --report none "$PROGRAMS/profile_delays" overlapping
+    "$NETBENCH" predict p.jsonl "$ROOT/results/examples/simulated.jsonl" --format jsonl >out
+    holds out '.[0] | .communication_seconds as $all | $all > 0 and (.hidden_seconds | near($all; 0.001))'
+}

@@ -414,9 +414,7 @@ bool trace_merge(const struct trace_run *run, const struct trace_sink *sink,
                  struct trace_totals *totals, struct error *error)
 {
     struct arena arena = {0};
-    size_t lanes = 0;
-    for (size_t i = 0; i < run->log_count; i++)
-        lanes += run->logs[i]->threads;
+    const size_t lanes = trace_lane_count(run);
     *totals = (struct trace_totals){0};
     struct merge merge = {run,
                           sink,

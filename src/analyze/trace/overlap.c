@@ -18,9 +18,7 @@ struct overlap_finder {
 
 struct overlap_finder *overlap_open(const struct trace_run *run, struct arena *arena)
 {
-    size_t lanes = 0;
-    for (size_t i = 0; i < run->log_count; i++)
-        lanes += run->logs[i]->threads;
+    const size_t lanes = trace_lane_count(run);
     struct overlap_finder *finder = arena_array(arena, 1, sizeof *finder);
     finder->batches = arena_array(arena, lanes, sizeof *finder->batches);
     finder->left_mpi = arena_array(arena, lanes, sizeof *finder->left_mpi);

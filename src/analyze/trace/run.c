@@ -250,6 +250,14 @@ bool trace_run_prepare(struct trace_run *run, uint64_t wanted, struct error *err
     return trace_clocks_align(run, error);
 }
 
+size_t trace_lane_count(const struct trace_run *run)
+{
+    size_t lanes = 0;
+    for (size_t i = 0; i < run->log_count; i++)
+        lanes += run->logs[i]->threads;
+    return lanes;
+}
+
 void trace_run_free(struct trace_run *run)
 {
     for (size_t i = 0; i < run->log_count; i++)

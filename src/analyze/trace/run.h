@@ -37,6 +37,8 @@ bool trace_run_add_bytes(struct trace_run *run, const void *bytes, size_t size, 
  * clocks, and warns of what is missing. */
 bool trace_run_prepare(struct trace_run *run, uint64_t wanted, struct error *error);
 
+size_t trace_lane_count(const struct trace_run *run); /* its threads */
+
 void trace_run_free(struct trace_run *run);
 
 /* In links.c: gives each link the identity that its other side has too. */

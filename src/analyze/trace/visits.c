@@ -18,10 +18,12 @@ struct visits {
 struct visits *visits_open(const struct trace_run *run, struct arena *arena,
                            void (*settle)(void *context, struct visit *visit), void *context)
 {
-    size_t lanes = 0, size = LEAST_HELD;
+    const size_t lanes = trace_lane_count(run);
+    uint64_t size = 16, bytes = 0;
     for (size_t i = 0; i < run->log_count; i++)
-        lanes += run->logs[i]->threads;
-    while (size < lanes * HELD_A_LANE)
+        bytes += run->logs[i]->size;
+    /* A short trace has fewer calls than half its bytes. */
+    while (size < max_u64(min_u64(bytes, LEAST_HELD), lanes * HELD_A_LANE))
         size *= 2;
     struct visits *visits = arena_array(arena, 1, sizeof *visits);
     *visits = (struct visits){.size = size, .settle = settle, .context = context, .kept = arena};

@@ -1,6 +1,5 @@
 #include "analyze/trace/waiting.h"
 
-#include "analyze/profile/programs.h"
 #include "analyze/trace/overlap.h"
 #include "analyze/trace/visits.h"
 
@@ -300,8 +299,8 @@ static bool covers_the_run(const struct analysis *analysis, const struct profile
     return (double)analysis->calls >= 0.95 * calls;
 }
 
-static bool analyse(const struct trace_run *trace, struct stored_profile *stored,
-                    struct error *error)
+bool find_waiting_in(const struct trace_run *trace, struct stored_profile *stored,
+                     struct error *error)
 {
     struct results *results = trace->results;
     struct analysis analysis = {.job = trace->job ? strtoull(trace->job, NULL, 16)
@@ -350,7 +349,7 @@ bool find_waiting(struct results *results, const struct run *run, struct error *
     const bool fine =
         (directory || FAIL(error, "its directory of logs is missing: move the two together")) &&
         trace_run_add_directory(&trace, directory, error) && trace_run_prepare(&trace, 0, error) &&
-        analyse(&trace, run->part, error);
+        find_waiting_in(&trace, run->part, error);
     if (!fine)
         error_prefix(error, "the trace of %s", run->path);
     trace_run_free(&trace);

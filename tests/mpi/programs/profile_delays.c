@@ -161,9 +161,20 @@ static void balanced(void)
     }
 }
 
+static void overlapping(void)
+{
+    for (step = 0; step < STEPS; step++) {
+        MPI_Request requests[2];
+        MPI_Irecv(in, 1000, MPI_BYTE, left, 0, WORLD, &requests[0]);
+        MPI_Isend(out, 1000, MPI_BYTE, right, 0, WORLD, &requests[1]);
+        sleep_milliseconds(1);
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"planted", planted}, {"balanced", balanced}, {NULL, NULL}};
+        {"planted", planted}, {"balanced", balanced}, {"overlapping", overlapping}, {NULL, NULL}};
     return run_scenario(argc, argv, scenarios);
 }

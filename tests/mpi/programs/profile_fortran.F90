@@ -7,14 +7,15 @@ program fortran
   use mpi_f08
   implicit none
   type(MPI_Request) :: request
+  type(MPI_File) :: file
 #elif defined(MODULE)
   use mpi
   implicit none
-  integer :: request
+  integer :: request, file
 #else
   implicit none
   include 'mpif.h'
-  integer :: request
+  integer :: request, file
 #endif
   integer :: code, rank, ranks, i, sums(3), room(10)
 
@@ -41,6 +42,9 @@ program fortran
   call MPI_Irecv(room, 10, MPI_INTEGER, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, request, code)
   call MPI_Send(sums, 2, MPI_INTEGER, mod(rank + 1, ranks), 0, MPI_COMM_WORLD, code)
   call MPI_Wait(request, MPI_STATUS_IGNORE, code)
+  call MPI_File_open(MPI_COMM_WORLD, 'data', MPI_MODE_CREATE + MPI_MODE_WRONLY, MPI_INFO_NULL, file, code)
+  call MPI_File_write_all(file, sums, 3, MPI_INTEGER, MPI_STATUS_IGNORE, code)
+  call MPI_File_close(file, code)
   call MPI_Pcontrol(0)
   call MPI_Barrier(MPI_COMM_WORLD, code)
   call MPI_Finalize(code)

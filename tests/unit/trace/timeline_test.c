@@ -1,18 +1,12 @@
-/* Logs written here, in which a tick is a nanosecond, merged into arrows with known answers. */
+/* Made-up logs, merged into arrows with known answers. */
 #include "analyze/trace/timeline.h"
+#include "logs.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { WORLD = 1, LINK = 2, LATENCY = 1000, LOG_BYTES = 1 << 18 };
-#define SECOND INT64_C(1000000000)
-
-struct log {
-    uint8_t bytes[LOG_BYTES], *end;
-    uint64_t last;
-    double offset, drift; /* of its clock */
-};
+enum { LINK = 2, LATENCY = 1000 };
 
 static struct log logs[2];
 static struct results results;
@@ -29,34 +23,6 @@ static void clean_up(void)
 }
 
 TestSuite(trace, .fini = clean_up);
-
-static void put(struct log *log, struct trace_record record)
-{
-    const bool is_fact = record.type < TRACE_NAME;
-    if (!is_fact) {
-        const uint64_t ticks = (uint64_t)(log->offset + (1 + log->drift) * (double)record.time);
-        record.time = zigzag(ticks - log->last);
-        log->last = ticks;
-    }
-    uint8_t *records = log->end + TRACE_HEADER_BYTES;
-    const size_t length = (size_t)(trace_encode(records, &record) - records);
-    trace_encode_header(
-        log->end, &(struct trace_header){(uint32_t)length, is_fact ? TRACE_FACTS : 0, log->last,
-                                         log->last, trace_checksum(records, length)});
-    log->end = records + length;
-}
-
-static void begin(struct log *log, uint64_t job, uint64_t rank, uint64_t ranks, uint64_t clock)
-{
-    log->end = mempcpy(log->bytes, TRACE_SIGNATURE "\2", TRACE_SIGNATURE_BYTES);
-    put(log, (struct trace_record){TRACE_PROCESS,
-                                   .process = {job, rank, ranks, .clock = clock,
-                                               .ticks_a_second = SECOND, .wall = SECOND + job},
-                                   .text = "host"});
-    put(log,
-        (struct trace_record){TRACE_NAME, .name = {0, 0, CATEGORY_POINT_TO_POINT}, .text = "call"});
-    put(log, (struct trace_record){TRACE_CREATE, .create = {0, WORLD, 0, job, rank, ranks}});
-}
 
 static void call(struct log *log, uint64_t stop, unsigned flags, uint64_t serial, uint64_t peer)
 {
@@ -175,6 +141,20 @@ Test(trace, receives_take_messages_in_the_order_in_which_they_were_posted)
     cr_assert(merge() && arrow_count == 2);
     cr_assert(arrows[0].sent == 1001 && arrows[0].arrived == 5999);
     cr_assert(arrows[1].sent == 2001 && arrows[1].arrived == 4999);
+}
+
+Test(trace, a_cancelled_send_gives_way_to_the_next_even_among_others)
+{
+    begin(&logs[0], 1, 0, 2, 0);
+    begin(&logs[1], 1, 1, 2, 0);
+    for (uint64_t stop = 1100; stop < 4000; stop += 1000)
+        call(&logs[0], stop, TRACE_SENDS, WORLD, 1);
+    put(&logs[0], (struct trace_record){TRACE_CANCEL, .message = {4000, WORLD, 1, 0, 0, 2000}});
+    call(&logs[0], 5100, TRACE_SENDS, WORLD, 1);
+    for (uint64_t stop = 6000; stop < 9000; stop += 1000)
+        call(&logs[1], stop, TRACE_RECEIVES, WORLD, 0);
+    cr_assert(merge() && arrow_count == 3 && !totals.unmatched);
+    cr_assert(arrows[0].sent == 1001 && arrows[1].sent == 3001 && arrows[2].sent == 5001);
 }
 
 Test(trace, every_changed_byte_is_noticed_and_every_cut_is_survived)

@@ -1,0 +1,89 @@
+#!/usr/bin/env bats
+# The verdict of a profile, on made-up ones; and the files of a job that was ended.
+# shellcheck disable=SC2154,SC2016 # bats sets stderr; jq's variables
+load ../helpers
+
+nb() { "$OUT/netbench-analyze" "$@"; }
+
+# judged CALL:CATEGORY COUNT SIZE SECONDS...: shows a 10 s run, whose ranks spend those in that call.
+judged() {
+    jq -nc --arg call "${1%:*}" --arg category "${1#*:}" --argjson count "$2" --argjson size "$3" '
+        $ARGS.positional as $times | ($times | length) as $ranks
+        | {calls: ($count * $ranks), bytes: ($count * $size * $ranks), time: {min: ($times | min),
+            avg: ($times | add / length), max: ($times | max), max_rank: ($times | index(max))}} as $sums
+        | {type: "run", format: 1, "label": "app", ranks: $ranks}, {type: "profile", seconds: 10},
+        {type: "category", name: $category} + $sums, {type: "call", name: $call, $category} + $sums,
+        {type: "site", $call, file: "src/a.c", line: 7, seconds: ($times | add)} + $sums,
+        (range($ranks) | {type: "rank", rank: ., seconds: 10, mpi_seconds: $times[.]}), {type: "end"}' \
+        --jsonargs "${@:4}" >app.jsonl
+    nb show app.jsonl --format jsonl >out
+    output=$(nb show app.jsonl | tr '\n' ' ')
+}
+
+verdict_is() { holds out 'records("efficiency") | map(.verdict) == [$verdict]' --arg verdict "$1"; }
+
+@test "uneven work is imbalance, with the POP metrics, the slowest rank and the line" {
+    judged MPI_Send:point-to-point 1000 100000 6 6 1 6
+    holds out 'records("efficiency")[0] | (.load_balance | near(5.25 / 9; 1e-9)) and .communication == 0.9
+        and .slowest_rank == 2 and .verdict == "imbalance" and .site == "a.c:7"'
+    contains "$output" "Load imbalance costs most: 38% of the run, above all in MPI_Send at a.c:7"
+    nb report app.jsonl -o page.html
+    [ "$(sed '/<h2>/,$d' page.html | grep -c 'Load imbalance costs most')" = 1 ]
+}
+
+@test "even ranks are bound by small messages, by transfer or by nothing" {
+    judged MPI_Allreduce:reduce 1000000 8 5 5
+    verdict_is small-messages
+    judged MPI_Sendrecv:point-to-point 1000 1000000 5 5
+    verdict_is transfer
+    contains "$output" "at 200 MB/s"
+    contains "$output" "a trace would tell"
+    judged MPI_Sendrecv:point-to-point 1000 1000000 9.9 9.9
+    lacks "$output" "trace"
+    judged MPI_Sendrecv:point-to-point 1000 1000000 0.5 0.6
+    verdict_is computation
+}
+
+@test "time that few messages cannot explain is not blamed on the network" {
+    judged MPI_Allreduce:reduce 100 8 5 5
+    verdict_is unexplained
+    contains "$output" "taking turns to be late"
+}
+
+@test "I/O has its verdict, and predict leaves it as it is" {
+    judged MPI_File_write_all:io 10 1000000 6 6
+    verdict_is io
+    sed -i '$d' app.jsonl
+    echo '{"type":"call","name":"MPI_Allreduce","calls":20,"bytes":160,"time":{"avg":0.1}}' >>app.jsonl
+    nb predict app.jsonl "$ROOT/results/examples/simulated.jsonl" --format jsonl >out
+    holds out '.[0] | .unpriced_time_share == 0 and (.categories[] | select(.name == "io").seconds) == 6
+        and (.seconds | near(9.9; 0.001))'
+}
+
+@test "threads that overlap in MPI get no verdict" {
+    judged MPI_Recv:point-to-point 100 8 15 5
+    holds out 'records("efficiency") == []'
+    contains "$output" "There is no verdict"
+}
+
+@test "the ranks of an ended job are one run, however they are named, and a missing one is said" {
+    cp -r "$FIXTURES/ended" 'a [job]'
+    cd 'a [job]'
+    run -0 --separate-stderr nb show "$PWD/app.jsonl"
+    contains "$output" "2 ranks in MPI_Allreduce at profile_endings.c:"
+    contains "$output" "rank 1 in MPI_Recv from 0 at profile_endings.c:"
+    [ "$(nb show app.jsonl.rank-*)" = "$output" ]
+    [ "$(nb show . 2>/dev/null)" = "$output" ]
+    [ "$(nb show app.jsonl app.jsonl.rank-1)" = "$output" ]
+    nb show app.jsonl --waiting --format jsonl >out
+    holds out 'records("waiting") | every(.site | startswith("profile_endings.c:"))'
+    echo damaged >app.jsonl.rank-2
+    run -0 nb show app.jsonl
+    contains "$output" "1 of its 3 ranks unknown"
+    contains "$output" "app.jsonl.rank-2"
+}
+
+@test "a trace of version 1 gives its waiting, without lines" {
+    nb show "$FIXTURES/released/profile.jsonl" --waiting --format jsonl >out
+    holds out 'records("waiting") | every(.site == null and .rank + .cause_rank == 1)'
+}
