@@ -77,13 +77,16 @@ Test(profile_settings, pass_through_the_environment)
                                            .late_ranks = true,
                                            .top = 3,
                                            .cutoff = 0.025,
-                                           .trace_buffer = KIB};
+                                           .depth = 4,
+                                           .trace_buffer = KIB,
+                                           .trace_limit = MIB};
     struct profile_settings read;
     struct error error;
     cr_assert(profile_settings_export(&given, &error));
     profile_settings_import(&read, count_warning);
     cr_expect_str_eq(read.output, given.output);
-    cr_expect(read.cost == COST_ENERGY && read.late_ranks && !read.suspended && read.top == 3);
+    cr_expect(read.cost == COST_ENERGY && read.late_ranks && !read.suspended && read.top == 3 &&
+              read.depth == 4);
     cr_expect(fabs(read.cutoff - 0.025) < 1e-12 && warnings == 0);
 }
 
