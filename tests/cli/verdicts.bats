@@ -87,3 +87,13 @@ verdict_is() { holds out 'records("efficiency") | map(.verdict) == [$verdict]' -
     nb show "$FIXTURES/released/profile.jsonl" --waiting --format jsonl >out
     holds out 'records("waiting") | every(.site == null and .rank + .cause_rank == 1)'
 }
+
+@test "within one host it is not the network, and ranks that lack a core are told so" {
+    judged MPI_Sendrecv:point-to-point 1000 1000000 5 5
+    jq -c 'if .type == "rank" then .host = "a" else . end' app.jsonl >local.jsonl
+    contains "$(nb show local.jsonl | tr '\n' ' ')" "within one host, so it is not the network"
+    jq -c '.preempted = 0.4 | .bytes = 1000' local.jsonl >crowded.jsonl
+    nb show crowded.jsonl --format jsonl >out
+    verdict_is shared-cores
+    contains "$(nb show crowded.jsonl)" "waited for a core for 40% of the time"
+}

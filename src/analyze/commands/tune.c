@@ -4,6 +4,7 @@
 #include "analyze/tune/tuning.h"
 #include "base/units.h"
 #include "system/launch.h"
+#include "system/monotonic.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -87,7 +88,7 @@ static bool check_usage(const struct tune_options *chosen, struct results *resul
 static double seconds_so_far(const struct race *race)
 {
     const struct tuning *tuning = race->context;
-    return monotonic_now() - tuning->started;
+    return monotonic_seconds() - tuning->started;
 }
 
 /* Each command's first launch warms the file caches, and is not scored. Among commands that were
@@ -216,7 +217,7 @@ static enum exit_status tune(const void *values, struct results *results, struct
                             .profile = chosen->profile,
                             .timeout = chosen->timeout,
                             .is_searching = !chosen->tries.count && !chosen->varies.count,
-                            .started = monotonic_now()};
+                            .started = monotonic_seconds()};
     bool fine = check_usage(chosen, results, error) &&
                 enter_candidates(&tuning, chosen->words, chosen->word_count, &chosen->tries,
                                  &chosen->varies, error) &&

@@ -238,6 +238,8 @@ static void merge_summaries(struct job *job, struct profile_summary *merged)
     merged->seconds = SPREAD(profile_summary, seconds).max;
     merged->profiled = SPREAD(profile_summary, profiled.avg);
     merged->mpi = SPREAD(profile_summary, mpi.avg);
+    if (!isnan(merged->preempted))
+        merged->preempted = SPREAD(profile_summary, preempted).avg;
     if (!isnan(merged->energy))
         merged->energy = SPREAD(profile_summary, energy).avg * (double)count;
 }

@@ -129,6 +129,7 @@ const struct record_kind profile_kind = {
                                                    .profiled = {NAN, NAN, NAN, NAN, -1, -1},
                                                    .mpi = {NAN, NAN, NAN, NAN, -1, -1},
                                                    .energy = NAN,
+                                                   .preempted = NAN,
                                                    .started = NAN}}},
     .absorb = absorb_rank,
     .complete = complete_profile,

@@ -44,6 +44,7 @@ static void take_summary(struct fields *fields, json_t *json, struct run *run)
                                  .cost = field_text(fields, json, "cost"),
                                  .energy_source = field_text(fields, json, "energy_source"),
                                  .energy = field_real(fields, json, "energy"),
+                                 .preempted = field_real(fields, json, "preempted"),
                                  .job = field_text(fields, json, "job"),
                                  .job_ranks = field_count(fields, json, "job_ranks"),
                                  .started = field_real(fields, json, "started"),

@@ -206,10 +206,9 @@ static const char *problem_of(const struct trace_log *log, struct arena *arena)
         return log->is_torn ? "is cut short, and is read up to its last whole flush"
                             : "has no end, and is read up to its last flush: its rank was killed, "
                               "could write no more, or is still running";
-    return log->ending == ENDED_ABORT    ? "ends in MPI_Abort"
-           : log->ending == ENDED_SIGNAL ? "ends where its job was ended"
-           : log->ending == ENDED_EXIT   ? "ends in an exit without MPI_Finalize"
-                                         : NULL;
+    return log->ending == ENDED_ABORT  ? "ends in MPI_Abort"
+           : log->ending == ENDED_EXIT ? "ends in an exit without MPI_Finalize"
+                                       : NULL;
 }
 
 static void warn_of_gaps(const struct trace_run *run)
@@ -221,6 +220,10 @@ static void warn_of_gaps(const struct trace_run *run)
         const char *problem = problem_of(log, &run->results->arena);
         if (problem && ++incomplete <= NAMED)
             results_warn(run->results, "%s %s", log->path, problem);
+        if (log->ending == ENDED_SIGNAL)
+            results_note(
+                run->results,
+                "the job was ended early, so its trace lacks the calls that its ranks were in");
         present = starts_job(run, i) ? 1 : present + 1;
         if ((i + 1 == run->log_count || starts_job(run, i + 1)) && present < log->process.ranks)
             results_warn(run->results, "only %zu of the %" PRIu64 " ranks of %s have a log",

@@ -153,7 +153,7 @@ static const struct visit *purpose_of(const struct analysis *analysis, const str
             return next;
         calls += !next->is_prelude;
         /* A lone poll among other calls waits for nothing. */
-        if (visit->stop - visit->start < 1000 * steps)
+        if (visit->stop - visit->start < INT64_C(1000) * steps)
             break;
         next = visit_numbered(analysis->visits, next->next);
     }

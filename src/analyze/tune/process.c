@@ -1,6 +1,7 @@
 #include "analyze/tune/process.h"
 
 #include "analyze/model/memory.h"
+#include "system/monotonic.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,13 +26,6 @@ static struct {
     struct children inherited; /* from the shell, such as a tee for the output */
     int signal;
 } state;
-
-double monotonic_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static bool is_child(const char *stat_path)
 {
@@ -123,7 +117,7 @@ static bool is_flooded(FILE *file)
 static void end_leftovers(void)
 {
     static struct children left;
-    for (const double end = monotonic_now() + 2; monotonic_now() < end;) {
+    for (const double end = monotonic_seconds() + 2; monotonic_seconds() < end;) {
         list_new_children(&left);
         if (!left.count)
             return;
@@ -151,14 +145,14 @@ bool process_run(struct process *process, struct error *error)
     process->errors = open_capture();
     process->ending = PROCESS_ENDED;
     fflush(NULL);
-    const double start = monotonic_now();
+    const double start = monotonic_seconds();
     const pid_t child = process->output && process->errors ? fork() : -1;
     if (child < 0)
         return FAIL(error, "cannot start a launch: %s", strerror(errno));
     if (child == 0)
         become(process);
     while (!process->ending && waitpid(child, &process->status, WNOHANG) == 0) {
-        const double left = start + process->limit - monotonic_now();
+        const double left = start + process->limit - monotonic_seconds();
         process->ending = state.signal ? PROCESS_INTERRUPTED
                           : left <= 0  ? PROCESS_TIMED_OUT
                           : is_flooded(process->output) || is_flooded(process->errors)
@@ -166,11 +160,11 @@ bool process_run(struct process *process, struct error *error)
                               : PROCESS_ENDED;
         await_signal(process->ending ? 0 : left);
     }
-    process->seconds = monotonic_now() - start;
+    process->seconds = monotonic_seconds() - start;
     if (process->ending) {
         kill(-child, SIGTERM);
-        for (const double end = monotonic_now() + process->grace;
-             waitpid(child, &process->status, WNOHANG) == 0 && monotonic_now() < end;)
+        for (const double end = monotonic_seconds() + process->grace;
+             waitpid(child, &process->status, WNOHANG) == 0 && monotonic_seconds() < end;)
             await_signal(0.05);
     }
     end_leftovers();

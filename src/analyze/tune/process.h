@@ -24,6 +24,4 @@ bool process_run(struct process *process, struct error *error);
 /* The signal that asked this process to end, or 0. */
 int interrupting_signal(void);
 
-double monotonic_now(void);
-
 #endif

@@ -5,8 +5,10 @@
 #include "profile/state/clock.h"
 #include "profile/state/meter.h"
 #include "profile/state/public.h"
+#include "system/sysfile.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,9 +19,20 @@ static struct {
     uint64_t start, stop;  /* of the run; 0 until then */
     uint64_t ticks, since; /* of earlier active stretches, and the start of this one */
     uint64_t first_cost;
+    double first_preempted;
     struct pvar_set *counters;
     struct pvar_totals *totals;
 } state;
+
+/* For how long Linux has kept the main thread waiting to run. NAN if it does not say. */
+static double preempted_seconds(void)
+{
+    char line[96], *second = NULL;
+    if (!sysfile_line(line, sizeof line, "%s/proc/self/schedstat", job.system_root))
+        return NAN;
+    const bool has_run = strtoull(line, &second, 10) > 0;
+    return has_run ? 1e-9 * (double)strtoull(second, NULL, 10) : (double)NAN;
+}
 
 static void set_active(bool active)
 {
@@ -71,6 +84,7 @@ void control_start(void)
     }
     if (job.active)
         pvars_begin(state.counters);
+    state.first_preempted = preempted_seconds();
     restart_accruing();
     state.start = state.since;
     leave();
@@ -93,7 +107,9 @@ struct accrued control_accrued(void)
     const uint64_t wall = clock_between(state.start, now);
     const uint64_t ticks = state.ticks + (job.active ? clock_between(state.since, now) : 0);
     const struct accrued accrued = {clock_seconds(wall), clock_seconds(min_u64(ticks, wall)),
-                                    clock_between(state.first_cost, meter_read())};
+                                    clock_between(state.first_cost, meter_read()),
+                                    (preempted_seconds() - state.first_preempted) /
+                                        clock_seconds(clock_between(state.start, clock_ticks()))};
     if (is_locked)
         leave();
     return accrued;

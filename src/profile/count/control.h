@@ -12,7 +12,9 @@ struct accrued {
     double wall_seconds; /* since MPI_Init */
     /* Since then or the last discard, while the profiler was active. */
     double seconds;
-    uint64_t cost; /* on the meter */
+    uint64_t cost;          /* on the meter */
+    double preempted_share; /* of the time since MPI_Init, in which the main thread had no core; or
+                               NAN */
 };
 
 struct accrued control_accrued(void);

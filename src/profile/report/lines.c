@@ -37,7 +37,7 @@ static pid_t start_addr2line(char **words, int output)
 /* False if the writer had not finished by the deadline. */
 static bool copy_until(int input, FILE *out, uint64_t deadline)
 {
-    for (uint64_t now = 0; (now = clock_monotonic_nanoseconds()) < deadline;) {
+    for (uint64_t now = 0; (now = monotonic_nanoseconds()) < deadline;) {
         if (poll(&(struct pollfd){input, POLLIN, 0}, 1, (int)((deadline - now) / 1000000) + 1) <= 0)
             continue;
         char block[4096];
@@ -154,7 +154,7 @@ char *lines_look_up(struct line_query *queries, size_t count, size_t room, doubl
     for (size_t i = 0; i < count; i++)
         sorted[i] = &queries[i];
     qsort(sorted, count, sizeof(void *), by_object);
-    const uint64_t deadline = clock_monotonic_nanoseconds() + (uint64_t)(1e9 * patience);
+    const uint64_t deadline = monotonic_nanoseconds() + (uint64_t)(1e9 * patience);
     for (size_t first = 0, same = 0; first < count; first += same) {
         same = same_object_count(sorted + first, count - first);
         ask_addr2line(sorted + first, same, room > 1, out, deadline);

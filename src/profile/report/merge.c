@@ -20,7 +20,7 @@ enum { FIRST_CATEGORY = CALL_COUNT, ALL_CALLS = FIRST_CATEGORY + CATEGORY_COUNT,
 struct dense {
     uint64_t sums[LINES][2];
     struct {
-        struct moments time[LINES], late[LINES], wall, profiled, energy;
+        struct moments time[LINES], late[LINES], wall, profiled, energy, preempted;
     } moments;
 };
 
@@ -82,6 +82,7 @@ static void read_dense(const struct dense *dense, struct merged *merged)
         .cost = job.costs_energy ? "energy" : "time",
         .energy_source = has_energy ? meter_energy_source() : NULL,
         .energy = has_energy ? dense->moments.energy.mean * merged->ranks : (double)NAN,
+        .preempted = dense->moments.preempted.mean,
         .job = job.name,
         .job_ranks = (uint64_t)job.ranks,
         .started = job.started,
@@ -164,6 +165,7 @@ static void take_sample(struct sample *sample)
     regions_rows(job.costs_energy ? joules_a_unit : clock_seconds(1), rows);
     const double mpi_seconds = fill_dense(sample);
     moments_add(&dense->moments.wall, accrued.wall_seconds, job.rank);
+    moments_add(&dense->moments.preempted, accrued.preempted_share, job.rank);
     moments_add(&dense->moments.profiled, accrued.seconds, job.rank);
     moments_add(&dense->moments.energy, (double)accrued.cost * joules_a_unit, job.rank);
     rows_add(rows, (struct row){.kind = ROW_RANK,

@@ -32,7 +32,7 @@ static struct {
 
 static int64_t now_ms(void)
 {
-    return (int64_t)(clock_monotonic_nanoseconds() / 1000000);
+    return (int64_t)(monotonic_nanoseconds() / 1000000);
 }
 
 /* In Linux's abstract namespace: it leaves no file, and cannot be reached from another host. */

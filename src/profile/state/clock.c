@@ -3,19 +3,11 @@
 #include "system/sysfile.h"
 
 #include <string.h>
-#include <time.h>
 
 bool clock_is_tsc;
 static double seconds_a_tick = 1e-9;
 
 enum { CALIBRATION_NANOSECONDS = 2000000 };
-
-uint64_t clock_monotonic_nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 double clock_seconds(uint64_t ticks)
 {
@@ -28,7 +20,7 @@ struct instant clock_read_both(void)
     struct instant best = {0};
     uint64_t tightest = UINT64_MAX;
     for (int attempt = 0; attempt < 16; attempt++) {
-        const uint64_t before = clock_ticks(), nanoseconds = clock_monotonic_nanoseconds();
+        const uint64_t before = clock_ticks(), nanoseconds = monotonic_nanoseconds();
         const uint64_t width = clock_ticks() - before;
         if (width <= tightest) {
             tightest = width;
@@ -61,7 +53,7 @@ void clock_choose(const char *root)
     if (!clock_is_tsc)
         return;
     const struct instant first = clock_read_both();
-    while (clock_monotonic_nanoseconds() - first.nanoseconds < CALIBRATION_NANOSECONDS)
+    while (monotonic_nanoseconds() - first.nanoseconds < CALIBRATION_NANOSECONDS)
         continue;
     const struct instant last = clock_read_both();
     seconds_a_tick =

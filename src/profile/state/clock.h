@@ -4,13 +4,13 @@
 #define NETBENCH_PROFILE_STATE_CLOCK_H
 
 #include "base/base.h"
+#include "system/monotonic.h"
 
 extern bool clock_is_tsc;
 
 /* Once, before anything else here. Takes 2 ms to measure the counter's rate. */
 void clock_choose(const char *root);
 
-uint64_t clock_monotonic_nanoseconds(void);
 double clock_seconds(uint64_t ticks);
 
 /* This clock and the monotonic one at one moment. */
@@ -26,7 +26,7 @@ static inline uint64_t clock_ticks(void)
     if (clock_is_tsc)
         return __builtin_ia32_rdtsc();
 #endif
-    return clock_monotonic_nanoseconds();
+    return monotonic_nanoseconds();
 }
 
 /* 0 if a thread moved to a processor whose counter is a little behind. */

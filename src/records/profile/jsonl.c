@@ -24,6 +24,7 @@ static void write_summary(FILE *out, const struct profile_summary *summary)
     emit_text(&json, "cost", summary->cost);
     emit_text(&json, "energy_source", summary->energy_source);
     emit_real(&json, "energy", summary->energy);
+    emit_real(&json, "preempted", summary->preempted);
     emit_text(&json, "job", summary->job);
     emit_count(&json, "job_ranks", summary->job_ranks);
     emit_real(&json, "started", summary->started);

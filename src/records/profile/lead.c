@@ -143,7 +143,13 @@ static struct long_text describe_cost(const struct program_verdict *verdict)
     const struct short_text rate = format_rate(verdict->bytes / verdict->losses[verdict->bound]);
     const struct short_text size =
         format_rough_size((uint64_t)fmin(verdict->bytes / fmax(verdict->operations, 1e-9), 1e15));
+    if (verdict->is_on_one_host && verdict->bound == BOUND_TRANSFER)
+        return text_of("A rank sends and receives %s at %s in that time, all within one host, so "
+                       "it is not the network.",
+                       format_rough_size((uint64_t)fmin(verdict->bytes, 1e18)).text, rate.text);
     switch (verdict->bound) {
+    case BOUND_SHARED_CORES:
+        return text_of("All are on one host, so it is not the network.");
     case BOUND_IMBALANCE:
         return text_of("The others wait for rank %" PRId64 " to finish its work, so a faster "
                        "network would not cure it.",
@@ -188,6 +194,8 @@ static void write_verdict(FILE *out, enum markup markup, const struct profile *p
         [BOUND_IO] = {"I/O costs", "MPI-IO"},
         [BOUND_UNEXPLAINED] = {"Time in MPI that is probably waiting costs",
                                "time in MPI that its messages do not explain"},
+        [BOUND_SHARED_CORES] = {"Waiting for ranks that have no core costs",
+                                "waiting for ranks that have no core"},
         [BOUND_OTHER_CALLS] = {"Calls that move no data cost", "calls that move no data"}};
     if (verdict->bound == BOUND_COMPUTATION) {
         write_line(out, markup, LINE_PARAGRAPH,
@@ -232,4 +240,9 @@ void write_profile_lead(FILE *out, struct profile_style style, const struct prof
                100 * verdict.load_balance, 100 * verdict.communication, verdict.slowest_rank,
                format_time(verdict.most_work).text, format_time(verdict.mean_work).text);
     write_verdict(out, style.markup, profile, &verdict);
+    if (verdict.lacks_cores)
+        write_line(out, style.markup, LINE_PARAGRAPH,
+                   "The ranks waited for a core for %.0f%% of the time, which distorts all of "
+                   "this: give each a core of its own, and profile again.",
+                   100 * profile->summary.preempted);
 }

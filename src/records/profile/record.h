@@ -38,7 +38,8 @@ struct profile_summary {
     bool late_ranks;        /* waiting was separated from transfer */
     const char *cost;       /* of regions: "time" in seconds, or "energy" in joules */
     const char *energy_source;
-    double energy; /* of all hosts while the profiler was active */
+    double energy;    /* of all hosts while the profiler was active */
+    double preempted; /* the share of its time in which a rank waited for a core, on average */
 
     const char *job;    /* its identity, which also names its trace logs; may be NULL */
     uint64_t job_ranks; /* more than the run's, if not all ranks are in this profile */

@@ -7,14 +7,14 @@
 static const double negligible = 0.1, notable = 0.05;
 /* Starting a message costs about as much as moving this many bytes, on most networks. */
 static const double bytes_a_startup = 8192;
-/* Hardly any network is slower. */
-static const double longest_startup = 250e-6, lowest_rate = 5e6;
+/* Hardly any network is slower, and shared memory is at least so many times as fast. */
+static const double longest_startup = 250e-6, lowest_rate = 5e6, memory_advantage = 10;
 
 const char *bound_name(enum bound bound)
 {
-    static const char *const names[BOUNDS] = {"unknown", "computation",    "imbalance",
-                                              "turns",   "small-messages", "transfer",
-                                              "io",      "unexplained",    "other-calls"};
+    static const char *const names[BOUNDS] = {
+        "unknown",  "computation", "imbalance",   "turns",        "small-messages",
+        "transfer", "io",          "unexplained", "shared-cores", "other-calls"};
     return names[bound];
 }
 
@@ -22,12 +22,16 @@ const char *bound_name(enum bound bound)
 static bool measure_work(const struct profile *profile, struct program_verdict *verdict)
 {
     struct moments work = {0};
+    verdict->is_on_one_host = profile->rank_count > 1;
+    verdict->lacks_cores = profile->summary.preempted > 2 * negligible;
     for (size_t i = 0; i < profile->rank_count; i++) {
         const struct rank_record *rank = &profile->ranks[i];
         if (!(rank->mpi_seconds >= 0 && rank->mpi_seconds <= 1.001 * rank->seconds))
             return false;
         moments_add(&work, fmax(0, rank->seconds - rank->mpi_seconds - fmax(0, rank->spin_seconds)),
                     rank->rank);
+        verdict->is_on_one_host =
+            verdict->is_on_one_host && rank->host && !strcmp(rank->host, profile->ranks->host);
         verdict->run = fmax(verdict->run, rank->seconds);
     }
     verdict->most_work = work.max;
@@ -111,12 +115,16 @@ static void share_losses(const struct profile *profile, struct program_verdict *
     losses[BOUND_OTHER_CALLS] = take(&left, category_of(profile, CATEGORY_OTHER)->time.min);
     /* A rank can wait no longer than all the others work. */
     const double possible_waiting = profile->knows_waiting ? 0 : (ranks - 1) * verdict->mean_work;
-    const double explained = verdict->operations * longest_startup + verdict->bytes / lowest_rate;
-    const bool are_small = verdict->operations * bytes_a_startup > verdict->bytes;
-    losses[left > explained && (possible_waiting > left / 2 || !(verdict->operations > 0))
-               ? BOUND_UNEXPLAINED
-           : are_small ? BOUND_SMALL_MESSAGES
-                       : BOUND_TRANSFER] = left;
+    const double explained =
+        (verdict->operations * longest_startup + verdict->bytes / lowest_rate) /
+        (verdict->is_on_one_host ? memory_advantage : 1);
+    enum bound rest = verdict->operations * bytes_a_startup > verdict->bytes ? BOUND_SMALL_MESSAGES
+                                                                             : BOUND_TRANSFER;
+    if (left > explained && (possible_waiting > left / 2 || !(verdict->operations > 0)))
+        rest = BOUND_UNEXPLAINED;
+    if (verdict->lacks_cores && verdict->is_on_one_host && left > explained)
+        rest = BOUND_SHARED_CORES;
+    losses[rest] = left;
     verdict->may_take_turns = fmin(left, possible_waiting) > notable * verdict->run;
 }
 

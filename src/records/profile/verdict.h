@@ -12,8 +12,9 @@ enum bound {
     BOUND_SMALL_MESSAGES,
     BOUND_TRANSFER,
     BOUND_IO,
-    BOUND_UNEXPLAINED, /* more time in MPI than its messages can account for */
-    BOUND_OTHER_CALLS, /* that move no data */
+    BOUND_UNEXPLAINED,  /* more time in MPI than its messages can account for */
+    BOUND_SHARED_CORES, /* within one host, whose ranks often wait for a core */
+    BOUND_OTHER_CALLS,  /* that move no data */
     BOUNDS
 };
 
@@ -26,10 +27,11 @@ struct program_verdict {
     double run, most_work, mean_work; /* work is the time outside MPI */
     double losses[BOUNDS];            /* parts of the run */
     bool may_take_turns;              /* some of the loss may be waiting that totals cannot show */
-    double operations, bytes;         /* a rank's, without I/O */
-    double io_bytes;                  /* of all ranks */
-    int64_t io_rank;                  /* that does most of it, if one does; or -1 */
-    const char *call;                 /* where the greatest loss shows; may be NULL */
+    bool is_on_one_host, lacks_cores;
+    double operations, bytes; /* a rank's, without I/O */
+    double io_bytes;          /* of all ranks */
+    int64_t io_rank;          /* that does most of it, if one does; or -1 */
+    const char *call;         /* where the greatest loss shows; may be NULL */
     struct long_text site;
 };
 

@@ -8,6 +8,7 @@
 #include "system/host.h"
 #include "system/launch.h"
 #include "system/memory.h"
+#include "system/monotonic.h"
 #include "system/program.h"
 
 #include <math.h>
@@ -65,13 +66,6 @@ void *allocate(size_t count, size_t size)
     void *memory = calloc(count ? count : 1, size);
     require_memory(memory != NULL);
     return memory;
-}
-
-static double monotonic_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
 static void start_mpi(struct job *job, bool threads)
