@@ -214,7 +214,7 @@ EXPORTED int MPI_Abort(MPI_Comm comm, int code)
 {
     if (job.running)
         note_position(ID_MPI_Abort, __builtin_return_address(0), __builtin_frame_address(0));
-    rescue_ask(CAUSE_ABORT);
+    rescue_ask(CAUSE_ABORT, false);
     trace_finish(ENDED_ABORT);
     return PMPI_Abort(comm, code);
 }
@@ -236,7 +236,7 @@ __attribute__((destructor)) static void on_unload(void)
         loading_explain_silence(job.missed_calls);
     if (getpid() != profiled_process || !job.running)
         return;
-    rescue_ask(CAUSE_EXIT);
+    rescue_ask(CAUSE_EXIT, false);
     trace_finish(ENDED_EXIT);
     if (job.rank != 0)
         return;

@@ -44,6 +44,22 @@ verdict_is() { holds out 'records("efficiency") | map(.verdict) == [$verdict]' -
     verdict_is computation
 }
 
+@test "a mixed program is judged by where its time goes, and not by its mean size" {
+    judged MPI_Sendrecv:point-to-point 20 4000000 8 8
+    jq -c '., (select(.type == "call") | .name = "MPI_Allreduce" | .category = "reduce" | .calls = 200000
+        | .bytes = 1600000 | .time = {min: 0.5, avg: 0.5, max: 0.5})' app.jsonl | nb show - --format jsonl >out
+    verdict_is transfer
+}
+
+@test "work after the last call is waited for in MPI_Finalize, and an uneven suspension is no imbalance" {
+    judged MPI_Allreduce:reduce 10 8 0.001 0.001
+    jq -c 'if .rank == 1 then .seconds = 3 else . end' app.jsonl >tail.jsonl
+    nb show tail.jsonl --format jsonl >out
+    holds out 'records("efficiency")[0] | .verdict == "imbalance" and .call == "MPI_Finalize" and .site == null'
+    jq -c '.suspended = {min: 0, max: 7}' tail.jsonl | nb show - --format jsonl >out
+    holds out 'records("efficiency") == []'
+}
+
 @test "time that few messages cannot explain is not blamed on the network" {
     judged MPI_Allreduce:reduce 100 8 5 5
     verdict_is unexplained

@@ -55,6 +55,16 @@ end() {
     contains "$output" "rank 1 in MPI_Wait to 0 at $(marked profile_endings wait), tag 3"
 }
 
+@test "a deadlock in a loop of polls is timed from its start, and gets no verdict" {
+    start 2 polling
+    sleep 0.3
+    end TERM pid.*
+    holds p.jsonl.rank-1 'records("stopped")[0] | .polling and .from == 0 and .tag == 5 and .seconds > 0.2'
+    run -0 --separate-stderr "$NETBENCH" show p.jsonl
+    contains "$output" "rank 0 polling in MPI_Iprobe from 1 at $(marked profile_endings poll)"
+    lacks "$output" "Load balance"
+}
+
 @test "MPI_Abort saves the other ranks too, and keeps its status" {
     run -9 profiled 2 "$PROGRAMS/profile_endings" aborts
     contains "$output" "netbench show"

@@ -14,6 +14,7 @@ traced() {
     traced 2 files
     shows 'counted("MPI_File_write_at_all") == [2, 8000] and counted("MPI_File_iwrite_at") == [2, 80]
         and counted("MPI_File_read_at_all_begin") == [2, 800] and counted("MPI_File_read_at") == [2, 24]
+        and named("call"; "MPI_Wait").time.max == 0
         and (named("category"; "io") | [.calls, .bytes]) == [18, 8904]
         and (records("call") | map(select(.category != "io").name) | sort) == ["MPI_Barrier", "MPI_Wait"]'
     "$NETBENCH" timeline p.jsonl -o trace.json

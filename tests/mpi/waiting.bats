@@ -32,9 +32,11 @@ BLAMES_1='(max_by(.seconds) | .rank == 0 and .cause_rank == 1)'
     waits issend late-receiver "$BLAMES_1"
 }
 
-@test "a late rank in a collective is found, blocking or not" {
-    waits allreduce collective "$BLAMES_1"
-    waits ibarrier collective "$BLAMES_1"
+@test "a late rank is found in every sort of collective call" {
+    for delay in allreduce ibarrier split fence file; do
+        waits $delay collective "$BLAMES_1"
+    done
+    ! nm -D "$PROFILER" | grep -q 'T MPI_Barrier_init' || waits persistent collective "$BLAMES_1"
 }
 
 @test "ranks that take turns are each blamed, and the page has it" {

@@ -320,6 +320,8 @@ void write_soonest(FILE *out, enum markup markup, const struct forecast *forecas
         return;
     const bool leads = next && next->seconds > 1.01 * best->seconds;
     struct long_text notes = {""};
+    if (!profile_of(forecast->program->run)->summary.complete)
+        long_text_add(&notes, "", " That is only as far as its unfinished run got.");
     if (next && !leads)
         long_text_add(&notes, "", " The first two are level.");
     if (best->guessed > 0 || is_lacking(best))

@@ -237,6 +237,7 @@ static void merge_summaries(struct job *job, struct profile_summary *merged)
     }
     merged->seconds = SPREAD(profile_summary, seconds).max;
     merged->profiled = SPREAD(profile_summary, profiled.avg);
+    merged->suspended = SPREAD(profile_summary, suspended.avg);
     merged->mpi = SPREAD(profile_summary, mpi.avg);
     if (!isnan(merged->preempted))
         merged->preempted = SPREAD(profile_summary, preempted).avg;

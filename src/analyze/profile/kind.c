@@ -66,12 +66,15 @@ static void write_lead(FILE *out, struct results *results, const struct system *
 {
     char *text = NULL;
     size_t length = 0;
+    const struct run *run = program_of(results, system).run;
     FILE *lead = open_text(&text, &length);
-    write_profile_lead(lead, (struct profile_style){10, .markup = MARKUP_HTML},
-                       profile_of(program_of(results, system).run));
+    write_profile_lead(lead, (struct profile_style){10, .markup = MARKUP_HTML}, profile_of(run));
+    if (((const struct stored_profile *)run->part)->has_read_trace ||
+        profile_of(run)->waiting_count)
+        write_waiting(lead, MARKUP_HTML, results->system_count > 1 ? 3 : 10, profile_of(run));
     fclose(lead);
     if (length && results->system_count > 1)
-        write_between(out, "<p class=\"title\">", system->name, "\n");
+        write_between(out, "<h3>", system->name, "</h3>\n");
     fputs(text, out);
     free(text);
 }
@@ -130,6 +133,7 @@ const struct record_kind profile_kind = {
                                                    .mpi = {NAN, NAN, NAN, NAN, -1, -1},
                                                    .energy = NAN,
                                                    .preempted = NAN,
+                                                   .suspended = {NAN, NAN, NAN, NAN, -1, -1},
                                                    .started = NAN}}},
     .absorb = absorb_rank,
     .complete = complete_profile,

@@ -44,6 +44,7 @@ static void take_summary(struct fields *fields, json_t *json, struct run *run)
                                  .cost = field_text(fields, json, "cost"),
                                  .energy_source = field_text(fields, json, "energy_source"),
                                  .energy = field_real(fields, json, "energy"),
+                                 .suspended = field_spread(fields, json, "suspended"),
                                  .preempted = field_real(fields, json, "preempted"),
                                  .job = field_text(fields, json, "job"),
                                  .job_ranks = field_count(fields, json, "job_ranks"),
@@ -129,6 +130,7 @@ static void take_stop(struct fields *fields, json_t *json, struct run *run)
     const struct stop_record stop = {
         required_rank(fields, json, "rank"),
         json_is_true(field(json, "inside")),
+        json_is_true(field(json, "polling")),
         field_text(fields, json, "call"),
         field_text(fields, json, "site"),
         json_is_true(field(json, "from_any")) ? ANY_PEER : field_rank(json, "from"),
@@ -167,9 +169,9 @@ static void take_rank(struct fields *fields, json_t *json, struct run *run)
 {
     struct profile *profile = run->part;
     const struct rank_record rank = {
-        required_rank(fields, json, "rank"), field_text(fields, json, "host"),
-        field_real(fields, json, "seconds"), field_real(fields, json, "mpi_seconds"),
-        field_real(fields, json, "spin_seconds")};
+        required_rank(fields, json, "rank"),      field_text(fields, json, "host"),
+        field_real(fields, json, "seconds"),      field_real(fields, json, "mpi_seconds"),
+        field_real(fields, json, "spin_seconds"), field_real(fields, json, "poll_seconds")};
     ADD(profile->ranks, profile->rank_count, rank);
 }
 

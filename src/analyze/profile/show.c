@@ -242,10 +242,8 @@ void show_profile(FILE *out, struct output_style style, struct results *results,
     layout.omits_lead =
         style.markup && run == program_of(results, &results->systems[run->system]).run;
     layout.omits_tables = !style.markup && stored->has_read_trace;
-    if (style.markup && (stored->has_read_trace || stored->profile.waiting_count))
-        write_waiting(out, style.markup, layout.top, &stored->profile);
     write_profile_report(out, layout, &run->record, &stored->profile);
-    if (!style.markup && (stored->has_read_trace || stored->profile.waiting_count))
+    if (!layout.omits_lead && (stored->has_read_trace || stored->profile.waiting_count))
         write_waiting(out, style.markup, layout.top, &stored->profile);
 }
 

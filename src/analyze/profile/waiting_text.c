@@ -95,6 +95,8 @@ void write_waiting(FILE *out, enum markup markup, size_t top, const struct profi
 {
     static const char *const kinds[WAITING_KINDS] = {"late sender", "late receiver", "collective"};
     const size_t count = profile->waiting_count;
+    const char *subject =
+        profile->summary.ended_by ? "In the calls that returned, the trace" : "The trace";
     double seconds[WAITING_KINDS] = {0}, total = 0;
     write_gap(out, markup);
     for (size_t i = 0; i < count; i++) {
@@ -102,7 +104,7 @@ void write_waiting(FILE *out, enum markup markup, size_t top, const struct profi
         total += profile->waiting[i].seconds;
     }
     if (!(total > 0)) {
-        write_line(out, markup, LINE_PARAGRAPH, "The trace shows no waiting for a late rank.");
+        write_line(out, markup, LINE_PARAGRAPH, "%s shows no waiting for a late rank.", subject);
         return;
     }
     struct arena arena = {0};
@@ -113,13 +115,14 @@ void write_waiting(FILE *out, enum markup markup, size_t top, const struct profi
                                      by_site, by_cause, &sites);
     const size_t cause_count = add_up(&arena, arena_copy(&arena, profile->waiting, size), count,
                                       by_cause, by_cause_site, &causes);
-    write_line(
-        out, markup, LINE_PARAGRAPH,
-        "The trace shows %s of waiting a rank, %s of the run: %s for late senders, %s for "
-        "late receivers and %s in collectives.",
-        format_time(total / ranks).text, percent(total / ranks, profile->summary.seconds).text,
-        percent(seconds[LATE_SENDER], total).text, percent(seconds[LATE_RECEIVER], total).text,
-        percent(seconds[LATE_IN_COLLECTIVE], total).text);
+    write_line(out, markup, LINE_PARAGRAPH,
+               "%s shows %s of waiting a rank, %s of the run: %s for late senders, %s for "
+               "late receivers and %s in collectives.",
+               subject, format_time(total / ranks).text,
+               percent(total / ranks, profile->summary.seconds).text,
+               percent(seconds[LATE_SENDER], total).text,
+               percent(seconds[LATE_RECEIVER], total).text,
+               percent(seconds[LATE_IN_COLLECTIVE], total).text);
 
     write_gap(out, markup);
     struct table table = {"rrlll", .names_last = true};

@@ -197,6 +197,9 @@ static bool load_path(struct walk *walk, const char *path, struct error *error)
     if (fine || is_empty)
         load_rank_files(results, path);
     fine = fine || (is_empty && results->run_count > runs);
+    if (!fine && is_empty && stat(path, &file) == 0)
+        error_set(error, "%s: its job may still be running, or have crashed or been killed",
+                  text_of("%.500s", error->text).text);
     glob_t waiting;
     find_beside(&results->arena, path, WAITING_ENDING, &waiting);
     if (waiting.gl_pathc)

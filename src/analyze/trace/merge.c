@@ -39,6 +39,7 @@ struct lane {
     struct open_region *regions;
     size_t depth, deepest;
     struct call_traffic sent, received;
+    uint64_t group; /* of the call whose record comes next */
 };
 
 struct merge {
@@ -218,6 +219,11 @@ static void emit_state(struct merge *merge, const struct trace_state *state)
         merge->sink->state(merge->sink->context, state);
 }
 
+static uint64_t group_of(const struct trace_communicator *on, uint64_t turn)
+{
+    return on ? trace_mix(on->identity, turn) | 1 : 0;
+}
+
 static void handle_polls(struct merge *merge, const struct lane *lane,
                          const struct named_kind *named)
 {
@@ -269,6 +275,8 @@ static void handle_call(struct merge *merge, struct lane *lane, const struct nam
         state.received = sends ? lane->received.traffic : state.received;
         lane->sent.traffic.has_bytes = lane->received.traffic.has_bytes = false;
         lane->delay_before_call = lane->delay;
+        state.group = lane->group;
+        lane->group = 0;
     }
     state.traffic = own.traffic;
     state.busy = state.stop - state.start;
@@ -276,7 +284,7 @@ static void handle_call(struct merge *merge, struct lane *lane, const struct nam
         communicators_find(&merge->communicators, &lane->place, own.serial);
     state.communicator = on;
     if (state.peer_is_root) {
-        state.turn = record->call.tag ? record->call.tag : on ? ++on->turns : 0;
+        state.group = on ? group_of(on, record->call.tag ? record->call.tag : ++on->turns) : 0;
         state.traffic.tag = -1;
     }
     emit_state(merge, &state);
@@ -327,6 +335,11 @@ static bool handle_record(struct merge *merge, struct lane *lane)
         if (merge->sink->completion)
             merge->sink->completion(merge->sink->context, &lane->place,
                                     lane->record.time - lane->record.done.age, time);
+        return true;
+    case TRACE_MEETING:
+        lane->group = group_of(
+            communicators_find(&merge->communicators, &lane->place, lane->record.meeting.serial),
+            lane->record.meeting.turn);
         return true;
     case TRACE_CANCEL:
         cancel(merge, lane);

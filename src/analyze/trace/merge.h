@@ -39,7 +39,7 @@ struct trace_state {
     unsigned kind;
     const struct trace_name *name, *site; /* the second may be NULL */
     uint64_t mark;                        /* tells a call from the others of its lane */
-    uint64_t turn;                        /* of a collective, among those on its communicator */
+    uint64_t group;                       /* the same on all members of a collective call; or 0 */
     uint64_t polls;                       /* if it stands for so many that found nothing */
     int64_t busy;                         /* the part of it that was spent in calls */
     size_t depth;                         /* how many regions are open around it */

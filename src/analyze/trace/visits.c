@@ -150,14 +150,14 @@ static uint64_t *group_slot(const struct visits *visits, uint64_t group)
 static void join_collective(struct visits *visits, uint64_t number, const struct trace_state *state)
 {
     struct visit *visit = visit_numbered(visits, number);
-    visit->group = trace_mix(state->communicator->identity, state->turn) | 1;
+    visit->group = state->group;
     uint64_t *slot = group_slot(visits, visit->group);
     const struct visit *other = newest_member(visits, *slot, visit->group);
     const struct visit *last = other ? visit_numbered(visits, other->last_member) : NULL;
     visit->last_member = last && last->start > visit->start ? other->last_member : number;
-    visit->root = state->traffic.peer == (int64_t)state->communicator->facts.rank ? number
-                  : other                                                         ? other->root
-                                                                                  : 0;
+    const bool is_root = state->peer_is_root && state->communicator &&
+                         state->traffic.peer == (int64_t)state->communicator->facts.rank;
+    visit->root = is_root ? number : other ? other->root : 0;
     visit->same_group = *slot;
     *slot = number;
 }
@@ -206,7 +206,7 @@ void visits_state(struct visits *visits, const struct trace_state *state,
     visit->is_prelude = state->polls || place->traits.role == ROLE_PROBE;
     if (!visit->mark)
         set_mark(visits, number, state->mark);
-    if (state->peer_is_root && state->communicator && place->traits.form != FORM_PERSISTENT)
+    if (state->group && place->traits.form != FORM_PERSISTENT)
         join_collective(visits, number, state);
 }
 

@@ -88,7 +88,7 @@ static void pass_blame(struct blames *blames, struct blame blame)
 static bool moves_messages(const struct visit *visit)
 {
     const enum call_role role = visit->place ? visit->place->traits.role : ROLE_SEND;
-    return role != ROLE_OTHER && role != ROLE_ACCESS && role != ROLE_EPOCH;
+    return role != ROLE_OTHER;
 }
 
 static int64_t later(int64_t a, int64_t b)
@@ -113,10 +113,13 @@ static struct blames explain(struct analysis *analysis, const struct visit *wait
     struct visit *call = awaited ? visit_numbered(analysis->visits, awaited->previous) : NULL;
     for (int step = 0; call && call->stop > from && step < CALLS_FOLLOWED;
          step++, call = visit_numbered(analysis->visits, call->previous)) {
-        if (call->start >= to || !moves_messages(call))
+        if (call->start >= to)
             continue;
-        blames.of->waited += later(0, to - call->stop);
         settle(analysis, call);
+        /* What follows the waiting in other calls, such as I/O, is the rank's own business. */
+        const int64_t stop =
+            moves_messages(call) ? call->stop : later(call->start, call->waited_until);
+        blames.of->waited += later(0, to - later(stop, from));
         const int64_t start = later(call->start, from);
         const int64_t shared = earlier(call->waited_until, to) - start;
         if (shared > 0 && call->waited > 0)
@@ -310,8 +313,9 @@ bool find_waiting_in(const struct trace_run *trace, struct stored_profile *store
     analysis.overlap = overlap_open(trace, &analysis.arena);
     const struct trace_sink sink = {&analysis, take_state, .departure = take_departure,
                                     .match = take_match, .completion = take_completion};
-    const bool fine = trace_merge(trace, &sink, &totals, error) &&
-                      (totals.states || FAIL(error, "the trace is empty"));
+    const bool fine =
+        trace_merge(trace, &sink, &totals, error) &&
+        (totals.states || stored->profile.summary.ended_by || FAIL(error, "the trace is empty"));
     visits_close(analysis.visits);
     if (fine) {
         keep_rows(&analysis, &results->arena, &stored->profile);

@@ -41,8 +41,9 @@ struct call {
     uint64_t start, stop; /* ticks, around the library's function */
     uint64_t late;        /* ticks before `start`, waiting for other ranks */
     struct operation operation;
-    bool is_deferred;   /* a request counts the operation, later */
-    bool found_nothing; /* it is a poll, and was in vain */
+    bool is_deferred; /* a request counts the operation, later */
+    bool is_poll, found_nothing;
+    uint64_t file_site; /* that gets its time, since it waits for nothing but that site's I/O */
     /* For `before` statements that leave something to clear up, whether or not the call fails. */
     void (*finish)(struct call *call);
     void *context;
@@ -70,7 +71,8 @@ ALWAYS_INLINE bool call_begin(struct call *call, enum call_id id, const void *si
     site = may_be_in_a_fortran_layer(site) ? fortran_caller(site, frame) : site;
     site = __builtin_expect(job.walks_stacks, 0) ? path_to(site) : site;
     call->operation = (struct operation){.call = (uint16_t)id, .site = site};
-    call->is_deferred = call->found_nothing = false;
+    call->is_deferred = call->is_poll = call->found_nothing = false;
+    call->file_site = 0;
     call->finish = NULL;
     tally->position.site = key_of(ENTRY_SITE, id, (uintptr_t)site);
     tally->position.from = tally->position.to = tally->position.tag = NO_PEER;
@@ -79,6 +81,8 @@ ALWAYS_INLINE bool call_begin(struct call *call, enum call_id id, const void *si
 
 ALWAYS_INLINE void call_start(struct call *call)
 {
+    if (!call->is_poll)
+        call->tally->position.polling_since = 0;
     call->tally->position.since = call->start = clock_ticks();
 }
 
@@ -138,25 +142,34 @@ ALWAYS_INLINE void count_operation(struct tally *tally, const struct operation *
         add_to_counts(tally, operation, site_counts(tally, operation), ticks);
 }
 
+ALWAYS_INLINE void count_poll(const struct call *call)
+{
+    struct tally *tally = call->tally;
+    const uint64_t gap = clock_between(tally->polled, call->start);
+    if (tally->position.polling_since && still_counts(tally, call->epoch))
+        count_add(gap < job.spin_ticks ? &tally->between_polls.ticks : &tally->between_polls.extra,
+                  gap);
+    if (!call->found_nothing || !tally->position.polling_since)
+        tally->position.polling_since = call->found_nothing ? call->start : 0;
+    tally->polled = call->stop;
+}
+
 ALWAYS_INLINE void call_end(struct call *call, int code)
 {
     struct tally *tally = call->tally;
     const struct operation *operation = &call->operation;
     tally->position.since = call->stop;
     tally->outer_frame = 0;
+    if (call->is_poll)
+        count_poll(call);
     if (!still_counts(tally, call->epoch))
         return;
     const uint64_t ticks = call->late + clock_between(call->start, call->stop);
     struct counts *const site = site_counts(tally, operation);
     count_add(&site->count, 1);
-    count_add(&site->ticks, ticks);
+    count_add(&(call->file_site ? tally_find(tally, call->file_site) : site)->ticks, ticks);
     if (call->late)
         count_add(&site->extra, call->late);
-    if (call->found_nothing) {
-        const uint64_t gap = call->start - tally->polled;
-        count_add(&tally->spinning.ticks, gap < job.spin_ticks ? gap : 0);
-        tally->polled = call->stop;
-    }
     if (a_tool_is_watching()) {
         struct counts *const watched = &tally->watched[call_categories[operation->call]];
         count_add(&watched->count, 1);

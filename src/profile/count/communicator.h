@@ -6,12 +6,19 @@
 
 #include "profile/count/tally.h"
 
+/* Collective calls on a window, a file or a persistent request: the turn on a communicator in which
+ * that was made, and how many there have been since. All members count alike. */
+struct meeting {
+    uint32_t communicator, turn, count;
+};
+
 struct communicator {
     uint32_t serial; /* unique in this process, from 1 */
     int rank, size;
-    int peers;      /* the ranks that can be addressed: `size`, or the remote group's */
-    int neighbors;  /* to which a neighbourhood collective sends */
-    uint32_t turns; /* collectives so far, which all members count alike */
+    int peers;             /* the ranks that can be addressed: `size`, or the remote group's */
+    int neighbors;         /* to which a neighbourhood collective sends */
+    uint32_t turns;        /* collectives so far, which all members count alike */
+    struct meeting fences; /* of a window */
     bool is_inter, is_world;
     MPI_Group peer_group;
     atomic_int *world_ranks; /* of the peers, plus 2; 0 until asked for */

@@ -98,7 +98,7 @@ void tally_renew(struct tally *tally, unsigned epoch)
         clear(&tally->other_sites[i]);
     for (size_t i = 0; i < LENGTH(tally->roots); i++)
         clear_tree(tally->roots[i]);
-    clear(&tally->spinning);
+    clear(&tally->between_polls);
     tally->epoch = epoch;
 }
 
@@ -124,12 +124,13 @@ struct totals tally_watched(enum category category)
     return totals;
 }
 
-uint64_t tally_spinning_ticks(void)
+struct totals tally_between_polls(void)
 {
-    uint64_t ticks = 0;
+    struct totals totals = {0};
     for (const struct tally *tally = first; tally; tally = tally->next)
-        ticks += tally->epoch == job.epoch ? count_of(&tally->spinning.ticks) : 0;
-    return ticks;
+        if (tally->epoch == job.epoch)
+            add_to(&totals, &tally->between_polls);
+    return totals;
 }
 
 uint64_t tally_outstanding_requests(void)
@@ -149,7 +150,7 @@ static void visit_tree(const struct tally_entry *entry,
     for (; entry; entry = entry->children[1]) {
         struct totals totals = {0};
         add_to(&totals, &entry->counts);
-        if (totals.count || totals.bytes)
+        if (totals.count || totals.bytes || totals.ticks)
             visit(entry->key, totals, context);
         visit_tree(entry->children[0], visit, context);
     }

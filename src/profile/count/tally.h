@@ -74,15 +74,17 @@ struct tally_entry {
 
 /* The call that a thread is in, or its last one. It is read only as the job ends, with no lock. */
 struct position {
-    uint64_t site;     /* a key; 0 before the first call */
-    uint64_t since;    /* ticks when it entered the call, or left it */
-    int from, to, tag; /* as in struct stop_record */
+    uint64_t site;          /* a key; 0 before the first call */
+    uint64_t since;         /* ticks when it entered the call, or left it */
+    int from, to, tag;      /* as in struct stop_record */
+    uint64_t polling_since; /* if its last calls were polls that found nothing; or 0 */
 };
 
 /* A request of which nothing is left to count, such as a send's. Only its own thread knows of it,
  * until a later one takes its place. */
 struct started {
     uint64_t key, ticks;
+    uint64_t file_site; /* the key of its site, if it is of MPI-IO; or 0 */
     uint32_t communicator;
     int peer, world_peer, tag; /* the last is negative unless it sends */
 };
@@ -95,8 +97,10 @@ struct tally {
     atomic_uint epoch;      /* the tree and `other_sites` are void unless this is the job's */
     shared_count started;   /* requests */
     shared_count completed; /* possibly started by other threads */
-    struct counts spinning; /* its ticks: between polls in vain that follow each other at once */
-    uint64_t polled;        /* when the last of those ended */
+    /* Between polls that found nothing: `ticks` of the short gaps, and `extra` of the others. */
+    struct counts between_polls;
+    uint64_t polled; /* when the last of those ended */
+    bool has_file_requests;
     struct counts watched[CATEGORY_COUNT]; /* while an MPI_T handle is started; never discarded */
     struct tally_entry *_Atomic roots[1 << ROOT_BITS];
     /* These take what finds no room in the tree, so that each call's totals stay exact. */
@@ -150,7 +154,7 @@ void totals_add(struct totals *totals, struct totals more);
 void tally_add_calls(struct totals calls[CALL_COUNT]);
 
 struct totals tally_watched(enum category category);
-uint64_t tally_spinning_ticks(void);
+struct totals tally_between_polls(void);
 uint64_t tally_outstanding_requests(void);
 
 /* Visits a key once for each thread that has counted something under it. */

@@ -37,7 +37,8 @@ struct trace_buffer {
     uint8_t bytes[]; /* `size`, and room for the last record, its name and site, and polls */
 };
 
-static struct trace_buffer *logs; /* under the file's lock */
+static struct trace_buffer *logs; /* under the file's lock, as is the next */
+static bool has_ended;
 
 static uint64_t ticks_a_second(void)
 {
@@ -399,13 +400,15 @@ static void write_all(enum trace_ending ending)
             write_polls(log);
         write_unsaved(log);
     }
-    trace_file_end(ending);
+    if (!has_ended || ending != ENDED_SIGNAL)
+        trace_file_end(ending);
+    has_ended = has_ended || ending != ENDED_SIGNAL;
     trace_file_unlock();
 }
 
 void trace_save(void)
 {
-    if (job.traces)
+    if (job.settings.trace)
         write_all(ENDED_SIGNAL);
 }
 

@@ -20,7 +20,7 @@ enum { FIRST_CATEGORY = CALL_COUNT, ALL_CALLS = FIRST_CATEGORY + CATEGORY_COUNT,
 struct dense {
     uint64_t sums[LINES][2];
     struct {
-        struct moments time[LINES], late[LINES], wall, profiled, energy, preempted;
+        struct moments time[LINES], late[LINES], wall, profiled, suspended, energy, preempted;
     } moments;
 };
 
@@ -82,6 +82,7 @@ static void read_dense(const struct dense *dense, struct merged *merged)
         .cost = job.costs_energy ? "energy" : "time",
         .energy_source = has_energy ? meter_energy_source() : NULL,
         .energy = has_energy ? dense->moments.energy.mean * merged->ranks : (double)NAN,
+        .suspended = moments_spread(&dense->moments.suspended),
         .preempted = dense->moments.preempted.mean,
         .job = job.name,
         .job_ranks = (uint64_t)job.ranks,
@@ -122,14 +123,19 @@ static void add_stop(struct sample *sample, struct position position, bool is_in
     const enum call_id call = key_call(position.site);
     const uint64_t ticks = position.since ? clock_between(position.since, clock_ticks()) : 0;
     struct thread_stop *stop = &sample->merged.stops[sample->merged.stop_count++];
+    const bool is_polling = position.polling_since && clock_seconds(ticks) < 0.1;
+    const bool has_peers = is_inside || is_polling;
     stop->record = (struct stop_record){
         job.rank,
-        is_inside,
+        has_peers,
+        is_polling,
         position.site ? call_names[call] : NULL,
-        .from = is_inside && position.from >= ANY_PEER ? position.from : NO_PEER,
-        .to = is_inside && position.to >= 0 ? position.to : NO_PEER,
-        .tag = is_inside && position.tag >= 0 ? position.tag : -1,
-        .seconds = position.since ? clock_seconds(ticks) : (double)NAN};
+        .from = has_peers && position.from >= ANY_PEER ? position.from : NO_PEER,
+        .to = has_peers && position.to >= 0 ? position.to : NO_PEER,
+        .tag = has_peers && position.tag >= 0 ? position.tag : -1,
+        .seconds = is_polling ? clock_seconds(clock_between(position.polling_since, clock_ticks()))
+                   : position.since ? clock_seconds(ticks)
+                                    : (double)NAN};
     if (!position.site)
         return;
     struct located_site site;
@@ -166,13 +172,19 @@ static void take_sample(struct sample *sample)
     const double mpi_seconds = fill_dense(sample);
     moments_add(&dense->moments.wall, accrued.wall_seconds, job.rank);
     moments_add(&dense->moments.preempted, accrued.preempted_share, job.rank);
+    moments_add(&dense->moments.suspended, accrued.wall_seconds - accrued.seconds, job.rank);
     moments_add(&dense->moments.profiled, accrued.seconds, job.rank);
     moments_add(&dense->moments.energy, (double)accrued.cost * joules_a_unit, job.rank);
+    const struct totals polls = tally_between_polls();
     rows_add(rows, (struct row){.kind = ROW_RANK,
                                 .key = (uint64_t)job.rank,
                                 .name = job.host,
-                                .extra = clock_seconds(tally_spinning_ticks()),
+
                                 .costs = {{.sum = accrued.seconds}, {.sum = mpi_seconds}}});
+    rows_add(rows, (struct row){.kind = ROW_POLLS,
+                                .key = (uint64_t)job.rank,
+                                .costs = {{.sum = clock_seconds(polls.ticks)},
+                                          {.sum = clock_seconds(polls.extra)}}});
     tally_visit(add_bin_or_site, rows);
     rows_settle(rows, job.rank);
 }

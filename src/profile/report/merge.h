@@ -21,8 +21,8 @@ struct merged {
     struct call_record categories[CATEGORY_COUNT], calls[CALL_COUNT];
     size_t call_count; /* of the calls that were made */
     /* ROW_BIN: the tally's key, and seconds. ROW_SITE: the tally's key with an offset in the named
-     * object, and seconds. ROW_RANK: the rank and its host, seconds profiled and in MPI, and as
-     * `extra` seconds spinning. */
+     * object, and seconds. ROW_RANK: the rank and its host, seconds profiled and in MPI.
+     * ROW_POLLS: the rank, and its seconds in short and in long gaps between polls. */
     struct rows rows;
     struct counter_record *counters;
     size_t counter_count;

@@ -17,9 +17,11 @@ enum { HOST_RANK_LIMIT = 2048 };
 /* How long a rank waits for those of its host; how long in all, if others are on other hosts; and
  * for how long a save answers later requests too. */
 enum { PATIENCE_MS = 3000, GRACE_MS = 500, FRESH_MS = 1000 };
+/* How long it keeps a handler waiting: Open MPI's SIGKILL follows SIGTERM after 250 ms. */
+enum { HANDLER_PATIENCE_MS = 100 };
 
 struct request {
-    int32_t cause, rank;
+    int32_t cause, rank, is_handled;
 };
 
 static struct {
@@ -76,19 +78,20 @@ static bool ask(uint32_t place, struct request request, int64_t deadline, bool w
     return asked;
 }
 
-void rescue_ask(enum ending_cause cause)
+void rescue_ask(enum ending_cause cause, bool is_handled)
 {
     if (!state.is_on || getpid() != state.process)
         return;
-    const struct request request = {(int32_t)cause, job.rank};
-    const int64_t start = now_ms();
+    const struct request request = {(int32_t)cause, job.rank, is_handled};
+    const int64_t start = now_ms(),
+                  deadline = start + (is_handled ? HANDLER_PATIENCE_MS : PATIENCE_MS);
     int asked = 0;
     for (uint32_t i = 0; i < places(); i++)
-        asked += ask((state.place + i) % places(), request, start + PATIENCE_MS, false);
+        asked += ask((state.place + i) % places(), request, deadline, false);
     for (uint32_t i = 0; i < places(); i++)
-        ask((state.place + i) % places(), request, start + PATIENCE_MS, true);
+        ask((state.place + i) % places(), request, deadline, true);
     const int64_t left = start + GRACE_MS - now_ms();
-    if (asked < job.ranks && cause < CAUSE_ABORT && left > 0)
+    if (asked < job.ranks && cause < CAUSE_ABORT && !is_handled && left > 0)
         poll(NULL, 0, (int)left);
 }
 
@@ -101,12 +104,13 @@ static void save(struct request request)
         request.cause == CAUSE_ABORT ? text_of("MPI_Abort on rank %d", request.rank)
         : request.cause == CAUSE_EXIT
             ? text_of("rank %d's exit without MPI_Finalize", request.rank)
-            : text_of(request.cause == CAUSE_SIGINT ? "SIGINT" : "SIGTERM");
+            : text_of("%s%s", request.cause == CAUSE_SIGINT ? "SIGINT" : "SIGTERM",
+                      request.is_handled ? " (unless its own handler went on)" : "");
     const bool saved = publish_ending(ended_by.text);
     /* The signal that follows an abort is not what ended the job. */
     fresh_until = request.cause >= CAUSE_ABORT ? INT64_MAX : now_ms() + FRESH_MS;
     /* Not through stderr, whose lock a stopped thread may hold. */
-    if (saved && !state.has_saved && request.cause != CAUSE_EXIT &&
+    if (saved && !state.has_saved && request.cause != CAUSE_EXIT && !request.is_handled &&
         job.rank == (request.cause == CAUSE_ABORT ? request.rank : 0))
         dprintf(STDERR_FILENO, "netbench: %s: 'netbench show %s' says where the ranks were\n",
                 ended_by.text, output_path());
@@ -126,12 +130,12 @@ static void serve(int connection)
     close(connection);
 }
 
-/* Most programs that handle a signal say so soon after MPI_Init, so it looks less and less often.
- */
+/* Most programs that handle a signal say so just after MPI_Init, and some only if they find no
+ * handler there. So the first look comes a little later, and the others less and less often. */
 static void *wait_to_be_asked(void *unused)
 {
     is_rescuer = true;
-    for (int pause = 2; state.is_on; pause = pause < 1000 ? pause + pause / 2 : pause) {
+    for (int pause = 20; state.is_on; pause = pause < 1000 ? pause + pause / 2 : pause) {
         struct pollfd watched = {state.listener, POLLIN, 0};
         if (poll(&watched, 1, pause) == 0)
             signals_watch();
@@ -163,8 +167,6 @@ void rescue_start(void)
     state.process = getpid();
     state.listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     state.is_on = state.listener >= 0 && take_first_free_place();
-    if (state.is_on)
-        signals_watch();
     if (state.is_on && job_start_thread(&state.thread, wait_to_be_asked))
         return;
     warning_note(WARNING_OUTPUT, "nothing will be saved if the job is ended early: %s",

@@ -14,8 +14,9 @@ enum ending_cause { CAUSE_SIGTERM, CAUSE_SIGINT, CAUSE_ABORT, CAUSE_EXIT };
 void rescue_start(void);
 void rescue_stop(void);
 
-/* Returns within a few seconds, whatever happens. It may be called in a signal handler. */
-void rescue_ask(enum ending_cause cause);
+/* Returns within a few seconds, whatever happens, and much sooner if the program's own handler is
+ * waiting to run. It may be called in a signal handler. */
+void rescue_ask(enum ending_cause cause, bool is_handled);
 
 /* Whether this rank has saved anything. */
 bool rescue_has_saved(void);

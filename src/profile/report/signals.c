@@ -27,7 +27,7 @@ static void handle(size_t which, int number, siginfo_t *info, void *context)
     const int program_errno = errno;
     struct sigaction now;
     sigaction(number, NULL, &now);
-    rescue_ask(one->cause);
+    rescue_ask(one->cause, theirs->sa_handler != SIG_DFL);
     errno = program_errno;
     if (theirs->sa_handler != SIG_DFL) {
         if (theirs->sa_flags & SA_SIGINFO)

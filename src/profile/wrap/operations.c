@@ -1,5 +1,9 @@
 #include "profile/wrap/operations.h"
 
+#include "profile/wrap/meetings.h"
+
+#include <string.h>
+
 struct known_type known_types[1 << KNOWN_TYPE_BITS];
 
 uint64_t type_size(MPI_Datatype type)
@@ -77,6 +81,10 @@ void note_file_access(struct call *call, MPI_File file, MPI_Count count, MPI_Dat
         PMPI_Group_size(group, &operation->ranks);
         PMPI_Group_free(&group);
     }
+    const char *name = call_names[operation->call];
+    if (is_tracing() && (strstr(name, "_all") || strstr(name, "_ordered")) &&
+        !strstr(name, "File_i"))
+        meet_at_file(call, file);
     const uint64_t asked = bytes_of(count, type);
     operation->flags = OPERATION_HAPPENS;
     operation->peer = -1;

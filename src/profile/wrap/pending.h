@@ -21,6 +21,7 @@ struct pending {
     uint64_t start;  /* of the call that did */
     uint64_t posted; /* a little later, by the order in which receives take messages */
     unsigned epoch;  /* in which it was started */
+    uint32_t starts; /* of a persistent request */
     bool is_persistent, is_started;
 };
 

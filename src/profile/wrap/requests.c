@@ -1,5 +1,6 @@
 #include "profile/wrap/requests.h"
 
+#include "profile/wrap/meetings.h"
 #include "profile/wrap/operations.h"
 #include "profile/wrap/trace_call.h"
 
@@ -54,6 +55,11 @@ static bool was_cancelled(const MPI_Status *status)
     return cancelled;
 }
 
+static bool is_collective(const struct operation *operation)
+{
+    return call_categories[operation->call] != CATEGORY_POINT_TO_POINT;
+}
+
 static void trace_completion(const struct call *call, const struct started *started,
                              const MPI_Status *status)
 {
@@ -82,7 +88,7 @@ ALWAYS_INLINE void complete(const struct call *call, struct pending *pending,
         note_arrival(operation, status);
         count_operation(tally, operation, pending->epoch, pending->ticks);
     }
-    if (is_tracing() && operation->flags & OPERATION_SENDS) {
+    if (is_tracing() && (operation->flags & OPERATION_SENDS || is_collective(operation))) {
         const struct started started = started_of(operation, 0, pending->start);
         trace_completion(call, &started, status);
     }
@@ -143,6 +149,21 @@ static void note_peers(struct tally *tally, const struct claims *claims)
     }
 }
 
+/* 0 unless all the requests are of files. One whose slot was taken counts as the others do. */
+static uint64_t file_site_of(struct tally *tally, const struct claims *claims)
+{
+    uint64_t site = 0;
+    for (const struct claim *one = claims->entries; one < claims->entries + claims->count; one++) {
+        const struct started *started = started_slot(tally, one->key);
+        if (!one->pending || (one->pending == &plain_request && started->key != one->key))
+            continue;
+        if (one->pending != &plain_request || !started->file_site)
+            return 0;
+        site = started->file_site;
+    }
+    return site;
+}
+
 void requests_claim(struct call *call, struct claims *claims, int count,
                     const MPI_Request *requests, MPI_Status **statuses, const MPI_Status *ignored)
 {
@@ -168,6 +189,8 @@ void requests_claim(struct call *call, struct claims *claims, int count,
         entries[i] = (struct claim){pending, request_key(requests[i])};
     }
     claims->unsettled = unsettled;
+    if (call->tally->has_file_requests)
+        call->file_site = file_site_of(call->tally, claims);
     if (unsettled <= FEW_PEERS)
         note_peers(call->tally, claims);
     if (!(flags & OPERATION_AWAITED || (is_tracing() && any_was_cancelled)) || !statuses ||
@@ -225,6 +248,10 @@ void requests_restarted(struct call *call)
         pending->posted = call->start + (uint64_t)i;
         if (is_tracing() && pending->operation.flags & OPERATION_SENDS)
             trace_departure(call, &pending->operation);
+        if (is_tracing() && is_collective(&pending->operation))
+            meet_again(call,
+                       &(struct meeting){pending->operation.communicator,
+                                         (uint32_t)pending->operation.tag, pending->starts++});
         pending->ticks = clock_between(call->start, call->stop) / (uint64_t)claims->count;
         if (!(pending->operation.flags & OPERATION_AWAITED))
             count_operation(call->tally, &pending->operation, pending->epoch, pending->ticks);

@@ -28,6 +28,7 @@ ALWAYS_INLINE void operation_defer(struct call *call, uint64_t key, bool is_pers
     pending->ticks = clock_between(call->start, call->stop);
     pending->start = pending->posted = call->start;
     pending->epoch = call->epoch;
+    pending->starts = 0;
     pending->is_persistent = is_persistent;
     pending->is_started = !is_persistent;
     pending_keep(pending);
@@ -41,12 +42,15 @@ ALWAYS_INLINE struct started *started_slot(struct tally *tally, uint64_t key)
 ALWAYS_INLINE struct started started_of(const struct operation *operation, uint64_t key,
                                         uint64_t ticks)
 {
-    return (struct started){key,
-                            ticks,
-                            operation->communicator,
-                            operation->peer,
-                            operation->world_peer,
-                            operation->flags & OPERATION_SENDS ? operation->tag : -1};
+    const bool is_of_file = call_categories[operation->call] == CATEGORY_IO;
+    return (struct started){
+        key,
+        ticks,
+        is_of_file ? key_of(ENTRY_SITE, operation->call, (uintptr_t)operation->site) : 0,
+        operation->communicator,
+        operation->peer,
+        operation->world_peer,
+        operation->flags & OPERATION_SENDS ? operation->tag : -1};
 }
 
 /* After a nonblocking call, or one that makes a persistent request, has described its operation. */
@@ -55,6 +59,8 @@ ALWAYS_INLINE void request_started(struct call *call, MPI_Request request)
     if (request == MPI_REQUEST_NULL)
         return;
     request_count_start(call->tally);
+    if (call_categories[call->operation.call] == CATEGORY_IO)
+        call->tally->has_file_requests = true;
     if (call->operation.flags & OPERATION_AWAITED) {
         operation_defer(call, request_key(request), false);
     } else if (call->operation.flags & OPERATION_RECEIVES && is_tracing()) {

@@ -2,6 +2,7 @@
 #include "profile/count/identity.h"
 #include "profile/count/spawn.h"
 #include "profile/wrap/collectives.h"
+#include "profile/wrap/meetings.h"
 #include "profile/wrap/operations.h"
 #include "profile/wrap/requests.h"
 #include "profile/wrap/trace_call.h"

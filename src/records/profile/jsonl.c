@@ -24,6 +24,7 @@ static void write_summary(FILE *out, const struct profile_summary *summary)
     emit_text(&json, "cost", summary->cost);
     emit_text(&json, "energy_source", summary->energy_source);
     emit_real(&json, "energy", summary->energy);
+    emit_spread(&json, "suspended", &summary->suspended);
     emit_real(&json, "preempted", summary->preempted);
     emit_text(&json, "job", summary->job);
     emit_count(&json, "job_ranks", summary->job_ranks);
@@ -100,6 +101,7 @@ static void write_stop(FILE *out, const struct stop_record *stop)
     struct emitter json = emit_record(out, "stopped");
     emit_rank(&json, "rank", stop->rank);
     emit_bool(&json, "inside", stop->is_inside);
+    emit_bool(&json, "polling", stop->is_polling);
     emit_text(&json, "call", stop->call);
     emit_text(&json, "site", stop->site);
     emit_rank(&json, "from", stop->from);
@@ -121,7 +123,7 @@ void write_efficiency_jsonl(FILE *out, const struct profile *profile)
     emit_rank(&json, "slowest_rank", verdict.slowest_rank);
     emit_text(&json, "verdict", bound_name(verdict.bound));
     emit_text(&json, "call", verdict.call);
-    emit_text(&json, "site", verdict.call ? verdict.site.text : NULL);
+    emit_text(&json, "site", *verdict.site.text ? verdict.site.text : NULL);
     emit_bool(&json, "from_trace", profile->knows_waiting);
     emit_record_end(&json);
 }
@@ -151,6 +153,7 @@ static void write_rank(FILE *out, const struct rank_record *rank)
     emit_real(&json, "seconds", rank->seconds);
     emit_real(&json, "mpi_seconds", rank->mpi_seconds);
     emit_real(&json, "spin_seconds", rank->spin_seconds);
+    emit_real(&json, "poll_seconds", rank->poll_seconds);
     emit_real(&json, "share", rank->mpi_seconds / rank->seconds);
     emit_record_end(&json);
 }

@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static int text_order(const char *a, const char *b)
 {
@@ -58,7 +59,10 @@ static struct long_text describe_stop(struct stop_group group)
     if (!stop->call)
         long_text_add(&text, " ", "outside MPI, with no call since MPI_Init");
     else
-        long_text_add(&text, " ", "%s %.60s", stop->is_inside ? "in" : "outside MPI, after",
+        long_text_add(&text, " ", "%s %.60s",
+                      stop->is_polling  ? "polling in"
+                      : stop->is_inside ? "in"
+                                        : "outside MPI, after",
                       stop->call);
     const bool has_peers = stop->is_inside && shares_peers(group);
     if (has_peers && stop->to >= 0)
@@ -124,7 +128,13 @@ static void write_stops(FILE *out, struct profile_style style, const struct prof
 {
     const struct profile_summary *summary = &profile->summary;
     write_gap(out, style.markup);
-    write_line(out, style.markup, LINE_TEXT, "The job was ended by %s, with:", summary->ended_by);
+    char date[48] = "";
+    struct tm parts;
+    if (summary->started > 0 && summary->started < 1e11 &&
+        gmtime_r(&(time_t){(time_t)summary->started}, &parts))
+        strftime(date, sizeof date, " of %F %T UTC", &parts);
+    write_line(out, style.markup, style.markup == MARKUP_HTML ? LINE_TITLE : LINE_TEXT,
+               "The job%s was ended by %s, with:", date, summary->ended_by);
     struct stop_record *stops = calloc(profile->stop_count + 1, sizeof *stops);
     if (stops && profile->stop_count) {
         memcpy(stops, profile->stops, profile->stop_count * sizeof *stops);
@@ -138,43 +148,52 @@ static void write_stops(FILE *out, struct profile_style style, const struct prof
                    summary->job_ranks - profile->rank_count, summary->job_ranks);
 }
 
-static struct long_text describe_cost(const struct program_verdict *verdict)
+static struct short_text format_amount(double bytes)
 {
-    const struct short_text rate = format_rate(verdict->bytes / verdict->losses[verdict->bound]);
-    const struct short_text size =
-        format_rough_size((uint64_t)fmin(verdict->bytes / fmax(verdict->operations, 1e-9), 1e15));
-    if (verdict->is_on_one_host && verdict->bound == BOUND_TRANSFER)
-        return text_of("A rank sends and receives %s at %s in that time, all within one host, so "
-                       "it is not the network.",
-                       format_rough_size((uint64_t)fmin(verdict->bytes, 1e18)).text, rate.text);
+    return format_rough_size((uint64_t)fmin(bytes, 1e18));
+}
+
+static struct long_text describe_load(struct load load)
+{
+    return text_of("%.0f operation%s of %s on average", load.operations,
+                   round(load.operations) == 1 ? "" : "s",
+                   format_amount(load.bytes / fmax(load.operations, 1e-9)).text);
+}
+
+static struct long_text describe_cost(const struct profile *profile,
+                                      const struct program_verdict *verdict)
+{
+    static const char no_cure[] = "so a faster network would not cure it";
     switch (verdict->bound) {
-    case BOUND_SHARED_CORES:
-        return text_of("All are on one host, so it is not the network.");
     case BOUND_IMBALANCE:
-        return text_of("The others wait for rank %" PRId64 " to finish its work, so a faster "
-                       "network would not cure it.",
-                       verdict->slowest_rank);
+        return verdict->idle_rank >= 0
+                   ? text_of("Rank %" PRId64 " has little work and waits for the others, %s.",
+                             verdict->idle_rank, no_cure)
+                   : text_of("The others wait for rank %" PRId64 " to finish its work, %s.",
+                             verdict->slowest_rank, no_cure);
     case BOUND_TURNS:
-        return text_of("Their totals are more even than their steps, so a faster network would not "
-                       "cure it.");
+        return text_of("The work is uneven within a step, %s.", no_cure);
     case BOUND_SMALL_MESSAGES:
-        return text_of("A rank has %.0f operations of %s on average, so fewer and larger ones, or "
-                       "a lower latency, would help.",
-                       verdict->operations, size.text);
+        return text_of("A rank has %s, so fewer and larger ones, or a lower latency, would help.",
+                       describe_load(verdict->small).text);
     case BOUND_TRANSFER:
-        return text_of("A rank sends and receives %s at %s in that time, so more bandwidth or "
-                       "overlap would help.",
-                       format_rough_size((uint64_t)fmin(verdict->bytes, 1e18)).text, rate.text);
+        return text_of("A rank sends and receives %s at %s in that time, %s.",
+                       format_amount(verdict->large.bytes).text,
+                       format_rate(verdict->large.bytes / verdict->losses[BOUND_TRANSFER]).text,
+                       verdict->is_on_one_host ? "all within one host, so it is not the network"
+                                               : "so more bandwidth or overlap would help");
     case BOUND_IO:
         return text_of(
-            "The ranks read and write %s%s.",
-            format_rough_size((uint64_t)fmin(verdict->io_bytes, 1e18)).text,
+            "The ranks read and write %s%s.", format_amount(verdict->io_bytes).text,
             verdict->io_rank < 0
                 ? ""
                 : text_of(", and rank %" PRId64 " takes longest", verdict->io_rank).text);
     case BOUND_UNEXPLAINED:
-        return text_of("That is too long for a rank's %.0f operations of %s on average.",
-                       verdict->operations, size.text);
+        return text_of("That is too long for a rank's %s%s.", describe_load(verdict->all).text,
+                       profile->knows_waiting ? ", though the trace shows no late rank for it"
+                                              : "");
+    case BOUND_SHARED_CORES:
+        return text_of("All are on one host, so it is not the network.");
     default:
         return text_of("These make or free communicators, or start processes.");
     }
@@ -197,8 +216,9 @@ static void write_verdict(FILE *out, enum markup markup, const struct profile *p
         [BOUND_SHARED_CORES] = {"Waiting for ranks that have no core costs",
                                 "waiting for ranks that have no core"},
         [BOUND_OTHER_CALLS] = {"Calls that move no data cost", "calls that move no data"}};
+    const enum line_style style = markup == MARKUP_HTML ? LINE_TITLE : LINE_PARAGRAPH;
     if (verdict->bound == BOUND_COMPUTATION) {
-        write_line(out, markup, LINE_PARAGRAPH,
+        write_line(out, markup, style,
                    "It is not the network: the ranks work outside MPI for %.0f%% of the run.",
                    floor(100 * verdict->mean_work / verdict->run));
         return;
@@ -210,13 +230,14 @@ static void write_verdict(FILE *out, enum markup markup, const struct profile *p
     if (verdict->may_take_turns)
         long_text_add(&next, "",
                       " Ranks may be taking turns to be late, which totals cannot show: %s",
-                      profile->summary.is_traced ? "'netbench show --waiting' tells from the trace."
-                                                 : "a trace would tell (--trace).");
-    write_line(out, markup, LINE_PARAGRAPH, "%s most: %.0f%% of the run%s%s%s%s. %s%s",
+                      profile->summary.is_traced && !profile->waiting_count
+                          ? "'netbench show --waiting' tells from the trace."
+                          : "a trace would tell (--trace).");
+    write_line(out, markup, style, "%s most: %.0f%% of the run%s%s%s%s. %s%s",
                names[verdict->bound].first, 100 * verdict->losses[verdict->bound] / verdict->run,
                verdict->call ? ", above all in " : "", verdict->call ? verdict->call : "",
-               verdict->call ? " at " : "", verdict->site.text, describe_cost(verdict).text,
-               next.text);
+               *verdict->site.text ? " at " : "", verdict->site.text,
+               describe_cost(profile, verdict).text, next.text);
 }
 
 void write_profile_lead(FILE *out, struct profile_style style, const struct profile *profile)
@@ -240,6 +261,11 @@ void write_profile_lead(FILE *out, struct profile_style style, const struct prof
                100 * verdict.load_balance, 100 * verdict.communication, verdict.slowest_rank,
                format_time(verdict.most_work).text, format_time(verdict.mean_work).text);
     write_verdict(out, style.markup, profile, &verdict);
+    if (verdict.between_polls > 0.1 * verdict.run)
+        write_line(out, style.markup, LINE_PARAGRAPH,
+                   "For %.0f%% of the run, ranks are between polls that find nothing. That counts "
+                   "as work, but is waiting if they only sleep there.",
+                   100 * verdict.between_polls / verdict.run);
     if (verdict.lacks_cores)
         write_line(out, style.markup, LINE_PARAGRAPH,
                    "The ranks waited for a core for %.0f%% of the time, which distorts all of "

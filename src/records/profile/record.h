@@ -38,7 +38,8 @@ struct profile_summary {
     bool late_ranks;        /* waiting was separated from transfer */
     const char *cost;       /* of regions: "time" in seconds, or "energy" in joules */
     const char *energy_source;
-    double energy;    /* of all hosts while the profiler was active */
+    double energy;           /* of all hosts while the profiler was active */
+    struct spread suspended; /* or disabled */
     double preempted; /* the share of its time in which a rank waited for a core, on average */
 
     const char *job;    /* its identity, which also names its trace logs; may be NULL */
@@ -101,6 +102,7 @@ enum { NO_PEER = -1, ANY_PEER = -2 };
 struct stop_record {
     int64_t rank;
     bool is_inside;          /* or else the call is its last one */
+    bool is_polling;         /* over and over, in vain; it then counts as inside */
     const char *call, *site; /* NULL if it had made none */
     int64_t from, to;        /* ranks of MPI_COMM_WORLD, or one of the above */
     int64_t tag;             /* of the message that it waits for, or else that it sends; or -1 */
@@ -132,6 +134,7 @@ struct rank_record {
     double seconds; /* while the profiler was active */
     double mpi_seconds;
     double spin_seconds; /* outside MPI, but only going round a loop of polls */
+    double poll_seconds; /* in longer gaps between polls that found nothing: at work, or asleep */
 };
 
 /* A "traffic" record: a cell of the who-sends-to-whom matrix that is not empty. */

@@ -21,6 +21,7 @@ static const struct {
     [TRACE_FREE] = {2, false},         [TRACE_PLACE] = {1, true},
     [TRACE_SITE] = {3, true},          [TRACE_POLLS] = {6, false},
     [TRACE_DONE] = {2, false},         [TRACE_CANCEL] = {6, false},
+    [TRACE_MEETING] = {3, false},
 };
 
 const char *trace_kind_name(unsigned kind)

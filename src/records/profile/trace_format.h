@@ -57,6 +57,7 @@ enum trace_type {
     TRACE_POLLS,
     TRACE_DONE,
     TRACE_CANCEL,
+    TRACE_MEETING,
     TRACE_TYPES
 };
 
@@ -134,6 +135,9 @@ struct trace_record {
         struct {
             uint64_t time, age; /* of the call that started the request */
         } done;
+        struct {
+            uint64_t time, serial, turn;
+        } meeting;
         struct {
             uint64_t time, serial, peer, tag, bytes;
             uint64_t age;      /* of an arrival's receive, or of a cancelled send */

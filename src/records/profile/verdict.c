@@ -18,7 +18,8 @@ const char *bound_name(enum bound bound)
     return names[bound];
 }
 
-/* The POP metrics. False if the ranks' times are missing, or are of threads that overlap. */
+/* The POP metrics. False if the ranks' times are missing, cover different parts of the run, or are
+ * of threads that overlap. */
 static bool measure_work(const struct profile *profile, struct program_verdict *verdict)
 {
     struct moments work = {0};
@@ -32,14 +33,21 @@ static bool measure_work(const struct profile *profile, struct program_verdict *
                     rank->rank);
         verdict->is_on_one_host =
             verdict->is_on_one_host && rank->host && !strcmp(rank->host, profile->ranks->host);
+        verdict->between_polls += fmax(0, rank->poll_seconds) / (double)profile->rank_count;
         verdict->run = fmax(verdict->run, rank->seconds);
     }
     verdict->most_work = work.max;
     verdict->mean_work = work.mean;
     verdict->slowest_rank = work.max_rank;
+    verdict->idle_rank =
+        work.count > 2 && (work.max - work.min) / (double)work.count > 0.75 * (work.max - work.mean)
+            ? work.min_rank
+            : -1;
     verdict->load_balance = work.max > 0 ? work.mean / work.max : 1;
     verdict->communication = work.max / verdict->run;
-    return verdict->run > 0 && work.count >= profile->summary.job_ranks;
+    const struct spread *suspended = &profile->summary.suspended;
+    return verdict->run > 0 && !(suspended->max - suspended->min > notable * verdict->run) &&
+           work.count >= profile->summary.job_ranks;
 }
 
 /* The figures are then mostly of the one call that never returned. */
@@ -66,29 +74,76 @@ static bool is_of(const char *category, enum category wanted)
     return category && !strcmp(category, category_name(wanted));
 }
 
-static void count_operations(const struct profile *profile, struct program_verdict *verdict)
+static void add_load(struct load *load, struct load more)
 {
-    for (size_t i = 0; i < profile->histogram_count; i++)
-        if (!is_of(profile->histogram[i].category, CATEGORY_IO))
-            verdict->operations += (double)profile->histogram[i].count;
-    for (enum category category = 0; category < CATEGORY_OTHER; category++) {
-        const struct call_record *sum = category_of(profile, category);
-        verdict->bytes += (double)sum->bytes;
-        if (!profile->histogram_count && category != CATEGORY_WAIT)
-            verdict->operations += (double)sum->calls;
-    }
-    verdict->operations /= (double)profile->rank_count;
-    verdict->bytes /= (double)profile->rank_count;
+    *load = (struct load){load->operations + more.operations, load->bytes + more.bytes,
+                          load->seconds + more.seconds};
 }
 
-/* A rank's mean, as far as a trace or the barriers of --late-ranks saw it. */
-static double seen_waiting(const struct profile *profile)
+static bool is_small(double operations, double bytes)
+{
+    return bytes < operations * bytes_a_startup;
+}
+
+/* A call's mean time, less what may be the imbalance. */
+static double own_time(const struct spread *time, const struct program_verdict *verdict)
+{
+    return fmax(0,
+                time->avg - fmin(time->avg - fmax(0, time->min), verdict->losses[BOUND_IMBALANCE]));
+}
+
+/* `deferred` has, for small and for large, the weight of those that a later call waits for. */
+static void add_call(const struct profile *profile, const struct call_record *call,
+                     struct program_verdict *verdict, double deferred[2])
+{
+    const double ranks = (double)profile->rank_count;
+    const double kept = call->time.avg > 0 ? own_time(&call->time, verdict) / call->time.avg : 0;
+    const bool is_deferred = !strncmp(call->name, "MPI_I", strlen("MPI_I")) ||
+                             strstr(call->name, "_init") ||
+                             is_of(call->category, CATEGORY_ONE_SIDED);
+    const struct histogram_record whole = {call->name, .count = call->calls, .bytes = call->bytes,
+                                           .mean_size = (double)call->bytes / (double)call->calls,
+                                           .seconds = call->time.avg * ranks};
+    const struct histogram_record *bins = profile->histogram_count ? profile->histogram : &whole;
+    for (const struct histogram_record *bin = bins;
+         bin < bins + max_u64(profile->histogram_count, 1); bin++) {
+        if (strcmp(bin->call, call->name) != 0)
+            continue;
+        const struct load load = {(double)bin->count / ranks, (double)bin->bytes / ranks,
+                                  fmax(0, bin->seconds) * kept / ranks};
+        const bool is_large = !is_small(1, bin->mean_size);
+        add_load(is_large ? &verdict->large : &verdict->small, load);
+        add_load(&verdict->all, load);
+        deferred[is_large] += is_deferred ? load.operations * bytes_a_startup + load.bytes : 0;
+    }
+}
+
+static void weigh_messages(const struct profile *profile, struct program_verdict *verdict)
+{
+    double deferred[2] = {0}, waits = 0;
+    for (const struct call_record *call = profile->calls;
+         call < profile->calls + profile->call_count; call++)
+        if (is_of(call->category, CATEGORY_WAIT) ||
+            !strncmp(call->name, "MPI_Win_", strlen("MPI_Win_")))
+            waits += own_time(&call->time, verdict);
+        else if (!is_of(call->category, CATEGORY_IO) && !is_of(call->category, CATEGORY_OTHER))
+            add_call(profile, call, verdict, deferred);
+    const double all = deferred[0] + deferred[1];
+    verdict->small.seconds += all > 0 ? waits * deferred[0] / all : 0;
+    verdict->large.seconds += all > 0 ? waits * deferred[1] / all : 0;
+}
+
+/* A rank's mean in the calls whose names start so, as far as a trace or the barriers of
+ * --late-ranks saw it. */
+static double seen_waiting(const struct profile *profile, const char *calls)
 {
     double seconds = 0;
     for (size_t i = 0; profile->knows_waiting && i < profile->waiting_count; i++)
-        seconds += profile->waiting[i].seconds / (double)profile->rank_count;
-    for (size_t i = 0; !profile->knows_waiting && i < profile->category_count; i++)
-        seconds += fmax(0, profile->categories[i].late.avg);
+        if (!strncmp(profile->waiting[i].call, calls, strlen(calls)))
+            seconds += profile->waiting[i].seconds / (double)profile->rank_count;
+    for (size_t i = 0; !profile->knows_waiting && i < profile->call_count; i++)
+        if (!strncmp(profile->calls[i].name, calls, strlen(calls)))
+            seconds += fmax(0, profile->calls[i].late.avg);
     return seconds;
 }
 
@@ -99,33 +154,49 @@ static double take(double *left, double wanted)
     return taken;
 }
 
+/* What is left once the other causes have had their share. */
+static void blame_messages(const struct profile *profile, struct program_verdict *verdict,
+                           double left)
+{
+    /* A rank can wait no longer than all the others work. */
+    const double possible_waiting = ((double)profile->rank_count - 1) * verdict->mean_work;
+    const double explained =
+        (verdict->all.operations * longest_startup + verdict->all.bytes / lowest_rate) /
+        (verdict->is_on_one_host ? memory_advantage : 1);
+    const double timed = verdict->small.seconds + verdict->large.seconds;
+    const double small = timed > 0 ? verdict->small.seconds / timed
+                                   : is_small(verdict->all.operations, verdict->all.bytes);
+    verdict->may_take_turns =
+        !profile->knows_waiting && fmin(left, possible_waiting) > notable * verdict->run;
+    if (left > explained && verdict->lacks_cores && verdict->is_on_one_host) {
+        verdict->losses[BOUND_SHARED_CORES] = left;
+    } else if (left > explained &&
+               (possible_waiting > left / 2 || !(verdict->all.operations > 0))) {
+        verdict->losses[BOUND_UNEXPLAINED] = left;
+    } else {
+        verdict->losses[BOUND_SMALL_MESSAGES] = left * small;
+        verdict->losses[BOUND_TRANSFER] = left * (1 - small);
+    }
+}
+
 /* The run is the slowest rank's work and its time in MPI, which is shared out here. */
 static void share_losses(const struct profile *profile, struct program_verdict *verdict)
 {
     const struct call_record *io = category_of(profile, CATEGORY_IO);
-    const double ranks = (double)profile->rank_count;
     double *losses = verdict->losses, left = verdict->run - verdict->most_work;
     losses[BOUND_IMBALANCE] = verdict->most_work - verdict->mean_work;
     /* The others wait for the rank that has most of it. */
-    losses[BOUND_IO] = take(&left, fmax(io->time.max, io->time.avg));
+    const double in_io = seen_waiting(profile, "MPI_File_"),
+                 most_io = fmax(io->time.max, io->time.avg);
+    losses[BOUND_IO] =
+        take(&left, in_io > most_io - io->time.avg ? io->time.avg - in_io : most_io - in_io);
     verdict->io_bytes = (double)io->bytes;
     verdict->io_rank = io->time.max > 1.5 * io->time.avg ? io->time.max_rank : -1;
-    losses[BOUND_TURNS] = take(&left, seen_waiting(profile) - losses[BOUND_IMBALANCE] -
+    losses[BOUND_TURNS] = take(&left, seen_waiting(profile, "") - losses[BOUND_IMBALANCE] -
                                           fmax(0, losses[BOUND_IO] - io->time.avg));
     losses[BOUND_OTHER_CALLS] = take(&left, category_of(profile, CATEGORY_OTHER)->time.min);
-    /* A rank can wait no longer than all the others work. */
-    const double possible_waiting = profile->knows_waiting ? 0 : (ranks - 1) * verdict->mean_work;
-    const double explained =
-        (verdict->operations * longest_startup + verdict->bytes / lowest_rate) /
-        (verdict->is_on_one_host ? memory_advantage : 1);
-    enum bound rest = verdict->operations * bytes_a_startup > verdict->bytes ? BOUND_SMALL_MESSAGES
-                                                                             : BOUND_TRANSFER;
-    if (left > explained && (possible_waiting > left / 2 || !(verdict->operations > 0)))
-        rest = BOUND_UNEXPLAINED;
-    if (verdict->lacks_cores && verdict->is_on_one_host && left > explained)
-        rest = BOUND_SHARED_CORES;
-    losses[rest] = left;
-    verdict->may_take_turns = fmin(left, possible_waiting) > notable * verdict->run;
+    weigh_messages(profile, verdict);
+    blame_messages(profile, verdict, left);
 }
 
 static const char *category_of_call(const struct profile *profile, const char *call)
@@ -153,7 +224,8 @@ static double loss_at(const struct profile *profile, const struct program_verdic
 {
     const char *category = category_of_call(profile, site->call);
     const double mean = site->seconds / (double)profile->rank_count;
-    if (is_of(category, CATEGORY_IO) != (verdict->bound == BOUND_IO) ||
+    const bool is_waiting = verdict->bound == BOUND_IMBALANCE || verdict->bound == BOUND_TURNS;
+    if ((!is_waiting && is_of(category, CATEGORY_IO) != (verdict->bound == BOUND_IO)) ||
         (verdict->bound == BOUND_OTHER_CALLS && !is_of(category, CATEGORY_OTHER)))
         return 0;
     const double waiting = profile->knows_waiting ? waiting_at(profile, site) : 0;
@@ -165,6 +237,10 @@ static double loss_at(const struct profile *profile, const struct program_verdic
         return profile->knows_waiting ? waiting : mean;
     case BOUND_SMALL_MESSAGES:
     case BOUND_TRANSFER:
+        if ((site->bytes || is_of(category, CATEGORY_BARRIER)) &&
+            is_small((double)site->calls, (double)site->bytes) !=
+                (verdict->bound == BOUND_SMALL_MESSAGES))
+            return 0;
         return mean -
                (profile->knows_waiting ? waiting : fmin(uneven, verdict->losses[BOUND_IMBALANCE]));
     default:
@@ -174,7 +250,14 @@ static double loss_at(const struct profile *profile, const struct program_verdic
 
 static void find_site(const struct profile *profile, struct program_verdict *verdict)
 {
-    double most = 0;
+    /* A site with less would be named for no good reason. */
+    double most = verdict->losses[verdict->bound] / 20, at_the_end = 0;
+    for (size_t i = 0; verdict->bound == BOUND_IMBALANCE && i < profile->rank_count; i++)
+        at_the_end += (verdict->run - profile->ranks[i].seconds) / (double)profile->rank_count;
+    if (at_the_end > most) {
+        most = at_the_end;
+        verdict->call = "MPI_Finalize";
+    }
     for (size_t i = 0; i < profile->site_count; i++) {
         const struct site_record *site = &profile->sites[i];
         const double loss = site->seconds / (double)profile->rank_count > most
@@ -201,7 +284,6 @@ struct program_verdict judge_program(const struct profile *profile)
     struct program_verdict verdict = {BOUND_UNKNOWN};
     if (!measure_work(profile, &verdict) || has_hung(profile))
         return (struct program_verdict){BOUND_UNKNOWN};
-    count_operations(profile, &verdict);
     share_losses(profile, &verdict);
     if (verdict.mean_work > (1 - negligible) * verdict.run) {
         verdict.bound = BOUND_COMPUTATION;

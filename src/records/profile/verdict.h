@@ -28,11 +28,16 @@ struct program_verdict {
     double losses[BOUNDS];            /* parts of the run */
     bool may_take_turns;              /* some of the loss may be waiting that totals cannot show */
     bool is_on_one_host, lacks_cores;
-    double operations, bytes; /* a rank's, without I/O */
-    double io_bytes;          /* of all ranks */
-    int64_t io_rank;          /* that does most of it, if one does; or -1 */
-    const char *call;         /* where the greatest loss shows; may be NULL */
-    struct long_text site;
+    double between_polls; /* a rank's mean, in what counts as work */
+    /* A rank's, without I/O: all, those of small messages and those of large ones. */
+    struct load {
+        double operations, bytes, seconds;
+    } all, small, large;
+    int64_t idle_rank;     /* whose lack of work is most of the imbalance; or -1 */
+    double io_bytes;       /* of all ranks */
+    int64_t io_rank;       /* that does most of it, if one does; or -1 */
+    const char *call;      /* where the greatest loss shows; may be NULL */
+    struct long_text site; /* "" for MPI_Finalize */
 };
 
 struct program_verdict judge_program(const struct profile *profile);

@@ -120,6 +120,51 @@ static void ibarrier_step(void)
     MPI_Wait(&request, MPI_STATUS_IGNORE); /* ibarrier */
 }
 
+static void split_step(void)
+{
+    MPI_Comm made = MPI_COMM_NULL;
+    enter(1);
+    MPI_Comm_split(WORLD, rank, 0, &made); /* split */
+    MPI_Comm_free(&made);
+}
+
+static void fence_step(void)
+{
+    static MPI_Win window = MPI_WIN_NULL;
+    void *base = NULL;
+    if (step == 0)
+        MPI_Win_allocate(64, 1, MPI_INFO_NULL, WORLD, &base, &window);
+    enter(1);
+    MPI_Win_fence(0, window); /* fence */
+    if (step == STEPS - 1)
+        MPI_Win_free(&window);
+}
+
+static void file_step(void)
+{
+    static MPI_File file = MPI_FILE_NULL;
+    if (step == 0)
+        MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+    enter(1);
+    MPI_File_set_view(file, 0, MPI_BYTE, MPI_BYTE, "native", MPI_INFO_NULL); /* file */
+    if (step == STEPS - 1)
+        MPI_File_close(&file);
+}
+
+#if HAVE_MPI4_REQUESTS
+static void persistent_step(void)
+{
+    static MPI_Request request = MPI_REQUEST_NULL;
+    if (step == 0)
+        MPI_Barrier_init(WORLD, MPI_INFO_NULL, &request);
+    enter(1);
+    MPI_Start(&request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE); /* persistent */
+    if (step == STEPS - 1)
+        MPI_Request_free(&request);
+}
+#endif
+
 static void turns_step(void)
 {
     enter(step % ranks);
@@ -139,10 +184,23 @@ static void chain_step(void)
 static void planted(void)
 {
     static const struct scenario steps[] = {
-        {"recv", recv_step},           {"probe", probe_step},       {"poll", poll_step},
-        {"ssend", ssend_step},         {"issend", issend_step},     {"halo", halo_step},
-        {"allreduce", allreduce_step}, {"ibarrier", ibarrier_step}, {"turns", turns_step},
-        {"chain", chain_step}};
+#if HAVE_MPI4_REQUESTS
+        {"persistent", persistent_step},
+#endif
+        {"split", split_step},
+        {"fence", fence_step},
+        {"file", file_step},
+        {"recv", recv_step},
+        {"probe", probe_step},
+        {"poll", poll_step},
+        {"ssend", ssend_step},
+        {"issend", issend_step},
+        {"halo", halo_step},
+        {"allreduce", allreduce_step},
+        {"ibarrier", ibarrier_step},
+        {"turns", turns_step},
+        {"chain", chain_step}
+    };
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++)
         if (arguments[2] && !strcmp(arguments[2], steps[i].name))
             repeat(steps[i].run);

@@ -14,6 +14,7 @@ static void get_ready(void)
     char name[32];
     for (int i = 0; i < 5; i++)
         MPI_Barrier(WORLD);
+    sleep_milliseconds(150); /* for the profiler to have looked at the handlers */
     snprintf(name, sizeof name, "pid.%d", rank);
     FILE *file = fopen(name, "w");
     EXPECT(file && fprintf(file, "%ld\n", (long)getpid()) > 0 && fclose(file) == 0);
@@ -41,12 +42,19 @@ static void straggler(void)
     MPI_Wait(&request, MPI_STATUS_IGNORE); /* wait */
 }
 
+static void polling(void)
+{
+    get_ready();
+    while (!value)
+        MPI_Iprobe(left, 5, WORLD, &value, MPI_STATUS_IGNORE); /* poll */
+}
+
 static void aborts(void)
 {
     get_ready();
     if (rank == 0)
         MPI_Recv(&value, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, MPI_STATUS_IGNORE);
-    sleep_milliseconds(200);
+    sleep_milliseconds(100);
     MPI_Abort(WORLD, 9); /* abort */
 }
 
@@ -75,8 +83,8 @@ static void leave(int number)
 /* It takes the signal as a request to finish. */
 static void survives(void)
 {
+    sleep_milliseconds(50);
     sigaction(SIGTERM, &(struct sigaction){.sa_handler = note_and_pass_on}, &earlier);
-    sleep_milliseconds(100);
     get_ready();
     while (!value) {
         value = signals_seen;
@@ -88,14 +96,13 @@ static void survives(void)
 static void leaves(void)
 {
     signal(SIGTERM, leave);
-    sleep_milliseconds(100);
     deadlock();
 }
 
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"deadlock", deadlock}, {"straggler", straggler}, {"aborts", aborts}, {"busy", busy},
-        {"survives", survives}, {"leaves", leaves},       {NULL, NULL}};
+        {"deadlock", deadlock}, {"straggler", straggler}, {"aborts", aborts}, {"polling", polling},
+        {"busy", busy},         {"survives", survives},   {"leaves", leaves}, {NULL, NULL}};
     return run_scenario(argc, argv, scenarios);
 }
