@@ -41,7 +41,8 @@ struct call {
     uint64_t start, stop; /* ticks, around the library's function */
     uint64_t late;        /* ticks before `start`, waiting for other ranks */
     struct operation operation;
-    bool is_deferred; /* a request counts the operation, later */
+    struct communicator *on; /* once it has been looked up */
+    bool is_deferred;        /* a request counts the operation, later */
     bool is_poll, found_nothing;
     uint64_t file_site; /* that gets its time, since it waits for nothing but that site's I/O */
     /* For `before` statements that leave something to clear up, whether or not the call fails. */
@@ -73,9 +74,11 @@ ALWAYS_INLINE bool call_begin(struct call *call, enum call_id id, const void *si
     call->operation = (struct operation){.call = (uint16_t)id, .site = site};
     call->is_deferred = call->is_poll = call->found_nothing = false;
     call->file_site = 0;
+    call->on = NULL;
     call->finish = NULL;
     tally->position.site = key_of(ENTRY_SITE, id, (uintptr_t)site);
     tally->position.from = tally->position.to = tally->position.tag = NO_PEER;
+    tally->position.claim_count = 0;
     return true;
 }
 

@@ -59,9 +59,15 @@ struct communicator *communicator_of_window(MPI_Win window);
 /* A peer's rank in MPI_COMM_WORLD, or -1 if it belongs to another job. */
 int communicator_translate(struct communicator *communicator, int peer);
 
-static inline int communicator_world_rank(struct communicator *communicator, int peer)
+ALWAYS_INLINE int communicator_world_rank(struct communicator *communicator, int peer)
 {
-    return communicator->is_world ? peer : communicator_translate(communicator, peer);
+    if (communicator->is_world)
+        return peer;
+    const int known =
+        (unsigned)peer < (unsigned)communicator->peers
+            ? atomic_load_explicit(&communicator->world_ranks[peer], memory_order_relaxed)
+            : 0;
+    return known ? known - 2 : communicator_translate(communicator, peer);
 }
 
 /* Collective the first time. MPI_COMM_NULL if the communicator reaches beyond this job, where

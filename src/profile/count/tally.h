@@ -77,6 +77,7 @@ struct position {
     uint64_t site;          /* a key; 0 before the first call */
     uint64_t since;         /* ticks when it entered the call, or left it */
     int from, to, tag;      /* as in struct stop_record */
+    int claim_count;        /* of its requests, if they are few enough to be listed */
     uint64_t polling_since; /* if its last calls were polls that found nothing; or 0 */
 };
 
@@ -89,11 +90,18 @@ struct started {
     int peer, world_peer, tag; /* the last is negative unless it sends */
 };
 
-enum { ROOT_BITS = 9, STARTED_BITS = 8 };
+/* One of the requests of a call. */
+struct claim {
+    struct pending *pending; /* is never freed */
+    uint64_t key;
+};
+
+enum { ROOT_BITS = 9, STARTED_BITS = 8, LISTED_CLAIMS = 8 };
 
 struct tally {
     uintptr_t outer_frame; /* of the wrapper that the thread is in, or 0 */
     struct position position;
+    struct claim claims[LISTED_CLAIMS];
     atomic_uint epoch;      /* the tree and `other_sites` are void unless this is the job's */
     shared_count started;   /* requests */
     shared_count completed; /* possibly started by other threads */

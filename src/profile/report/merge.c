@@ -7,6 +7,7 @@
 #include "profile/count/tally.h"
 #include "profile/state/clock.h"
 #include "profile/state/meter.h"
+#include "profile/wrap/requests.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -152,8 +153,9 @@ static void add_stop(struct sample *sample, struct position position, bool is_in
 static void add_stops(struct sample *sample)
 {
     struct position last = {0};
-    for (const struct tally *tally = tally_first(); tally; tally = tally->next) {
-        const struct position position = tally->position;
+    for (struct tally *tally = tally_first(); tally; tally = tally->next) {
+        struct position position = tally->position;
+        requests_note_peers(tally, &position);
         if (tally->outer_frame && tally->in_use && sample->merged.stop_count < STOP_LIMIT)
             add_stop(sample, position, true);
         last = position.since > last.since ? position : last;

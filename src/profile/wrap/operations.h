@@ -34,7 +34,8 @@ ALWAYS_INLINE uint64_t bytes_of(MPI_Count count, MPI_Datatype type)
 /* Returns the communicator, which may be NULL. */
 ALWAYS_INLINE struct communicator *note_communicator(struct call *call, MPI_Comm comm)
 {
-    struct communicator *communicator = communicator_of(comm);
+    struct communicator *communicator = call->on ? call->on : communicator_of(comm);
+    call->on = communicator;
     if (communicator) {
         call->operation.communicator = communicator->serial;
         call->operation.ranks =
@@ -64,18 +65,23 @@ ALWAYS_INLINE int world_rank_in(struct communicator *communicator, int peer)
                                        : NO_PEER;
 }
 
-/* These two come before a call that may block, and say for whom. */
-ALWAYS_INLINE void aim_at(const struct call *call, MPI_Comm comm, int to, int tag)
+ALWAYS_INLINE int world_rank_before(struct call *call, MPI_Comm comm, int peer)
 {
-    call->tally->position.to =
-        world_rank_in(comm == MPI_COMM_NULL ? NULL : communicator_of(comm), to);
+    if (!call->on && comm != MPI_COMM_NULL)
+        call->on = communicator_of(comm);
+    return world_rank_in(call->on, peer);
+}
+
+/* These two come before a call that may block, and say for whom. */
+ALWAYS_INLINE void aim_at(struct call *call, MPI_Comm comm, int to, int tag)
+{
+    call->tally->position.to = world_rank_before(call, comm, to);
     call->tally->position.tag = tag;
 }
 
-ALWAYS_INLINE void await(const struct call *call, MPI_Comm comm, int from, int tag)
+ALWAYS_INLINE void await(struct call *call, MPI_Comm comm, int from, int tag)
 {
-    call->tally->position.from =
-        world_rank_in(comm == MPI_COMM_NULL ? NULL : communicator_of(comm), from);
+    call->tally->position.from = world_rank_before(call, comm, from);
     call->tally->position.tag = tag;
 }
 
@@ -115,7 +121,7 @@ ALWAYS_INLINE void note_receive(struct call *call, MPI_Comm comm, int from, int 
     if (status)
         note_arrival(&call->operation, status);
     else
-        call->operation.world_source = world_rank_in(communicator_of(comm), from);
+        call->operation.world_source = world_rank_in(call->on, from);
 }
 
 /* For a receive whose status will not tell its size. */

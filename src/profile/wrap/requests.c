@@ -120,18 +120,17 @@ static void release_claims(struct call *call)
     }
 }
 
-enum { FEW_PEERS = 8, SEVERAL = INT32_MIN };
+enum { SEVERAL = INT32_MIN };
 
 static void add_peer(int *known, int peer)
 {
     *known = *known == NO_PEER || *known == peer ? peer : SEVERAL;
 }
 
-/* Whom the call waits for, as far as its requests agree. */
-static void note_peers(struct tally *tally, const struct claims *claims)
+void requests_note_peers(struct tally *tally, struct position *position)
 {
-    struct position *position = &tally->position;
-    for (const struct claim *one = claims->entries; one < claims->entries + claims->count; one++) {
+    for (const struct claim *one = tally->claims; one < tally->claims + position->claim_count;
+         one++) {
         if (!one->pending)
             continue;
         const struct operation *operation = &one->pending->operation;
@@ -175,6 +174,7 @@ void requests_claim(struct call *call, struct claims *claims, int count,
     call->finish = release_claims;
     call->context = claims;
 
+    struct tally *tally = call->tally;
     struct claim *entries = claims->entries;
     unsigned flags = 0;
     int unsettled = 0;
@@ -184,15 +184,15 @@ void requests_claim(struct call *call, struct claims *claims, int count,
             pending = pending_claim(request_key(requests[i]));
             pending = pending ? pending : &plain_request;
             flags |= pending->operation.flags;
-            unsettled++;
+            if (unsettled++ < LISTED_CLAIMS)
+                tally->claims[unsettled - 1] = (struct claim){pending, request_key(requests[i])};
         }
         entries[i] = (struct claim){pending, request_key(requests[i])};
     }
     claims->unsettled = unsettled;
-    if (call->tally->has_file_requests)
-        call->file_site = file_site_of(call->tally, claims);
-    if (unsettled <= FEW_PEERS)
-        note_peers(call->tally, claims);
+    if (tally->has_file_requests)
+        call->file_site = file_site_of(tally, claims);
+    tally->position.claim_count = unsettled <= LISTED_CLAIMS ? unsettled : 0;
     if (!(flags & OPERATION_AWAITED || (is_tracing() && any_was_cancelled)) || !statuses ||
         *statuses != ignored)
         return;

@@ -24,7 +24,13 @@ ALWAYS_INLINE void operation_defer(struct call *call, uint64_t key, bool is_pers
     call->is_deferred = true;
     if (!pending)
         return;
-    pending->operation = call->operation;
+    /* Member by member: a copy of the whole goes through the stack, and stalls on reading it back.
+     */
+    const struct operation *from = &call->operation;
+    pending->operation = (struct operation){
+        from->call,  from->flags,      from->communicator, from->ranks,  from->peer,
+        from->tag,   from->world_peer, from->world_source, from->source, from->source_tag,
+        from->bytes, from->received,   from->size,         from->site};
     pending->ticks = clock_between(call->start, call->stop);
     pending->start = pending->posted = call->start;
     pending->epoch = call->epoch;
@@ -82,11 +88,6 @@ void message_taken(struct call *call, const MPI_Message *message);
 
 enum { FEW_REQUESTS = 32 };
 
-struct claim {
-    struct pending *pending;
-    uint64_t key;
-};
-
 /* What was known about the requests of one call before MPI could free them. */
 struct claims {
     int count, unsettled;
@@ -107,6 +108,9 @@ void requests_claim(struct call *call, struct claims *claims, int count,
 bool requests_completed(struct call *call, int count, const int *indices,
                         const MPI_Status *statuses);
 void requests_restarted(struct call *call);
+
+/* Adds to a copy of the thread's position whom its call waits for, as far as its requests agree. */
+void requests_note_peers(struct tally *tally, struct position *position);
 
 /* Until this is called, no status is asked whether its request was cancelled. */
 void requests_may_be_cancelled(void);
