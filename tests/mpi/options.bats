@@ -15,6 +15,6 @@ load profile
     run -0 --separate-stderr profiled 2 --top 2 "$PROGRAMS/profile_linked_trace" messages outer
     contains "$stderr" "(2 of 15 calls shown)"
     # Two each of calls, sizes and sites.
-    [ "$(grep -c '%.* MPI_[A-Z]' <<<"$stderr")" -eq 6 ]
+    [ "$(grep -c '^  .*%.* MPI_[A-Z]' <<<"$stderr")" -eq 6 ]
     shows 'records("call") | length == 15'
 }
