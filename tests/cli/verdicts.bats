@@ -113,3 +113,17 @@ verdict_is() { holds out 'records("efficiency") | map(.verdict) == [$verdict]' -
     verdict_is shared-cores
     contains "$(nb show crowded.jsonl)" "waited for a core for 40% of the time"
 }
+
+@test "a job that was ended is never called faster, and is no repeat of a whole one" {
+    whole=$FIXTURES/profile.jsonl ended=$FIXTURES/ended/app.jsonl
+    verdicts='records("comparison") | map(select(.ratio).verdict) | unique'
+    nb compare a="$whole" b="$ended" --format jsonl >out
+    holds out "$verdicts"' == ["slower", "unclear"]'
+    nb compare a="$ended" b="$whole" --format jsonl >out
+    holds out "$verdicts"' == ["faster", "unclear"]'
+    contains "$(nb compare a="$whole" b="$ended")" "The run of b did not finish"
+    nb compare a="$whole" b="$ended" b="$whole" --format jsonl >out
+    holds out 'records("comparison") | every(.ratio == 1)'
+    run -1 nb compare a="$whole" b="$ended" b="$whole" --fail-slower 10%
+    contains "$output" "its run did not finish"
+}

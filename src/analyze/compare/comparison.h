@@ -39,11 +39,12 @@ struct comparison {
     double threshold; /* ratios this near to 1 are the same */
     struct compared *rows;
     size_t count;
-    size_t common, wanted;     /* figures that both sides have, and that the baseline has */
-    size_t failed;             /* figures of the other whose data was wrong, or zero */
-    struct long_text failures; /* the first few of them */
-    struct tally missing;      /* what the baseline measured, and the other did not */
-    struct tally lost_hosts;   /* of the baseline's scan, that the other's lacks */
+    size_t common, wanted;           /* figures that both sides have, and that the baseline has */
+    size_t failed;                   /* figures of the other whose data was wrong, or zero */
+    struct long_text failures;       /* the first few of them */
+    struct tally missing;            /* what the baseline measured, and the other did not */
+    struct tally lost_hosts;         /* of the baseline's scan, that the other's lacks */
+    const struct system *unfinished; /* a side whose program never ran to its end */
     struct suite_verdict suite[RANGE_COUNT];
 };
 

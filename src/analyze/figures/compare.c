@@ -90,6 +90,24 @@ static int by_group_and_change(const void *left, const void *right)
     return groups ? groups : sizes ? sizes : strcmp(a->label->name, b->label->name);
 }
 
+static bool is_only_begun(const struct results *results, const struct comparison *comparison,
+                          const struct system *system)
+{
+    return comparison->kind->describes_program &&
+           next_repeat(results, system, comparison->kind, NULL)->unfinished;
+}
+
+/* The totals of an unfinished program would have grown, so they can only show that it is slower. */
+static void doubt_unfinished(const struct results *results, struct comparison *comparison)
+{
+    const bool base = is_only_begun(results, comparison, comparison->base),
+               other = is_only_begun(results, comparison, comparison->other);
+    for (struct compared *one = comparison->rows; one < comparison->rows + comparison->count; one++)
+        if ((base && one->verdict != VERDICT_FASTER) || (other && one->verdict != VERDICT_SLOWER))
+            one->verdict = VERDICT_UNCLEAR;
+    comparison->unfinished = other ? comparison->other : base ? comparison->base : NULL;
+}
+
 void compare_figures(struct results *results, struct comparison *comparison)
 {
     struct repeated_figure *base = NULL, *other = NULL;
@@ -116,6 +134,7 @@ void compare_figures(struct results *results, struct comparison *comparison)
     }
     qsort(rows, comparison->count, sizeof *rows, in_common_first);
     judge_rows(rows, paired, comparison->threshold);
+    doubt_unfinished(results, comparison);
     qsort(rows, comparison->count, sizeof *rows, by_group_and_change);
 }
 
@@ -161,6 +180,10 @@ void write_figure_changes(FILE *out, enum markup markup, const struct comparison
                base_runs + runs <= 2
                    ? "With one run a side, launch-to-launch noise is unknown."
                    : text_of("Figures are medians of %zu and %zu runs.", runs, base_runs).text);
+    if (comparison->unfinished)
+        write_line(out, markup, LINE_PARAGRAPH,
+                   "The run of %.150s did not finish, so its figures are only those so far.",
+                   comparison->unfinished->name);
     write_gap(out, markup);
     for (const struct compared *first = comparison->rows, *one = first; first < end; first = one) {
         struct table table = {"rrrrvrl", .is_sparse = true};

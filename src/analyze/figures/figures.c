@@ -27,7 +27,7 @@ size_t figures_of(struct results *results, const struct system *system,
 {
     struct figure *all = NULL;
     size_t total = 0, count = 0;
-    for (const struct run *run = NULL; (run = next_run(results, system, kind, run));) {
+    for (const struct run *run = NULL; (run = next_repeat(results, system, kind, run));) {
         const struct figure *own = NULL;
         const size_t own_count = kind->list_figures(&results->arena, run, &own);
         for (size_t i = 0; i < own_count; i++)

@@ -75,4 +75,9 @@ bool run_holds(const struct run *run, const struct record_kind *kind);
 const struct run *next_run(const struct results *results, const struct system *system,
                            const struct record_kind *kind, const struct run *run);
 
+/* The same, of the runs whose figures are repeats of each other. Those of a program that did not
+ * finish are passed over, unless the system has no others. */
+const struct run *next_repeat(const struct results *results, const struct system *system,
+                              const struct record_kind *kind, const struct run *run);
+
 #endif

@@ -114,6 +114,15 @@ const struct run *next_run(const struct results *results, const struct system *s
     return NULL;
 }
 
+const struct run *next_repeat(const struct results *results, const struct system *system,
+                              const struct record_kind *kind, const struct run *run)
+{
+    const struct run *const next = next_run(results, system, kind, run), *whole = next;
+    while (kind->describes_program && whole && whole->unfinished)
+        whole = next_run(results, system, kind, whole);
+    return whole || (run && !run->unfinished) ? whole : next;
+}
+
 const struct run *first_run_of(const struct results *results, const struct system *system)
 {
     const struct run *run = results->runs;

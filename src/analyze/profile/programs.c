@@ -84,7 +84,7 @@ struct program program_of(struct results *results, const struct system *system)
 {
     const struct run **runs = NULL;
     struct program program = {system->name};
-    for (const struct run *run = NULL; (run = next_run(results, system, &profile_kind, run));) {
+    for (const struct run *run = NULL; (run = next_repeat(results, system, &profile_kind, run));) {
         runs = grow(runs, program.count, sizeof(void *));
         runs[program.count++] = run;
     }
