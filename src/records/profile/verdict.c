@@ -121,13 +121,14 @@ static void add_call(const struct profile *profile, const struct call_record *ca
 static void weigh_messages(const struct profile *profile, struct program_verdict *verdict)
 {
     double deferred[2] = {0}, waits = 0;
-    for (const struct call_record *call = profile->calls;
-         call < profile->calls + profile->call_count; call++)
+    for (size_t i = 0; i < profile->call_count; i++) {
+        const struct call_record *call = &profile->calls[i];
         if (is_of(call->category, CATEGORY_WAIT) ||
             !strncmp(call->name, "MPI_Win_", strlen("MPI_Win_")))
             waits += own_time(&call->time, verdict);
         else if (!is_of(call->category, CATEGORY_IO) && !is_of(call->category, CATEGORY_OTHER))
             add_call(profile, call, verdict, deferred);
+    }
     const double all = deferred[0] + deferred[1];
     verdict->small.seconds += all > 0 ? waits * deferred[0] / all : 0;
     verdict->large.seconds += all > 0 ? waits * deferred[1] / all : 0;
@@ -211,10 +212,11 @@ static double waiting_at(const struct profile *profile, const struct site_record
 {
     const struct long_text place = site_place(site);
     double seconds = 0;
-    for (const struct waiting_record *one = profile->waiting;
-         one < profile->waiting + profile->waiting_count; one++)
+    for (size_t i = 0; i < profile->waiting_count; i++) {
+        const struct waiting_record *one = &profile->waiting[i];
         if (!strcmp(one->call, site->call) && (!one->site || !strcmp(one->site, place.text)))
             seconds += one->seconds;
+    }
     return fmin(seconds, site->seconds) / (double)profile->rank_count;
 }
 
