@@ -72,6 +72,15 @@ traced() {
     timeline_holds trace.json 'calls | map(.args.polls // empty) | add == 10000 and length < 3'
 }
 
+@test "the time to find call paths is not taken for the program's work" {
+    run -0 profiled 1 --depth 8 "$PROGRAMS/profile_reach" many-calls
+    contains "$output" "There is no verdict, since finding call paths took"
+    shows 'records("efficiency") == [] and records("rank")[0].path_seconds > 0'
+    profiled 1 --depth 2 --report none "$PROGRAMS/profile_reach" polls
+    shows 'records("site") | map(select(.calls == 5000 and (.callers | length) == 1)) | length == 2'
+    shows 'records("rank")[0].spin_seconds > 0'
+}
+
 @test "a log stops at its limit, and the answer says that it rests on part of the run" {
     run -0 traced 1 --trace-limit 16K --trace-buffer 1K many-calls
     warns_once "$output" "reached the limit of 16 KiB"

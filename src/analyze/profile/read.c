@@ -171,7 +171,8 @@ static void take_rank(struct fields *fields, json_t *json, struct run *run)
     const struct rank_record rank = {
         required_rank(fields, json, "rank"),      field_text(fields, json, "host"),
         field_real(fields, json, "seconds"),      field_real(fields, json, "mpi_seconds"),
-        field_real(fields, json, "spin_seconds"), field_real(fields, json, "poll_seconds")};
+        field_real(fields, json, "spin_seconds"), field_real(fields, json, "poll_seconds"),
+        field_real(fields, json, "path_seconds")};
     ADD(profile->ranks, profile->rank_count, rank);
 }
 

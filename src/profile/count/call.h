@@ -70,7 +70,7 @@ ALWAYS_INLINE bool call_begin(struct call *call, enum call_id id, const void *si
                       : 0;
     call->late = 0;
     site = may_be_in_a_fortran_layer(site) ? fortran_caller(site, frame) : site;
-    site = __builtin_expect(job.walks_stacks, 0) ? path_to(site) : site;
+    site = __builtin_expect(job.walks_stacks, 0) ? path_of_call(tally, site, frame) : site;
     call->operation = (struct operation){.call = (uint16_t)id, .site = site};
     call->is_deferred = call->is_poll = call->found_nothing = false;
     call->file_site = 0;
@@ -150,8 +150,7 @@ ALWAYS_INLINE void count_poll(const struct call *call)
     struct tally *tally = call->tally;
     const uint64_t gap = clock_between(tally->polled, call->start);
     if (tally->position.polling_since && still_counts(tally, call->epoch))
-        count_add(gap < job.spin_ticks ? &tally->between_polls.ticks : &tally->between_polls.extra,
-                  gap);
+        count_add(&tally->gaps[gap < job.spin_ticks ? GAP_SPIN : GAP_POLL].ticks, gap);
     if (!call->found_nothing || !tally->position.polling_since)
         tally->position.polling_since = call->found_nothing ? call->start : 0;
     tally->polled = call->stop;

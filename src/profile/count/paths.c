@@ -1,6 +1,7 @@
 #include "profile/count/paths.h"
 
 #include "profile/count/tally.h"
+#include "profile/state/clock.h"
 #include "records/profile/trace_format.h"
 
 #include <dlfcn.h>
@@ -13,7 +14,7 @@
 
 enum { PATH_LIMIT = 16384, SLOT_BITS = 15, JUDGED_BITS = 12 };
 /* The profiler's and a Fortran layer's; and all that are searched for one past the libraries. */
-enum { OWN_FRAMES = 8, FARTHEST_FRAME = 128 };
+enum { OWN_FRAMES = 9, FARTHEST_FRAME = 128 };
 
 struct call_path {
     const void *frames[PATH_DEPTH_LIMIT]; /* up to a NULL */
@@ -92,8 +93,6 @@ static const struct call_path *keep(const struct call_path *path)
 const void *path_to(const void *return_address)
 {
     const size_t depth = job.settings.depth;
-    if (depth == 1 && !is_looked_past(return_address))
-        return return_address;
     void *frames[FARTHEST_FRAME];
     const int count =
         backtrace(frames, job.settings.look_past ? FARTHEST_FRAME : OWN_FRAMES + (int)depth);
@@ -107,6 +106,27 @@ const void *path_to(const void *return_address)
             path.frames[taken++] = frames[frame];
     const struct call_path *kept = taken > 1 ? keep(&path) : NULL;
     return kept ? (const void *)kept : taken ? path.frames[0] : return_address;
+}
+
+/* A tight loop of polls is unwound once. Each time would be slow enough to look like work. */
+const void *path_of_call(struct tally *tally, const void *return_address, const void *frame)
+{
+    if (job.settings.depth == 1 && !is_looked_past(return_address))
+        return return_address;
+    const uint64_t start = clock_ticks();
+    if (!tally->position.polling_since || clock_between(tally->polled, start) >= job.spin_ticks)
+        tally->spun_count = 0;
+    for (size_t i = 0; i < tally->spun_count; i++)
+        if (tally->spun[i].return_address == return_address && tally->spun[i].frame == frame)
+            return tally->spun[i].site;
+    const void *site = path_to(return_address);
+    if (tally->spun_count < LENGTH(tally->spun))
+        tally->spun[tally->spun_count++] = (struct known_path){return_address, frame, site};
+    const uint64_t ticks = clock_between(start, clock_ticks());
+    tally->polled += ticks;
+    if (job.active)
+        count_add(&tally->gaps[GAP_PATH].ticks, ticks);
+    return site;
 }
 
 void paths_check_libraries(void)

@@ -10,6 +10,10 @@
 /* The site of a call that will return to this address, as --depth and --look-past have it. */
 const void *path_to(const void *return_address);
 
+/* The same, for a wrapper with that frame. Its time is counted, since it is not the program's. */
+struct tally;
+const void *path_of_call(struct tally *tally, const void *return_address, const void *frame);
+
 /* Warns, on rank 0, if --look-past has found nothing to look past. */
 void paths_check_libraries(void);
 

@@ -98,7 +98,8 @@ void tally_renew(struct tally *tally, unsigned epoch)
         clear(&tally->other_sites[i]);
     for (size_t i = 0; i < LENGTH(tally->roots); i++)
         clear_tree(tally->roots[i]);
-    clear(&tally->between_polls);
+    for (size_t i = 0; i < LENGTH(tally->gaps); i++)
+        clear(&tally->gaps[i]);
     tally->epoch = epoch;
 }
 
@@ -124,13 +125,13 @@ struct totals tally_watched(enum category category)
     return totals;
 }
 
-struct totals tally_between_polls(void)
+uint64_t tally_gap_ticks(enum gap gap)
 {
-    struct totals totals = {0};
+    uint64_t ticks = 0;
     for (const struct tally *tally = first; tally; tally = tally->next)
         if (tally->epoch == job.epoch)
-            add_to(&totals, &tally->between_polls);
-    return totals;
+            ticks += count_of(&tally->gaps[gap].ticks);
+    return ticks;
 }
 
 uint64_t tally_outstanding_requests(void)

@@ -96,7 +96,15 @@ struct claim {
     uint64_t key;
 };
 
-enum { ROOT_BITS = 9, STARTED_BITS = 8, LISTED_CLAIMS = 8 };
+/* Time outside MPI that may not be work: short and long gaps between polls that found nothing, and
+ * the profiler's own search for call paths. */
+enum gap { GAP_SPIN, GAP_POLL, GAP_PATH, GAP_KINDS };
+
+struct known_path {
+    const void *return_address, *frame, *site;
+};
+
+enum { ROOT_BITS = 9, STARTED_BITS = 8, LISTED_CLAIMS = 8, SPUN_PATHS = 4 };
 
 struct tally {
     uintptr_t outer_frame; /* of the wrapper that the thread is in, or 0 */
@@ -105,9 +113,10 @@ struct tally {
     atomic_uint epoch;      /* the tree and `other_sites` are void unless this is the job's */
     shared_count started;   /* requests */
     shared_count completed; /* possibly started by other threads */
-    /* Between polls that found nothing: `ticks` of the short gaps, and `extra` of the others. */
-    struct counts between_polls;
-    uint64_t polled; /* when the last of those ended */
+    struct counts gaps[GAP_KINDS];
+    uint64_t polled;                    /* when the last poll ended */
+    struct known_path spun[SPUN_PATHS]; /* of the tight loop of polls that the thread is in */
+    size_t spun_count;
     bool has_file_requests;
     struct counts watched[CATEGORY_COUNT]; /* while an MPI_T handle is started; never discarded */
     struct tally_entry *_Atomic roots[1 << ROOT_BITS];
@@ -162,7 +171,7 @@ void totals_add(struct totals *totals, struct totals more);
 void tally_add_calls(struct totals calls[CALL_COUNT]);
 
 struct totals tally_watched(enum category category);
-struct totals tally_between_polls(void);
+uint64_t tally_gap_ticks(enum gap gap);
 uint64_t tally_outstanding_requests(void);
 
 /* Visits a key once for each thread that has counted something under it. */

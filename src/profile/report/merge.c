@@ -177,16 +177,15 @@ static void take_sample(struct sample *sample)
     moments_add(&dense->moments.suspended, accrued.wall_seconds - accrued.seconds, job.rank);
     moments_add(&dense->moments.profiled, accrued.seconds, job.rank);
     moments_add(&dense->moments.energy, (double)accrued.cost * joules_a_unit, job.rank);
-    const struct totals polls = tally_between_polls();
     rows_add(rows, (struct row){.kind = ROW_RANK,
                                 .key = (uint64_t)job.rank,
                                 .name = job.host,
-
                                 .costs = {{.sum = accrued.seconds}, {.sum = mpi_seconds}}});
-    rows_add(rows, (struct row){.kind = ROW_POLLS,
+    rows_add(rows, (struct row){.kind = ROW_GAPS,
                                 .key = (uint64_t)job.rank,
-                                .costs = {{.sum = clock_seconds(polls.ticks)},
-                                          {.sum = clock_seconds(polls.extra)}}});
+                                .extra = clock_seconds(tally_gap_ticks(GAP_PATH)),
+                                .costs = {{.sum = clock_seconds(tally_gap_ticks(GAP_SPIN))},
+                                          {.sum = clock_seconds(tally_gap_ticks(GAP_POLL))}}});
     tally_visit(add_bin_or_site, rows);
     rows_settle(rows, job.rank);
 }

@@ -22,7 +22,8 @@ struct merged {
     size_t call_count; /* of the calls that were made */
     /* ROW_BIN: the tally's key, and seconds. ROW_SITE: the tally's key with an offset in the named
      * object, and seconds. ROW_RANK: the rank and its host, seconds profiled and in MPI.
-     * ROW_POLLS: the rank, and its seconds in short and in long gaps between polls. */
+     * ROW_GAPS: the rank, its seconds in short and in long gaps between polls, and as `extra` those
+     * in finding call paths. */
     struct rows rows;
     struct counter_record *counters;
     size_t counter_count;

@@ -64,15 +64,16 @@ static int by_text(const void *left, const void *right)
 static void make_ranks(struct records *records, const struct rows *rows)
 {
     struct row_span span;
-    const struct row_span polls = rows_of(rows, ROW_POLLS);
+    const struct row_span gaps = rows_of(rows, ROW_GAPS);
     records->ranks = room_for(rows, ROW_RANK, sizeof *records->ranks, &span);
     for (size_t i = 0; i < span.count; i++) {
         const struct row *row = &span.rows[i];
         records->ranks[i] = (struct rank_record){(int64_t)row->key, row->name, row->costs[0].sum,
                                                  row->costs[1].sum};
-        if (polls.count == span.count) {
-            records->ranks[i].spin_seconds = polls.rows[i].costs[0].sum;
-            records->ranks[i].poll_seconds = polls.rows[i].costs[1].sum;
+        if (gaps.count == span.count) {
+            records->ranks[i].spin_seconds = gaps.rows[i].costs[0].sum;
+            records->ranks[i].poll_seconds = gaps.rows[i].costs[1].sum;
+            records->ranks[i].path_seconds = gaps.rows[i].extra;
         }
     }
     records->profile.ranks = records->ranks;

@@ -4,7 +4,7 @@
 
 #include "base/base.h"
 
-enum row_kind { ROW_BIN, ROW_SITE, ROW_REGION, ROW_RANK, ROW_POLLS, ROW_PEER };
+enum row_kind { ROW_BIN, ROW_SITE, ROW_REGION, ROW_RANK, ROW_GAPS, ROW_PEER };
 
 struct row_cost {
     double sum, max; /* over ranks */

@@ -154,6 +154,7 @@ static void write_rank(FILE *out, const struct rank_record *rank)
     emit_real(&json, "mpi_seconds", rank->mpi_seconds);
     emit_real(&json, "spin_seconds", rank->spin_seconds);
     emit_real(&json, "poll_seconds", rank->poll_seconds);
+    emit_real(&json, "path_seconds", rank->path_seconds);
     emit_real(&json, "share", rank->mpi_seconds / rank->seconds);
     emit_record_end(&json);
 }

@@ -208,14 +208,14 @@ static void write_verdict(FILE *out, enum markup markup, const struct profile *p
         [BOUND_IMBALANCE] = {"Load imbalance costs", "uneven work"},
         [BOUND_TURNS] = {"Waiting for ranks that take turns to be late costs",
                          "ranks taking turns to be late"},
-        [BOUND_SMALL_MESSAGES] = {"Many small messages cost", "small messages"},
+        [BOUND_SMALL_MESSAGES] = {"Many small messages cost", "the cost of small messages"},
         [BOUND_TRANSFER] = {"Transfer costs", "moving data"},
         [BOUND_IO] = {"I/O costs", "MPI-IO"},
         [BOUND_UNEXPLAINED] = {"Time in MPI that is probably waiting costs",
                                "time in MPI that its messages do not explain"},
         [BOUND_SHARED_CORES] = {"Waiting for ranks that have no core costs",
                                 "waiting for ranks that have no core"},
-        [BOUND_OTHER_CALLS] = {"Calls that move no data cost", "calls that move no data"}};
+        [BOUND_OTHER_CALLS] = {"Calls that move no data cost", "time in calls that move no data"}};
     const enum line_style style = markup == MARKUP_HTML ? LINE_TITLE : LINE_PARAGRAPH;
     if (verdict->bound == BOUND_COMPUTATION) {
         write_line(out, markup, style,
@@ -240,18 +240,28 @@ static void write_verdict(FILE *out, enum markup markup, const struct profile *p
                describe_cost(profile, verdict).text, next.text);
 }
 
+static void write_why_not(FILE *out, enum markup markup, const struct profile *profile)
+{
+    bool overlaps = false;
+    for (size_t i = 0; i < profile->rank_count; i++)
+        overlaps = overlaps || profile->ranks[i].mpi_seconds > 1.001 * profile->ranks[i].seconds;
+    if (overlaps)
+        write_line(out, markup, LINE_PARAGRAPH,
+                   "There is no verdict, since a rank's threads are in MPI at once.");
+    else if (distortion_by_paths(profile) > 0)
+        write_line(out, markup, LINE_PARAGRAPH,
+                   "There is no verdict, since finding call paths took up to %.0f%% of a rank's "
+                   "time. For one, profile without --depth and --look-past.",
+                   100 * distortion_by_paths(profile));
+}
+
 void write_profile_lead(FILE *out, struct profile_style style, const struct profile *profile)
 {
     if (profile->summary.ended_by)
         write_stops(out, style, profile);
     const struct program_verdict verdict = judge_program(profile);
     if (verdict.bound == BOUND_UNKNOWN) {
-        for (size_t i = 0; i < profile->rank_count; i++)
-            if (profile->ranks[i].mpi_seconds > 1.001 * profile->ranks[i].seconds) {
-                write_line(out, style.markup, LINE_PARAGRAPH,
-                           "There is no verdict, since a rank's threads are in MPI at once.");
-                break;
-            }
+        write_why_not(out, style.markup, profile);
         return;
     }
     write_gap(out, style.markup);

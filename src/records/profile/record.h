@@ -135,6 +135,7 @@ struct rank_record {
     double mpi_seconds;
     double spin_seconds; /* outside MPI, but only going round a loop of polls */
     double poll_seconds; /* in longer gaps between polls that found nothing: at work, or asleep */
+    double path_seconds; /* in the profiler, which unwinds the stack for call paths */
 };
 
 /* A "traffic" record: a cell of the who-sends-to-whom matrix that is not empty. */

@@ -60,6 +60,14 @@ static bool has_hung(const struct profile *profile)
     return false;
 }
 
+double distortion_by_paths(const struct profile *profile)
+{
+    double most = 0;
+    for (size_t i = 0; i < profile->rank_count; i++)
+        most = fmax(most, profile->ranks[i].path_seconds / profile->ranks[i].seconds);
+    return most > notable ? fmin(most, 1) : 0;
+}
+
 static const struct call_record *category_of(const struct profile *profile, enum category wanted)
 {
     static const struct call_record none = {.time.max_rank = -1};
@@ -284,7 +292,7 @@ static enum bound greatest_but(const struct program_verdict *verdict, enum bound
 struct program_verdict judge_program(const struct profile *profile)
 {
     struct program_verdict verdict = {BOUND_UNKNOWN};
-    if (!measure_work(profile, &verdict) || has_hung(profile))
+    if (!measure_work(profile, &verdict) || has_hung(profile) || distortion_by_paths(profile) > 0)
         return (struct program_verdict){BOUND_UNKNOWN};
     share_losses(profile, &verdict);
     if (verdict.mean_work > (1 - negligible) * verdict.run) {

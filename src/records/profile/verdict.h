@@ -40,6 +40,9 @@ struct program_verdict {
     struct long_text site; /* "" for MPI_Finalize */
 };
 
+/* The most of its time that a rank lost to call paths, if that is too much for a verdict; or 0. */
+double distortion_by_paths(const struct profile *profile);
+
 struct program_verdict judge_program(const struct profile *profile);
 
 #endif
