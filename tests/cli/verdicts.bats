@@ -76,6 +76,13 @@ verdict_is() { holds out 'records("efficiency") | map(.verdict) == [$verdict]' -
         and (.seconds | near(9.9; 0.001))'
 }
 
+@test "a little time in finding call paths is neither work nor a loss" {
+    judged MPI_Allreduce:reduce 100 8 1 5
+    jq -c 'if .type == "rank" then .seconds += 1.5 | .path_seconds = 1.5 else . end' app.jsonl >deep.jsonl
+    [ "$(nb show deep.jsonl --format jsonl | grep efficiency)" = "$(grep efficiency out)" ]
+    verdict_is imbalance
+}
+
 @test "threads that overlap in MPI get no verdict" {
     judged MPI_Recv:point-to-point 100 8 15 5
     holds out 'records("efficiency") == []'

@@ -134,6 +134,30 @@ static struct blames explain(struct analysis *analysis, const struct visit *wait
     return blames;
 }
 
+static bool begins_near_the_end(const struct visit *call, int64_t since, int64_t end)
+{
+    return call->start > since && end - call->start < (call->start - since) / 4;
+}
+
+/* Any call moves a message on. This is the one, before `number`, by which its rank came back from a
+ * long absence just as another's wait ended; or 0. */
+static uint64_t comeback(const struct visits *visits, uint64_t number, int64_t since, int64_t end)
+{
+    enum { CALLS_BACK = 16 };
+    const struct visit *call = visit_numbered(visits, number);
+    for (int step = 0; step < CALLS_BACK; step++) {
+        const struct visit *before = visit_numbered(visits, call->previous);
+        if (!before || !begins_near_the_end(before, since, end))
+            return before && before->stop - since < (call->start - since) / 2 &&
+                           end - call->stop < (call->start - since) / 16
+                       ? number
+                       : 0;
+        number = call->previous;
+        call = before;
+    }
+    return 0;
+}
+
 /* A large message may move only while both ranks are in MPI. That is taken to be so if the call
  * ended soon after the other rank came back to it. */
 static void wait_for_progress(const struct analysis *analysis, const struct visit *visit,
@@ -141,8 +165,11 @@ static void wait_for_progress(const struct analysis *analysis, const struct visi
 {
     const struct visit *other = visit_numbered(analysis->visits, other_end);
     const int64_t since = late->log ? later(late->time, visit->start) : visit->start;
-    if (other && other->start > since && other->start <= visit->stop &&
-        visit->stop - other->start < (other->start - since) / 4)
+    if (other && other->start > visit->stop && visit->stop > since) {
+        other_end = comeback(analysis->visits, other_end, since, visit->stop);
+        other = visit_numbered(analysis->visits, other_end);
+    }
+    if (other && other->start <= visit->stop && begins_near_the_end(other, since, visit->stop))
         *late = (struct partner){other->start, other_end, other->log};
 }
 

@@ -18,6 +18,12 @@ const char *bound_name(enum bound bound)
     return names[bound];
 }
 
+/* Without the profiler's search for call paths. */
+static double length_of(const struct rank_record *rank)
+{
+    return rank->seconds - fmax(0, rank->path_seconds);
+}
+
 /* The POP metrics. False if the ranks' times are missing, cover different parts of the run, or are
  * of threads that overlap. */
 static bool measure_work(const struct profile *profile, struct program_verdict *verdict)
@@ -29,12 +35,13 @@ static bool measure_work(const struct profile *profile, struct program_verdict *
         const struct rank_record *rank = &profile->ranks[i];
         if (!(rank->mpi_seconds >= 0 && rank->mpi_seconds <= 1.001 * rank->seconds))
             return false;
-        moments_add(&work, fmax(0, rank->seconds - rank->mpi_seconds - fmax(0, rank->spin_seconds)),
+        moments_add(&work,
+                    fmax(0, length_of(rank) - rank->mpi_seconds - fmax(0, rank->spin_seconds)),
                     rank->rank);
         verdict->is_on_one_host =
             verdict->is_on_one_host && rank->host && !strcmp(rank->host, profile->ranks->host);
         verdict->between_polls += fmax(0, rank->poll_seconds) / (double)profile->rank_count;
-        verdict->run = fmax(verdict->run, rank->seconds);
+        verdict->run = fmax(verdict->run, length_of(rank));
     }
     verdict->most_work = work.max;
     verdict->mean_work = work.mean;
@@ -65,7 +72,7 @@ double distortion_by_paths(const struct profile *profile)
     double most = 0;
     for (size_t i = 0; i < profile->rank_count; i++)
         most = fmax(most, profile->ranks[i].path_seconds / profile->ranks[i].seconds);
-    return most > notable ? fmin(most, 1) : 0;
+    return most > 2 * negligible ? fmin(most, 1) : 0;
 }
 
 static const struct call_record *category_of(const struct profile *profile, enum category wanted)
@@ -263,7 +270,7 @@ static void find_site(const struct profile *profile, struct program_verdict *ver
     /* A site with less would be named for no good reason. */
     double most = verdict->losses[verdict->bound] / 20, at_the_end = 0;
     for (size_t i = 0; verdict->bound == BOUND_IMBALANCE && i < profile->rank_count; i++)
-        at_the_end += (verdict->run - profile->ranks[i].seconds) / (double)profile->rank_count;
+        at_the_end += (verdict->run - length_of(&profile->ranks[i])) / (double)profile->rank_count;
     if (at_the_end > most) {
         most = at_the_end;
         verdict->call = "MPI_Finalize";

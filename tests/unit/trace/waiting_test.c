@@ -125,6 +125,29 @@ Test(waiting, a_send_may_wait_for_a_receiver_that_has_posted_and_left_mpi)
     expect_waiting("0 for 1: 40 late-receiver");
 }
 
+/* Rank 1 posts at 5 and completes at 60, and rank 0's send lasts from 10 to 52. */
+static void send_past_another_call(uint64_t from, uint64_t to)
+{
+    call(1, IRECV, 5, 6, 0);
+    call(0, SEND, 10, 52, 1);
+    call(1, WAIT, from, to, -1);
+    put(&logs[1], (struct trace_record){TRACE_ARRIVAL, .message = {61 * (uint64_t)MS, WORLD, 0, 0,
+                                                                   8, 56 * (uint64_t)MS}});
+    call(1, WAIT, 60, 61, -1);
+}
+
+Test(waiting, any_call_of_the_receiver_may_be_what_a_send_waits_for)
+{
+    send_past_another_call(50, 51);
+    expect_waiting("0 for 1: 40 late-receiver");
+}
+
+Test(waiting, a_send_that_outlasts_such_a_call_did_not_wait_for_it)
+{
+    send_past_another_call(45, 46);
+    expect_waiting("");
+}
+
 Test(waiting, all_wait_in_a_barrier_for_the_last)
 {
     call(0, BARRIER, 10, 51, -1);
