@@ -5,7 +5,9 @@ PROFILER_SOURCES := $(filter-out \
 	$(call sources,base/csv base/distribution system/memory system/terminal comm/hosts), \
 	$(call sources,base cli/launchers cli/options plan/kernel_facts records/record \
 		records/write_jsonl records/profile system comm profile))
-PROFILER_OBJECTS := $(PROFILER_SOURCES:%.c=$(BUILD)/obj/profile/%.o)
+# The wrappers take as long as all the rest, so a parallel make starts them first.
+PROFILER_OBJECTS := $(patsubst %.c,$(BUILD)/obj/profile/%.o,src/profile/wrap/wrappers.c \
+	$(filter-out %/wrappers.c,$(PROFILER_SOURCES)))
 PROFILER_FLAGS := $(call accepted,$(MPICC),-ffunction-sections -fdata-sections -fno-plt)
 
 $(BUILD)/obj/profile/%.o: %.c $(FLAGS_FILE)

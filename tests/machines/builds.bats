@@ -13,7 +13,7 @@ measures() {
     local prefix
     prefix=$(provide openmpi4)
     OMPI_CC=$(provide gcc8)/bin/x86_64-conda-linux-gnu-gcc build STRICT=1 \
-        MPICC="$prefix/bin/mpicc" "$PWD/netbench" "$PWD/libnetbench-profile.so"
+        MPICC="$prefix/bin/mpicc" "$PWD/libnetbench-profile.so" "$PWD/netbench"
     measures "$prefix/bin/mpirun"
     holds out.jsonl '.[0].compiler | test("8[.]5")'
     [ "$(objdump -T netbench | grep -o 'GLIBC_2[.0-9]*' | sort -V | tail -n 1)" = GLIBC_2.17 ]
@@ -23,7 +23,7 @@ measures() {
     # There is no aarch64 MPI library here, so the link leaves MPI's names open.
     build STRICT=1 MPICC="$(provide aarch64)/bin/aarch64-conda-linux-gnu-gcc" \
         CPPFLAGS="-isystem $(provide mpich5)/include" LDFLAGS=-Wl,--unresolved-symbols=ignore-all \
-        "$PWD/netbench" "$PWD/libnetbench-profile.so"
+        "$PWD/libnetbench-profile.so" "$PWD/netbench"
     [ "$(readelf -h netbench libnetbench-profile.so | grep -c 'Machine: *AArch64')" -eq 2 ]
     run -1 grep -vE ' P?MPI|GLIBC|^ *w ' < <(nm -Du netbench)
 }
