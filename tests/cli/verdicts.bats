@@ -66,6 +66,31 @@ verdict_is() { holds out 'records("efficiency") | map(.verdict) == [$verdict]' -
     contains "$output" "taking turns to be late"
 }
 
+@test "large messages do not explain the time of a few small ones, or of polls" {
+    judged MPI_Iprobe:point-to-point 1000 8 4 4
+    jq -c 'select(.type == "call") | .name = "MPI_Send" | .bytes = 2e9 | .time |= map_values(. / 100)' app.jsonl >large
+    { sed '$d' app.jsonl && cat large && tail -n 1 app.jsonl; } |
+        jq -c 'if .type == "rank" then .spin_seconds = 1.5 else . end' >both.jsonl
+    nb show both.jsonl --format jsonl >out
+    verdict_is unexplained
+    text=$(nb show both.jsonl | tr '\n' ' ')
+    contains "$text" "too long for a rank's 1000 operations of 8 B"
+    contains "$text" "fewer polls would help"
+    contains "$text" "For 15% of the run, ranks are in the short gaps"
+}
+
+@test "imbalance is placed where the others wait for the slowest rank" {
+    judged MPI_Recv:point-to-point 100 8 6 2
+    jq -c 'if .type == "site" then ., (.line = 99) elif .type == "end" then
+        {type: "efficiency", from_trace: true},
+        {type: "waiting", kind: "late-sender", call: "MPI_Recv", site: "other.c:1", rank: 1, cause_rank: 0, count: 1, seconds: 3},
+        {type: "waiting", kind: "late-sender", call: "MPI_Recv", site: "other.c:99", rank: 0, cause_rank: 1, count: 1, seconds: 2.5}, .
+        else . end | if .type == "site" then .file = "other.c" | .line |= (if . == 99 then . else 1 end) else . end' \
+        app.jsonl >waits.jsonl
+    nb show waits.jsonl --format jsonl >out
+    holds out 'records("efficiency") | every(.verdict == "imbalance" and .slowest_rank == 1 and .site == "other.c:99")'
+}
+
 @test "I/O has its verdict, and predict leaves it as it is" {
     judged MPI_File_write_all:io 10 1000000 6 6
     verdict_is io

@@ -160,6 +160,12 @@ static struct long_text describe_load(struct load load)
                    format_amount(load.bytes / fmax(load.operations, 1e-9)).text);
 }
 
+static bool is_poll(const char *call)
+{
+    return call && (!strcmp(call, "MPI_Iprobe") || !strcmp(call, "MPI_Improbe") ||
+                    !strncmp(call, "MPI_Test", strlen("MPI_Test")));
+}
+
 static struct long_text describe_cost(const struct profile *profile,
                                       const struct program_verdict *verdict)
 {
@@ -177,11 +183,13 @@ static struct long_text describe_cost(const struct profile *profile,
         return text_of("A rank has %s, so fewer and larger ones, or a lower latency, would help.",
                        describe_load(verdict->small).text);
     case BOUND_TRANSFER:
-        return text_of("A rank sends and receives %s at %s in that time, %s.",
-                       format_amount(verdict->large.bytes).text,
-                       format_rate(verdict->large.bytes / verdict->losses[BOUND_TRANSFER]).text,
-                       verdict->is_on_one_host ? "all within one host, so it is not the network"
-                                               : "so more bandwidth or overlap would help");
+        return text_of(
+            "A rank sends and receives %s at %s in that time, %s.",
+            format_amount(verdict->large.bytes).text,
+            format_rate(verdict->large.bytes / verdict->losses[BOUND_TRANSFER]).text,
+            verdict->is_on_one_host
+                ? "all within one host, so it is not the network, though MPI's transport may matter"
+                : "so more bandwidth or overlap would help");
     case BOUND_IO:
         return text_of(
             "The ranks read and write %s%s.", format_amount(verdict->io_bytes).text,
@@ -189,9 +197,12 @@ static struct long_text describe_cost(const struct profile *profile,
                 ? ""
                 : text_of(", and rank %" PRId64 " takes longest", verdict->io_rank).text);
     case BOUND_UNEXPLAINED:
-        return text_of("That is too long for a rank's %s%s.", describe_load(verdict->all).text,
-                       profile->knows_waiting ? ", though the trace shows no late rank for it"
-                                              : "");
+        return text_of("That is too long for a rank's %s%s.%s",
+                       describe_load(verdict->unexplained).text,
+                       profile->knows_waiting ? ", though the trace shows no late rank for it" : "",
+                       is_poll(verdict->call)
+                           ? " If the ranks work between these polls, fewer polls would help."
+                           : "");
     case BOUND_SHARED_CORES:
         return text_of("All are on one host, so it is not the network.");
     default:
@@ -207,7 +218,7 @@ static void write_verdict(FILE *out, enum markup markup, const struct profile *p
     } names[BOUNDS] = {
         [BOUND_IMBALANCE] = {"Load imbalance costs", "uneven work"},
         [BOUND_TURNS] = {"Waiting for ranks that take turns to be late costs",
-                         "ranks taking turns to be late"},
+                         "waiting for ranks that take turns to be late"},
         [BOUND_SMALL_MESSAGES] = {"Many small messages cost", "the cost of small messages"},
         [BOUND_TRANSFER] = {"Transfer costs", "moving data"},
         [BOUND_IO] = {"I/O costs", "MPI-IO"},
@@ -276,6 +287,11 @@ void write_profile_lead(FILE *out, struct profile_style style, const struct prof
                    "For %.0f%% of the run, ranks are between polls that find nothing. That counts "
                    "as work, but is waiting if they only sleep there.",
                    100 * verdict.between_polls / verdict.run);
+    if (verdict.spinning > 0.1 * verdict.run)
+        write_line(out, style.markup, LINE_PARAGRAPH,
+                   "For %.0f%% of the run, ranks are in the short gaps of a tight loop of polls. "
+                   "That counts as communication, but is work if they compute there.",
+                   100 * verdict.spinning / verdict.run);
     if (verdict.lacks_cores)
         write_line(out, style.markup, LINE_PARAGRAPH,
                    "The ranks waited for a core for %.0f%% of the time, which distorts all of "

@@ -41,6 +41,7 @@ static bool measure_work(const struct profile *profile, struct program_verdict *
         verdict->is_on_one_host =
             verdict->is_on_one_host && rank->host && !strcmp(rank->host, profile->ranks->host);
         verdict->between_polls += fmax(0, rank->poll_seconds) / (double)profile->rank_count;
+        verdict->spinning += fmax(0, rank->spin_seconds) / (double)profile->rank_count;
         verdict->run = fmax(verdict->run, length_of(rank));
     }
     verdict->most_work = work.max;
@@ -128,7 +129,6 @@ static void add_call(const struct profile *profile, const struct call_record *ca
                                   fmax(0, bin->seconds) * kept / ranks};
         const bool is_large = !is_small(1, bin->mean_size);
         add_load(is_large ? &verdict->large : &verdict->small, load);
-        add_load(&verdict->all, load);
         deferred[is_large] += is_deferred ? load.operations * bytes_a_startup + load.bytes : 0;
     }
 }
@@ -170,28 +170,40 @@ static double take(double *left, double wanted)
     return taken;
 }
 
+/* Why those messages took that time, if they cannot have needed it; or else `usual`. */
+static enum bound cause_of(const struct program_verdict *verdict, struct load load, double seconds,
+                           double possible_waiting, enum bound usual)
+{
+    if (seconds <= (load.operations * longest_startup + load.bytes / lowest_rate) /
+                       (verdict->is_on_one_host ? memory_advantage : 1))
+        return usual;
+    if (verdict->lacks_cores && verdict->is_on_one_host)
+        return BOUND_SHARED_CORES;
+    return possible_waiting > seconds / 2 || !(load.operations > 0) ? BOUND_UNEXPLAINED : usual;
+}
+
 /* What is left once the other causes have had their share. */
 static void blame_messages(const struct profile *profile, struct program_verdict *verdict,
                            double left)
 {
     /* A rank can wait no longer than all the others work. */
     const double possible_waiting = ((double)profile->rank_count - 1) * verdict->mean_work;
-    const double explained =
-        (verdict->all.operations * longest_startup + verdict->all.bytes / lowest_rate) /
-        (verdict->is_on_one_host ? memory_advantage : 1);
-    const double timed = verdict->small.seconds + verdict->large.seconds;
-    const double small = timed > 0 ? verdict->small.seconds / timed
-                                   : is_small(verdict->all.operations, verdict->all.bytes);
+    const struct load loads[] = {verdict->small, verdict->large};
+    struct load all = loads[0];
+    add_load(&all, loads[1]);
+    const double small =
+        all.seconds > 0 ? loads[0].seconds / all.seconds : is_small(all.operations, all.bytes);
     verdict->may_take_turns =
         !profile->knows_waiting && fmin(left, possible_waiting) > notable * verdict->run;
-    if (left > explained && verdict->lacks_cores && verdict->is_on_one_host) {
-        verdict->losses[BOUND_SHARED_CORES] = left;
-    } else if (left > explained &&
-               (possible_waiting > left / 2 || !(verdict->all.operations > 0))) {
-        verdict->losses[BOUND_UNEXPLAINED] = left;
-    } else {
-        verdict->losses[BOUND_SMALL_MESSAGES] = left * small;
-        verdict->losses[BOUND_TRANSFER] = left * (1 - small);
+    /* Each sort must account for its own part too: large messages do not excuse slow small ones. */
+    for (size_t is_large = 0; is_large < LENGTH(loads); is_large++) {
+        const double part = left * (is_large ? 1 - small : small);
+        const enum bound own = cause_of(verdict, loads[is_large], part, possible_waiting,
+                                        is_large ? BOUND_TRANSFER : BOUND_SMALL_MESSAGES);
+        const enum bound bound = cause_of(verdict, all, left, possible_waiting, own);
+        verdict->losses[bound] += part;
+        if (bound == BOUND_UNEXPLAINED)
+            add_load(&verdict->unexplained, loads[is_large]);
     }
 }
 
@@ -223,16 +235,24 @@ static const char *category_of_call(const struct profile *profile, const char *c
     return NULL;
 }
 
-static double waiting_at(const struct profile *profile, const struct site_record *site)
+/* With a `cause` other than -1, it is as if all the waiting were spread like that for this rank. */
+static double waiting_at(const struct profile *profile, const struct site_record *site,
+                         int64_t cause)
 {
     const struct long_text place = site_place(site);
-    double seconds = 0;
+    double all = 0, caused = 0, there = 0, caused_there = 0;
     for (size_t i = 0; i < profile->waiting_count; i++) {
         const struct waiting_record *one = &profile->waiting[i];
-        if (!strcmp(one->call, site->call) && (!one->site || !strcmp(one->site, place.text)))
-            seconds += one->seconds;
+        const bool is_there =
+            !strcmp(one->call, site->call) && (!one->site || !strcmp(one->site, place.text));
+        const double own = cause >= 0 && one->cause_rank == cause ? one->seconds : 0;
+        all += one->seconds;
+        caused += own;
+        there += is_there ? one->seconds : 0;
+        caused_there += is_there ? own : 0;
     }
-    return fmin(seconds, site->seconds) / (double)profile->rank_count;
+    return fmin(caused > 0 ? caused_there * all / caused : there, site->seconds) /
+           (double)profile->rank_count;
 }
 
 /* How much of the verdict's loss shows at that site. */
@@ -245,11 +265,13 @@ static double loss_at(const struct profile *profile, const struct program_verdic
     if ((!is_waiting && is_of(category, CATEGORY_IO) != (verdict->bound == BOUND_IO)) ||
         (verdict->bound == BOUND_OTHER_CALLS && !is_of(category, CATEGORY_OTHER)))
         return 0;
-    const double waiting = profile->knows_waiting ? waiting_at(profile, site) : 0;
+    const double waiting = profile->knows_waiting ? waiting_at(profile, site, -1) : 0;
     const double uneven = mean - fmax(0, site->time.min);
     switch (verdict->bound) {
     case BOUND_IMBALANCE:
-        return waiting > 0 ? waiting : uneven;
+        return waiting > 0
+                   ? waiting_at(profile, site, verdict->idle_rank < 0 ? verdict->slowest_rank : -1)
+                   : uneven;
     case BOUND_TURNS:
         return profile->knows_waiting ? waiting : mean;
     case BOUND_SMALL_MESSAGES:

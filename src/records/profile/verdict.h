@@ -28,11 +28,12 @@ struct program_verdict {
     double losses[BOUNDS];            /* parts of the run */
     bool may_take_turns;              /* some of the loss may be waiting that totals cannot show */
     bool is_on_one_host, lacks_cores;
-    double between_polls; /* a rank's mean, in what counts as work */
-    /* A rank's, without I/O: all, those of small messages and those of large ones. */
+    double between_polls, spinning; /* a rank's means, in gaps that count as work and that do not */
+    /* A rank's, without I/O: of small messages, of large ones, and of those that cannot have taken
+     * so long. */
     struct load {
         double operations, bytes, seconds;
-    } all, small, large;
+    } small, large, unexplained;
     int64_t idle_rank;     /* whose lack of work is most of the imbalance; or -1 */
     double io_bytes;       /* of all ranks */
     int64_t io_rank;       /* that does most of it, if one does; or -1 */
