@@ -75,9 +75,10 @@ end() {
 }
 
 @test "the program's handler runs once, and decides how it ends" {
-    start 2 leaves
+    # A shell keeps the rank's status, since the launcher may give that of a rank that it killed.
+    start 2 sh -c '"$@"; echo $? >>statuses' - leaves
     end TERM pid.1
-    [ "$ended" = 42 ] || contains "$(<job.log)" "CODE: 42"
+    grep -qx 42 statuses
     holds p.jsonl.rank-1 '.[0] | has("in_call")'
     start 2 --trace survives
     end TERM pid.*
